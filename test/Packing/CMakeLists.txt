@@ -1,0 +1,3 @@
+add_devmem_unittest(PackingTests
+  SOURCES PackerTest.cpp
+  LINK_LIBS DevmemPacking)

@@ -1,0 +1,188 @@
+//===- FirstFit.cpp - Place items one by one in the holes -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "FirstFit.h"
+
+#include <algorithm>
+#include <tuple>
+
+using namespace devmem::packing;
+
+namespace {
+struct Range {
+  int64_t low, high;
+};
+/// In rising order, with no two touching.
+using Ranges = std::vector<Range>;
+
+/// The bytes in use, as a segment tree over the columns. Ranges that touch are
+/// merged, so a solid stack of any number of items costs a query one step.
+class Occupancy {
+public:
+  explicit Occupancy(const Instance &instance);
+
+  int64_t findLowestOffset(const Item &item);
+  void add(const Item &item, int64_t offset);
+  int64_t takeSteps() { return std::exchange(steps, 0); }
+
+private:
+  struct Node {
+    /// Of the pieces that are stored here, and so cover all the node's columns.
+    Ranges everywhere;
+    /// Of those, and the pieces stored below.
+    Ranges somewhere;
+  };
+  /// The ranges that remain to be avoided by the bytes `piece` of an item.
+  struct Cursor {
+    const Range *next, *end;
+    Range piece;
+  };
+
+  /// Calls `visit(node, isCovered)` for the fewest nodes that make up the
+  /// piece's columns, and for their ancestors, which it covers only in part.
+  template <typename Visit>
+  void forEachNode(const Piece &piece, Visit visit);
+  void insert(Ranges &ranges, Range range);
+
+  const Instance &instance;
+  /// A node of level k has 2^k columns. None is longer than the longest item.
+  std::vector<std::vector<Node>> levels;
+  std::vector<Cursor> cursors;
+  int64_t steps = 0;
+};
+} // namespace
+
+Occupancy::Occupancy(const Instance &instance) : instance(instance) {
+  int32_t longest = 1;
+  for (const Item &item : instance.items)
+    longest = std::max(longest, item.last - item.first);
+  for (int level = 0; longest >> level; ++level)
+    levels.emplace_back((instance.numColumns >> level) + 1);
+  steps = 20 * int64_t(instance.numColumns);
+}
+
+template <typename Visit>
+void Occupancy::forEachNode(const Piece &piece, Visit visit) {
+  int32_t begin = piece.first, end = piece.last;
+  for (size_t level = 0; level < levels.size(); ++level) {
+    std::vector<Node> &nodes = levels[level];
+    int32_t left = piece.first >> level, right = piece.last >> level;
+    bool cutsLeft = left << level != piece.first;
+    if (cutsLeft)
+      visit(nodes[left], false);
+    if (right << level != piece.last && !(cutsLeft && left == right))
+      visit(nodes[right], false);
+    if (begin < end && begin % 2)
+      visit(nodes[begin++], true);
+    if (begin < end && end % 2)
+      visit(nodes[--end], true);
+    begin = (begin + 1) / 2;
+    end /= 2;
+  }
+}
+
+void Occupancy::insert(Ranges &ranges, Range range) {
+  auto begin = std::partition_point(
+      ranges.begin(), ranges.end(),
+      [&](const Range &other) { return other.high < range.low; });
+  auto end = begin;
+  for (; end != ranges.end() && end->low <= range.high; ++end)
+    range = {std::min(range.low, end->low), std::max(range.high, end->high)};
+  steps += 40 + (ranges.end() - end) / 4;
+  if (begin == end) {
+    ranges.insert(begin, range);
+    return;
+  }
+  *begin = range;
+  ranges.erase(begin + 1, end);
+}
+
+void Occupancy::add(const Item &item, int64_t offset) {
+  instance.forEachPiece(item, [&](const Piece &piece) {
+    Range range{offset + piece.low, offset + piece.high};
+    // No item can use the padding, and without it the ranges would not merge.
+    if (instance.pieces.empty())
+      range.high = alignUp(range.high, instance.granule);
+    forEachNode(piece, [&](Node &node, bool isCovered) {
+      insert(node.somewhere, range);
+      if (isCovered && piece.last - piece.first > 1)
+        insert(node.everywhere, range);
+    });
+  });
+}
+
+int64_t Occupancy::findLowestOffset(const Item &item) {
+  cursors.clear();
+  instance.forEachPiece(item, [&](const Piece &piece) {
+    forEachNode(piece, [&](const Node &node, bool isCovered) {
+      const Ranges &ranges = isCovered ? node.somewhere : node.everywhere;
+      if (!ranges.empty())
+        cursors.push_back({ranges.data(),
+                           ranges.data() + ranges.size(),
+                           {piece.low, piece.high}});
+    });
+  });
+  int64_t offset = item.floor;
+  for (int64_t before = -1; offset != before && offset <= kMaxHeight;) {
+    before = offset;
+    for (auto &[next, end, piece] : cursors)
+      for (; next != end && offset <= kMaxHeight &&
+             next->low < offset + piece.high;
+           ++next, steps += 3)
+        if (next->high > offset + piece.low)
+          offset = alignUp(next->high - piece.low, item.alignment);
+    steps += 3 * static_cast<int64_t>(cursors.size());
+  }
+  return offset;
+}
+
+Layout devmem::packing::firstFit(const Instance &instance,
+                                 const std::vector<int32_t> &order,
+                                 int64_t limit, Budget &budget) {
+  limit = std::min(limit, kMaxHeight + 1);
+  Occupancy occupancy(instance);
+  Layout layout{std::vector<int64_t>(instance.size()), 0};
+  for (bool fixed : {true, false})
+    for (int32_t i : order) {
+      if (fixed && !instance.hasFixedItems)
+        break;
+      const Item &item = instance.items[i];
+      if (item.isFixed != fixed)
+        continue;
+      int64_t offset = fixed ? item.floor : occupancy.findLowestOffset(item);
+      budget.spend(occupancy.takeSteps());
+      if (offset >= limit - item.size || budget.isInterrupted())
+        return {};
+      occupancy.add(item, offset);
+      layout.offsets[i] = offset;
+      layout.height = std::max(layout.height, offset + item.size);
+    }
+  return layout;
+}
+
+std::vector<int32_t>
+devmem::packing::orderBy(const Instance &instance,
+                         const std::vector<int64_t> &keys) {
+  std::vector<std::tuple<int64_t, int32_t, int32_t>> sorted;
+  sorted.reserve(keys.size());
+  for (int32_t i = 0; i < instance.size(); ++i)
+    sorted.emplace_back(keys[i], instance.items[i].origin, i);
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<int32_t> order;
+  order.reserve(keys.size());
+  for (const auto &entry : sorted)
+    order.push_back(std::get<2>(entry));
+  return order;
+}
+
+Layout devmem::packing::greedyBySize(const Instance &instance, int64_t limit,
+                                     Budget &budget) {
+  std::vector<int64_t> keys;
+  keys.reserve(instance.items.size());
+  for (const Item &item : instance.items)
+    keys.push_back(-item.size);
+  return firstFit(instance, orderBy(instance, keys), limit, budget);
+}

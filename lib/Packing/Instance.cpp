@@ -1,0 +1,235 @@
+//===- Instance.cpp - The problem as the solvers see it -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Instance.h"
+
+#include <algorithm>
+#include <numeric>
+#include <queue>
+#include <tuple>
+
+using namespace devmem::packing;
+
+/// A time, and the index of a piece that starts or ends then.
+using Event = std::pair<int64_t, int32_t>;
+
+/// Gives the pieces their columns, and returns how many there are. A column
+/// closes whenever an end follows a start.
+static int32_t assignColumns(std::vector<Event> &starts,
+                             std::vector<Event> &ends,
+                             std::vector<Piece> &pieces) {
+  if (!std::is_sorted(starts.begin(), starts.end()))
+    std::sort(starts.begin(), starts.end());
+  std::sort(ends.begin(), ends.end());
+  int32_t column = 0;
+  auto start = starts.begin();
+  for (auto [time, piece] : ends) {
+    bool isOpen = false;
+    for (; start != starts.end() && start->first < time; ++start) {
+      pieces[start->second].first = column;
+      isOpen = true;
+    }
+    column += isOpen;
+    pieces[piece].last = column;
+  }
+  return column;
+}
+
+/// An offset that cannot be lowered is 0 or the top of a piece, aligned. So a
+/// granule is what divides all alignments, or what divides all sizes and is, to
+/// each alignment, a divisor or a multiple.
+static int64_t findGranule(const Instance &instance) {
+  int64_t ofAlignments = 0, ofSizes = 0;
+  for (const Item &item : instance.items) {
+    ofAlignments = std::gcd(ofAlignments, item.alignment);
+    ofSizes = std::gcd(ofSizes, item.floor);
+    instance.forEachPiece(item, [&](const Piece &piece) {
+      ofSizes = std::gcd(ofSizes, std::gcd(piece.low, piece.high));
+    });
+  }
+  for (const Item &item : instance.items)
+    if (ofSizes % item.alignment != 0 && item.alignment % ofSizes != 0)
+      return ofAlignments;
+  return std::max({ofAlignments, ofSizes, int64_t(1)});
+}
+
+Instance devmem::packing::makeInstance(const std::vector<Buffer> &buffers) {
+  Instance instance;
+  std::vector<Piece> pieces;
+  std::vector<Event> starts, ends;
+  instance.items.reserve(buffers.size());
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const Buffer &buffer = buffers[i];
+    auto firstPiece = static_cast<int32_t>(pieces.size());
+    int32_t lastPiece = firstPiece;
+    forEachUse(buffer,
+               [&](int64_t lower, int64_t upper, int64_t low, int64_t high) {
+                 starts.emplace_back(lower, lastPiece);
+                 ends.emplace_back(upper, lastPiece++);
+                 pieces.push_back({0, 0, low, high});
+               });
+    if (firstPiece != lastPiece)
+      instance.items.push_back({0, 0, buffer.size, buffer.alignment,
+                                buffer.fixedOffset.value_or(0),
+                                static_cast<int32_t>(i), firstPiece, lastPiece,
+                                buffer.fixedOffset.has_value()});
+  }
+  instance.numColumns = assignColumns(starts, ends, pieces);
+
+  for (Item &item : instance.items) {
+    auto begin = pieces.begin() + item.firstPiece;
+    auto end = pieces.begin() + item.lastPiece;
+    item.first = begin->first;
+    item.last = (end - 1)->last;
+    item.firstPiece = static_cast<int32_t>(instance.pieces.size());
+    if (end - begin > 1 || begin->high - begin->low != item.size)
+      instance.pieces.insert(instance.pieces.end(), begin, end);
+    item.lastPiece = static_cast<int32_t>(instance.pieces.size());
+    instance.hasFixedItems |= item.isFixed;
+  }
+  instance.granule = findGranule(instance);
+  for (Item &item : instance.items)
+    item.alignment = std::max(item.alignment, instance.granule);
+  std::sort(instance.items.begin(), instance.items.end(),
+            [](const Item &a, const Item &b) {
+              return std::tie(a.first, b.last, a.origin) <
+                     std::tie(b.first, a.last, b.origin);
+            });
+  return instance;
+}
+
+std::vector<int64_t> devmem::packing::computeLoads(const Instance &instance,
+                                                   int64_t granule) {
+  std::vector<int64_t> loads(instance.numColumns + 1);
+  for (const Item &item : instance.items)
+    instance.forEachPiece(item, [&](const Piece &piece) {
+      // A piece that starts inside a granule may share it with the one below.
+      int64_t bytes = granule == 1 ? piece.high - piece.low
+                                   : alignUp(piece.high, granule) -
+                                         alignUp(piece.low, granule);
+      loads[piece.first] += bytes;
+      loads[piece.last] -= bytes;
+    });
+  std::partial_sum(loads.begin(), loads.end(), loads.begin());
+  loads.pop_back();
+  return loads;
+}
+
+/// The top piece of a column needs no padding, so the bound is the greatest
+/// padded load, less the most padding of a piece in that column.
+static int64_t computePaddedBound(const Instance &instance) {
+  std::vector<std::tuple<int32_t, int64_t, int32_t>> padded;
+  for (const Item &item : instance.items)
+    instance.forEachPiece(item, [&](const Piece &piece) {
+      if (int64_t padding = alignUp(piece.high, instance.granule) - piece.high)
+        padded.emplace_back(piece.first, padding, piece.last);
+    });
+  std::sort(padded.begin(), padded.end());
+
+  std::vector<int64_t> loads = computeLoads(instance, instance.granule);
+  std::priority_queue<std::pair<int64_t, int32_t>> live;
+  auto next = padded.begin();
+  int64_t bound = 0;
+  for (int32_t column = 0; column < instance.numColumns; ++column) {
+    for (; next != padded.end() && std::get<0>(*next) == column; ++next)
+      live.emplace(std::get<1>(*next), std::get<2>(*next));
+    while (!live.empty() && live.top().second <= column)
+      live.pop();
+    bound =
+        std::max(bound, loads[column] - (live.empty() ? 0 : live.top().first));
+  }
+  return bound;
+}
+
+int64_t devmem::packing::computeBound(const Instance &instance) {
+  int64_t bound = 0;
+  for (int64_t load : computeLoads(instance, 1))
+    bound = std::max(bound, load);
+  for (const Item &item : instance.items)
+    bound = std::max(bound, item.floor + item.size);
+  bool paddingMayOverflow =
+      instance.granule > kMaxHeight / (instance.size() + 1);
+  return paddingMayOverflow ? bound
+                            : std::max(bound, computePaddedBound(instance));
+}
+
+/// Returns the least common multiple of the alignments, or kInfinity.
+static int64_t findCommonAlignment(const Instance &instance) {
+  int64_t common = 1;
+  for (const Item &item : instance.items) {
+    if (common % item.alignment == 0)
+      continue;
+    int64_t factor = item.alignment / std::gcd(common, item.alignment);
+    if (common > kMaxHeight / factor)
+      return kInfinity;
+    common *= factor;
+  }
+  return common;
+}
+
+/// Returns, for each item, the column after the last that it reaches through a
+/// chain of overlaps with later items.
+static std::vector<int32_t> computeReach(const Instance &instance) {
+  std::vector<int32_t> reach(instance.size()), groups;
+  for (int32_t i = instance.size() - 1; i >= 0; --i) {
+    reach[i] = instance.items[i].last;
+    while (!groups.empty() && instance.items[groups.back()].first < reach[i]) {
+      reach[i] = std::max(reach[i], reach[groups.back()]);
+      groups.pop_back();
+    }
+    groups.push_back(i);
+  }
+  return reach;
+}
+
+/// Appends `item` of `from` to `to`, whose column 0 is `from`'s `start`.
+static void copyItem(Item item, const Instance &from, int32_t start,
+                     Instance &to) {
+  auto firstPiece = static_cast<int32_t>(to.pieces.size());
+  for (int32_t i = item.firstPiece; i < item.lastPiece; ++i) {
+    const Piece &piece = from.pieces[i];
+    to.pieces.push_back(
+        {piece.first - start, piece.last - start, piece.low, piece.high});
+  }
+  item.firstPiece = firstPiece;
+  item.lastPiece = static_cast<int32_t>(to.pieces.size());
+  item.first -= start;
+  item.last -= start;
+  to.hasFixedItems |= item.isFixed;
+  to.items.push_back(item);
+}
+
+std::vector<Part> devmem::packing::split(const Instance &instance,
+                                         std::vector<int64_t> &offsets) {
+  // Moving an item to the bottom lifts others by its size, which must keep them
+  // aligned.
+  int64_t period =
+      instance.isPlain() ? findCommonAlignment(instance) : kInfinity;
+  std::vector<int32_t> reach = computeReach(instance);
+  std::vector<Part> parts;
+  // The last column and the top of each item that lies under the next.
+  std::vector<std::pair<int32_t, int64_t>> bottom{{instance.numColumns, 0}};
+  for (int32_t i = 0; i < instance.size();) {
+    const Item &item = instance.items[i];
+    while (bottom.back().first <= item.first)
+      bottom.pop_back();
+    int64_t base = bottom.back().second;
+    int32_t end = reach[i];
+    if (item.last == end && item.size % period == 0) {
+      offsets[item.origin] = base;
+      bottom.emplace_back(end, base + item.size);
+      ++i;
+      continue;
+    }
+    Part &part = parts.emplace_back();
+    part.base = base;
+    part.instance.granule = instance.granule;
+    part.instance.numColumns = end - item.first;
+    for (; i < instance.size() && instance.items[i].first < end; ++i)
+      copyItem(instance.items[i], instance, item.first, part.instance);
+  }
+  return parts;
+}
