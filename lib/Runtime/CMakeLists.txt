@@ -1,0 +1,55 @@
+set(sources
+  CudaBackend.cpp
+  Failure.cpp
+  HostBackend.cpp
+  Memory.cpp
+  NaivePool.cpp
+  OpenMPBackend.cpp
+  OpenMPLibrary.cpp
+  Pool.cpp
+  Registry.cpp
+  Runtime.cpp
+  Settings.cpp
+  Trace.cpp)
+
+# Only on Windows do the shared and the static library need different code.
+if(WIN32)
+  add_library(DevmemRuntime SHARED ${sources})
+  add_library(DevmemRuntimeStatic STATIC ${sources})
+  set(compiled DevmemRuntime DevmemRuntimeStatic)
+else()
+  add_library(DevmemRuntimeObjects OBJECT ${sources})
+  add_library(DevmemRuntime SHARED $<TARGET_OBJECTS:DevmemRuntimeObjects>)
+  add_library(DevmemRuntimeStatic STATIC $<TARGET_OBJECTS:DevmemRuntimeObjects>)
+  set(compiled DevmemRuntimeObjects)
+endif()
+
+# The OpenMP back end's last resort, after the dynamic linker's own search.
+if(NOT CMAKE_CROSSCOMPILING)
+  find_library(DEVMEM_LIBOMPTARGET omptarget HINTS ${LLVM_LIBRARY_DIR} /usr/lib/llvm-22/lib)
+endif()
+
+foreach(target ${compiled})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(${target} PRIVATE DEVMEM_BUILDING_RUNTIME
+    $<$<BOOL:${DEVMEM_LIBOMPTARGET}>:DEVMEM_LIBOMPTARGET="${DEVMEM_LIBOMPTARGET}">)
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endforeach()
+
+foreach(target DevmemRuntime DevmemRuntimeStatic)
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME devmem_runtime)
+endforeach()
+target_compile_definitions(DevmemRuntimeStatic PUBLIC DEVMEM_STATIC)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The script hides the standard library's templates. The library is never
+  # unloaded, because default pools and thread exit handlers outlive a dlclose.
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+  target_link_options(DevmemRuntime PRIVATE
+    LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  set_target_properties(DevmemRuntime PROPERTIES LINK_DEPENDS ${exports})
+endif()

@@ -1,0 +1,113 @@
+//===- OpenMPBackend.cpp - Memory from omp_target_alloc -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Backends.h"
+#include "Failure.h"
+#include "OpenMPLibrary.h"
+#include "Support.h"
+
+#include <algorithm>
+#include <vector>
+
+using namespace devmem;
+
+namespace {
+struct OpenMPMemory {
+  const OpenMPLibrary &library;
+  int32_t device;
+  const char *allocateName;
+  OpenMPLibrary::Allocate allocate;
+  OpenMPLibrary::Free free;
+
+  /// The host's number follows the devices', so it moves when a library that
+  /// is loaded later adds some. libomptarget aborts on -1.
+  int getNumber() const {
+    return device == DEVMEM_HOST_DEVICE ? library.getNumDevices() : device;
+  }
+};
+} // namespace
+
+static DevmemStatus countDevices(void *, int32_t *count) {
+  const OpenMPLibrary *library;
+  DEVMEM_TRY(getOpenMPLibrary(library));
+  *count = library->getNumDevices();
+  return DEVMEM_SUCCESS;
+}
+
+static DevmemStatus openMemory(void *, int32_t device, DevmemScope scope,
+                               DevmemMemoryInfo *info) {
+  const OpenMPLibrary *library;
+  DEVMEM_TRY(getOpenMPLibrary(library));
+  int32_t count = library->getNumDevices();
+  // OpenMP's own number for the host is the number of devices.
+  if (device > count)
+    return failNoSuchDevice(device, count);
+  if (device == count)
+    device = DEVMEM_HOST_DEVICE;
+
+  OpenMPMemory memory{*library, device, "omp_target_alloc",
+                      library->targetAlloc, library->targetFree};
+  if (device != DEVMEM_HOST_DEVICE && scope != DEVMEM_SCOPE_DEVICE) {
+    bool managed = scope == DEVMEM_SCOPE_MANAGED;
+    memory.allocateName =
+        managed ? "llvm_omp_target_alloc_shared" : "llvm_omp_target_alloc_host";
+    memory.allocate = managed ? library->allocShared : library->allocHost;
+    memory.free = managed ? library->freeShared : library->freeHost;
+    if (!memory.allocate || !memory.free)
+      return fail(DEVMEM_ERROR_UNSUPPORTED,
+                  std::string("this OpenMP runtime lacks ") +
+                      memory.allocateName);
+  }
+  info->state = new OpenMPMemory(memory);
+  info->device = device;
+  info->alignment = 1;
+  return DEVMEM_SUCCESS;
+}
+
+static DevmemStatus allocate(void *state, size_t bytes, void **pointer) {
+  auto &memory = *static_cast<OpenMPMemory *>(state);
+  *pointer = memory.allocate(bytes, memory.getNumber());
+  if (!*pointer)
+    return fail(DEVMEM_ERROR_OUT_OF_MEMORY,
+                std::string(memory.allocateName) + " returned null");
+  return DEVMEM_SUCCESS;
+}
+
+static DevmemStatus deallocate(void *state, void *pointer, size_t) {
+  auto &memory = *static_cast<OpenMPMemory *>(state);
+  memory.free(pointer, memory.getNumber());
+  return DEVMEM_SUCCESS;
+}
+
+static DevmemStatus zero(void *state, void *pointer, size_t bytes, void *) {
+  auto &memory = *static_cast<OpenMPMemory *>(state);
+  const OpenMPLibrary &library = memory.library;
+  if (memory.device == DEVMEM_HOST_DEVICE)
+    return zeroOnHost(nullptr, pointer, bytes, nullptr);
+  if (library.targetMemset) {
+    library.targetMemset(pointer, 0, bytes, memory.device);
+    return DEVMEM_SUCCESS;
+  }
+  std::vector<char> zeros(std::min(bytes, mebibyte));
+  for (size_t done = 0; done < bytes; done += zeros.size())
+    if (int error = library.targetMemcpy(
+            pointer, zeros.data(), std::min(zeros.size(), bytes - done), done,
+            0, memory.device, library.getNumDevices()))
+      return fail(DEVMEM_ERROR_VENDOR,
+                  "omp_target_memcpy returned " + std::to_string(error), error);
+  return DEVMEM_SUCCESS;
+}
+
+DevmemBackendTable devmem::getOpenMPBackend() {
+  DevmemBackendTable table{};
+  table.name = "OpenMP";
+  table.countDevices = countDevices;
+  table.open = openMemory;
+  table.allocate = allocate;
+  table.deallocate = deallocate;
+  table.zero = zero;
+  return table;
+}

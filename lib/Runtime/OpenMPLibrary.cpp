@@ -1,0 +1,166 @@
+//===- OpenMPLibrary.cpp - Finding an OpenMP runtime ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "OpenMPLibrary.h"
+
+#include "Failure.h"
+#include "Support.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <vector>
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <dlfcn.h>
+#endif
+#if __has_include(<link.h>)
+#include <link.h>
+#endif
+
+using namespace devmem;
+
+#ifdef _WIN32
+static void *openLibrary(const std::string &name, bool onlyIfLoaded) {
+  return onlyIfLoaded ? GetModuleHandleA(name.c_str())
+                      : LoadLibraryA(name.c_str());
+}
+static void *findSymbol(void *handle, const char *name) {
+  return reinterpret_cast<void *>(
+      GetProcAddress(static_cast<HMODULE>(handle), name));
+}
+static std::string getLoadError() {
+  return "error " + std::to_string(GetLastError());
+}
+static std::vector<std::string> getUsualNames() {
+  return {"omptarget.dll", "libgomp-1.dll"};
+}
+static std::vector<std::string> getLoadedNames() { return getUsualNames(); }
+#else
+static void *openLibrary(const std::string &name, bool onlyIfLoaded) {
+  // Loaded globally, libomptarget's LLVM would clash with any other LLVM.
+  return dlopen(name.c_str(),
+                RTLD_LAZY | RTLD_LOCAL | (onlyIfLoaded ? RTLD_NOLOAD : 0));
+}
+static void *findSymbol(void *handle, const char *name) {
+  return dlsym(handle, name);
+}
+static std::string getLoadError() {
+  const char *error = dlerror();
+  return error ? error : "not found";
+}
+
+static std::vector<std::string> getUsualNames() {
+  return {"libomptarget.so", "libomptarget.so.22.1",
+#ifdef DEVMEM_LIBOMPTARGET
+          DEVMEM_LIBOMPTARGET,
+#endif
+          "libgomp.so.1"};
+}
+
+/// Finds a loaded library by part of its file name, whatever its version and
+/// even if it was opened with RTLD_LOCAL.
+static void addLoaded(const char *stem, std::vector<std::string> &names) {
+#if __has_include(<link.h>)
+  struct Search {
+    const char *stem;
+    std::vector<std::string> &names;
+  } search{stem, names};
+  dl_iterate_phdr(
+      [](dl_phdr_info *library, size_t, void *data) {
+        auto &search = *static_cast<Search *>(data);
+        const char *file = std::strrchr(library->dlpi_name, '/');
+        if (file && std::strstr(file, search.stem))
+          search.names.emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &search);
+#endif
+}
+
+/// libomptarget comes first: numerical libraries bring in libgomp for its
+/// threads, while nothing loads libomptarget except for its devices.
+static std::vector<std::string> getLoadedNames() {
+  std::vector<std::string> names;
+  addLoaded("libomptarget", names);
+  Dl_info global;
+  if (void *symbol = dlsym(RTLD_DEFAULT, "omp_target_alloc"))
+    if (dladdr(symbol, &global))
+      names.emplace_back(global.dli_fname);
+  addLoaded("libgomp", names);
+  return names;
+}
+#endif
+
+template <typename Function>
+static bool resolve(void *handle, const char *name, Function &function) {
+  function = reinterpret_cast<Function>(findSymbol(handle, name));
+  return function;
+}
+
+static bool resolveAll(void *handle, OpenMPLibrary &library) {
+  resolve(handle, "omp_target_memset", library.targetMemset);
+  resolve(handle, "llvm_omp_target_alloc_shared", library.allocShared);
+  resolve(handle, "llvm_omp_target_alloc_host", library.allocHost);
+  resolve(handle, "llvm_omp_target_free_shared", library.freeShared);
+  resolve(handle, "llvm_omp_target_free_host", library.freeHost);
+  return resolve(handle, "omp_get_num_devices", library.getNumDevices) &&
+         resolve(handle, "omp_target_alloc", library.targetAlloc) &&
+         resolve(handle, "omp_target_free", library.targetFree) &&
+         resolve(handle, "omp_target_memcpy", library.targetMemcpy);
+}
+
+/// In a program with no offload image nothing has started libomptarget. Lowered
+/// code takes the same steps, so both see the same devices.
+static void start(void *handle, const OpenMPLibrary &library) {
+  void (*step)();
+  if (resolve(handle, "__tgt_rtl_init", step))
+    step();
+  if (library.getNumDevices() == 0 &&
+      resolve(handle, "__tgt_init_all_rtls", step))
+    step();
+}
+
+static DevmemStatus load(OpenMPLibrary &library) {
+  auto adopt = [&](void *handle) {
+    if (!handle || !resolveAll(handle, library))
+      return false;
+    start(handle, library);
+    return true;
+  };
+  for (const std::string &name : getLoadedNames())
+    if (adopt(openLibrary(name, /*onlyIfLoaded=*/true)))
+      return DEVMEM_SUCCESS;
+
+  const char *chosen = std::getenv("DEVMEM_OPENMP_LIBRARY");
+  std::string errors;
+  for (const std::string &name :
+       chosen && *chosen ? std::vector<std::string>{chosen} : getUsualNames()) {
+    void *handle = openLibrary(name, /*onlyIfLoaded=*/false);
+    if (adopt(handle))
+      return DEVMEM_SUCCESS;
+    errors +=
+        "; " + (handle ? name + " lacks omp_target_alloc" : getLoadError());
+  }
+  return fail(DEVMEM_ERROR_BACKEND_UNAVAILABLE,
+              "no OpenMP runtime was found; set DEVMEM_OPENMP_LIBRARY to the "
+              "path of libomptarget or of GCC's libgomp" +
+                  errors);
+}
+
+DevmemStatus devmem::getOpenMPLibrary(const OpenMPLibrary *&library) {
+  static std::mutex &mutex = *new std::mutex;
+  static OpenMPLibrary instance;
+  static bool loaded = false;
+  std::lock_guard lock(mutex);
+  if (!loaded)
+    DEVMEM_TRY(load(instance));
+  loaded = true;
+  library = &instance;
+  return DEVMEM_SUCCESS;
+}

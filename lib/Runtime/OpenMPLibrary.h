@@ -1,0 +1,38 @@
+//===- OpenMPLibrary.h - Finding an OpenMP runtime --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_RUNTIME_OPENMPLIBRARY_H
+#define DEVMEM_LIB_RUNTIME_OPENMPLIBRARY_H
+
+#include "devmem/Runtime/Runtime.h"
+
+namespace devmem {
+
+/// The device memory routines of one library. Those of two libraries must not
+/// be mixed: each numbers its devices in its own way.
+struct OpenMPLibrary {
+  using Allocate = void *(*)(size_t bytes, int device);
+  using Free = void (*)(void *pointer, int device);
+
+  int (*getNumDevices)();
+  Allocate targetAlloc;
+  Free targetFree;
+  int (*targetMemcpy)(void *to, const void *from, size_t bytes, size_t toOffset,
+                      size_t fromOffset, int toDevice, int fromDevice);
+
+  // Null where the library lacks them.
+  void *(*targetMemset)(void *pointer, int value, size_t bytes, int device);
+  Allocate allocShared, allocHost;
+  Free freeShared, freeHost;
+};
+
+/// Gives the library that the process already uses, or else loads one, and
+/// starts it.
+DevmemStatus getOpenMPLibrary(const OpenMPLibrary *&library);
+
+} // namespace devmem
+
+#endif // DEVMEM_LIB_RUNTIME_OPENMPLIBRARY_H

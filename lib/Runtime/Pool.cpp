@@ -1,0 +1,220 @@
+//===- Pool.cpp - What all kinds of pool share ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Pool.h"
+
+#include "Failure.h"
+#include "Registry.h"
+#include "Trace.h"
+
+#include <algorithm>
+
+using namespace devmem;
+
+Pool::Pool(DevmemPoolKind kind, const Memory &memory, const Settings &settings)
+    : DevmemPool{kind}, memory(memory), settings(settings),
+      supervised(memory.info.hasStreams || settings.zeroFill ||
+                 settings.releaseThreshold.name || trace::isOn()),
+      traceId(trace::addPool()) {
+  stats.structSize = sizeof stats;
+}
+
+static DevmemStatus failLimit(const Setting &limit, std::string text) {
+  fail(DEVMEM_ERROR_OUT_OF_MEMORY, std::move(text));
+  lastCause().limitName = limit.name;
+  lastCause().limitValue = limit.value;
+  return DEVMEM_ERROR_OUT_OF_MEMORY;
+}
+
+DevmemStatus Pool::checkLimit(size_t bytes) const {
+  if (settings.limit.isExceededBy(stats.reservedBytes + bytes))
+    return failLimit(settings.limit, "the pool's limit would be exceeded");
+  return DEVMEM_SUCCESS;
+}
+
+DevmemStatus Pool::checkRequest(size_t bytes, size_t alignment) const {
+  if (!isPowerOfTwoOrZero(alignment) || alignment > maxSize)
+    return fail(DEVMEM_ERROR_INVALID_ARGUMENT,
+                "alignment " + std::to_string(alignment) +
+                    " is not a power of two up to 2^" +
+                    std::to_string(maxSizeLog2));
+  if (settings.maxAllocation.isExceededBy(bytes))
+    return failLimit(settings.maxAllocation,
+                     "no single allocation may be this large");
+  if (settings.limit.isExceededBy(bytes))
+    return failLimit(settings.limit, "the pool's limit would be exceeded");
+  if (bytes > maxSize)
+    return failLimit({maxSize, "address space"}, "no memory is this large");
+  return DEVMEM_SUCCESS;
+}
+
+DevmemStatus Pool::explainOutOfMemory() {
+  DevmemPoolStats now = getStats();
+  Cause &cause = lastCause();
+  if (!cause.limitName) {
+    Setting inForce = settings.limit;
+    if (!inForce.name && memory.info.totalBytes)
+      inForce = {memory.info.totalBytes, "device memory"};
+    cause.limitName = inForce.name;
+    cause.limitValue = inForce.value;
+  }
+  cause.text = "out of memory: " + cause.text + "; used " +
+               formatBytes(now.usedBytes) + ", reserved " +
+               formatBytes(now.reservedBytes) + ", largest free " +
+               formatBytes(now.largestFreeBytes) + "; " +
+               (cause.limitName ? std::string(cause.limitName) + " = " +
+                                      formatBytes(cause.limitValue)
+                                : "no limit is set");
+  return DEVMEM_ERROR_OUT_OF_MEMORY;
+}
+
+template <typename Attempt>
+DevmemStatus Pool::retryIfFull(Attempt attempt) {
+  DevmemStatus status = attempt();
+  // Other pools' idle memory does not count against this pool's limit.
+  if (status == DEVMEM_ERROR_OUT_OF_MEMORY && !lastCause().limitName) {
+    Registry::get().releaseCompetitors(*this);
+    status = attempt();
+  }
+  return status == DEVMEM_ERROR_OUT_OF_MEMORY ? explainOutOfMemory() : status;
+}
+
+DevmemStatus Pool::start() {
+  if (!settings.initial.name)
+    return DEVMEM_SUCCESS;
+  size_t granule = memory.getGranule();
+  size_t bytes =
+      alignUp(std::min<uint64_t>(settings.initial.value, maxSize), granule);
+  if (settings.limit.isExceededBy(bytes))
+    bytes -= granule;
+  return retryIfFull([&] {
+    std::lock_guard lock(mutex);
+    return bytes ? reserve(bytes) : DEVMEM_SUCCESS;
+  });
+}
+
+DevmemStatus Pool::describeStream(void *stream, DevmemStreamInfo &info) const {
+  if (!memory.info.hasStreams)
+    return DEVMEM_SUCCESS;
+  return memory.table.describeStream(memory.info.state, stream, &info);
+}
+
+DevmemStatus Pool::allocate(size_t bytes, size_t alignment, void *stream,
+                            void *&pointer) {
+  if (DevmemStatus status = checkRequest(bytes, alignment))
+    return status == DEVMEM_ERROR_OUT_OF_MEMORY ? explainOutOfMemory() : status;
+  if (!bytes) {
+    pointer = nullptr;
+    return DEVMEM_SUCCESS;
+  }
+  size_t granule = memory.getGranule();
+  Request request{alignUp(bytes, granule), std::max(alignment, granule),
+                  stream};
+  DEVMEM_TRY(describeStream(stream, request.streamInfo));
+
+  Address address = 0;
+  DEVMEM_TRY(retryIfFull([&] {
+    std::lock_guard lock(mutex);
+    if (closed)
+      return fail(DEVMEM_ERROR_INVALID_ARGUMENT, "the pool has been destroyed");
+    DEVMEM_TRY(take(request, address));
+    if (traceId)
+      trace::addAllocation(traceId, address, bytes, alignment,
+                           request.streamInfo.id);
+    return DEVMEM_SUCCESS;
+  }));
+
+  if (settings.zeroFill)
+    if (DevmemStatus status = memory.table.zero(
+            memory.info.state, toPointer(address), bytes, stream)) {
+      Cause cause = lastCause();
+      bool ended = false;
+      deallocate(toPointer(address), stream, ended);
+      lastCause() = std::move(cause);
+      return status;
+    }
+  pointer = toPointer(address);
+  return DEVMEM_SUCCESS;
+}
+
+DevmemStatus Pool::deallocate(void *pointer, void *stream, bool &ended) {
+  DevmemStreamInfo streamInfo{};
+  // After a fork, or late in an exit, no work is left for a free to wait for.
+  DevmemStatus status = describeStream(stream, streamInfo);
+  if (status && status != DEVMEM_ERROR_BACKEND_UNAVAILABLE)
+    return status;
+
+  std::lock_guard lock(mutex);
+  status = give(toAddress(pointer), stream, streamInfo);
+  if (!status && traceId)
+    trace::addFree(traceId, toAddress(pointer), streamInfo.id);
+  DevmemStatus finished = closed ? finishIfEmpty(ended) : DEVMEM_SUCCESS;
+  return finished ? finished : status;
+}
+
+DevmemStatus Pool::finishIfEmpty(bool &ended) {
+  updateStats();
+  ended = stats.allocations == stats.frees;
+  return ended ? finish() : DEVMEM_SUCCESS;
+}
+
+DevmemStatus Pool::close(bool &ended) {
+  std::lock_guard lock(mutex);
+  if (closed)
+    return fail(DEVMEM_ERROR_INVALID_ARGUMENT, "it has already been destroyed");
+  suspend();
+  closed = true;
+  DevmemStatus status = finishIfEmpty(ended);
+  return ended ? status : release(0);
+}
+
+DevmemStatus Pool::trimTo(size_t bytesToKeep) {
+  std::lock_guard lock(mutex);
+  return stats.reservedBytes > bytesToKeep ? release(bytesToKeep)
+                                           : DEVMEM_SUCCESS;
+}
+
+DevmemPoolStats Pool::getStats() {
+  std::lock_guard lock(mutex);
+  updateStats();
+  return stats;
+}
+
+void Pool::resetPeaks() {
+  std::lock_guard lock(mutex);
+  stats.peakReservedBytes = stats.reservedBytes;
+  restartPeak();
+}
+
+void Pool::beforeFork() {
+  mutex.lock();
+  suspend();
+}
+
+void Pool::afterFork() {
+  resume();
+  mutex.unlock();
+}
+
+void Pool::noteReserved(size_t bytes) {
+  ++stats.vendorAllocations;
+  stats.reservedBytes += bytes;
+  stats.peakReservedBytes =
+      std::max(stats.peakReservedBytes, stats.reservedBytes);
+}
+
+void Pool::noteReleased(size_t bytes) {
+  ++stats.vendorFrees;
+  stats.reservedBytes -= bytes;
+}
+
+DevmemStatus Pool::failNotLive(Address enclosing) {
+  return fail(DEVMEM_ERROR_INVALID_ARGUMENT,
+              enclosing
+                  ? "it points into the allocation that starts at " +
+                        formatAddress(toPointer(enclosing))
+                  : "it has already been freed, or is not from this pool");
+}

@@ -1,0 +1,107 @@
+//===- Pool.h - What all kinds of pool share --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_RUNTIME_POOL_H
+#define DEVMEM_LIB_RUNTIME_POOL_H
+
+#include "Memory.h"
+#include "Settings.h"
+
+#include <mutex>
+
+namespace devmem {
+class Pool;
+} // namespace devmem
+
+/// The C API's handle. Every one is a devmem::Pool.
+struct DevmemPool {
+  const DevmemPoolKind kind;
+};
+
+namespace devmem {
+
+struct Request {
+  /// Multiples of the granule, and not 0.
+  size_t bytes;
+  size_t alignment;
+  void *stream = nullptr;
+  /// All zero where the memory has no streams.
+  DevmemStreamInfo streamInfo{};
+};
+
+/// Checks arguments, applies the settings and recovers from a lack of memory.
+/// A subclass finds the blocks; its hooks are called with the mutex held.
+class Pool : public DevmemPool {
+public:
+  Pool(DevmemPoolKind kind, const Memory &memory, const Settings &settings);
+  Pool(const Pool &) = delete;
+  virtual ~Pool() = default;
+
+  /// Makes the initial reservation.
+  DevmemStatus start();
+  DevmemStatus allocate(size_t bytes, size_t alignment, void *stream,
+                        void *&pointer);
+  /// Sets `ended` if this was the last allocation of a closed pool, which the
+  /// caller must then delete.
+  DevmemStatus deallocate(void *pointer, void *stream, bool &ended);
+  DevmemStatus trimTo(size_t bytesToKeep);
+  DevmemPoolStats getStats();
+  void resetPeaks();
+  /// Refuses further allocations. `ended` is as for `deallocate`.
+  DevmemStatus close(bool &ended);
+
+  /// Keeps all other threads out while the process forks.
+  void beforeFork();
+  void afterFork();
+
+  const Memory &memory;
+  const Settings settings;
+
+protected:
+  virtual DevmemStatus take(const Request &request, Address &address) = 0;
+  /// The allocation stays live if `give` fails before it could order the free.
+  virtual DevmemStatus give(Address address, void *stream,
+                            const DevmemStreamInfo &streamInfo) = 0;
+  virtual DevmemStatus reserve(size_t bytes) { return DEVMEM_SUCCESS; }
+  virtual DevmemStatus release(size_t bytesToKeep) { return DEVMEM_SUCCESS; }
+  /// Releases all that is left, once no allocation is live.
+  virtual DevmemStatus finish() = 0;
+  /// Brings `stats` up to date, and has the next peak start from `peakUsed`.
+  virtual void updateStats() {}
+  virtual void restartPeak() {}
+  /// Stops and restarts whatever runs without the mutex.
+  virtual void suspend() {}
+  virtual void resume() {}
+
+  /// Fails, naming the limit, unless `bytes` more may be reserved.
+  DevmemStatus checkLimit(size_t bytes) const;
+  void noteReserved(size_t bytes);
+  void noteReleased(size_t bytes);
+  /// Explains a pointer that is not a live allocation. `enclosing` is the start
+  /// of the one that it lies in, or 0.
+  static DevmemStatus failNotLive(Address enclosing);
+
+  std::mutex mutex;
+  DevmemPoolStats stats{};
+  bool closed = false;
+  /// Whether every call must come through this class, for its settings' sake.
+  const bool supervised;
+
+private:
+  DevmemStatus describeStream(void *stream, DevmemStreamInfo &info) const;
+  DevmemStatus checkRequest(size_t bytes, size_t alignment) const;
+  template <typename Attempt>
+  DevmemStatus retryIfFull(Attempt attempt);
+  DevmemStatus explainOutOfMemory();
+  DevmemStatus finishIfEmpty(bool &ended);
+
+  /// Identifies the pool in the trace; 0 if none is being recorded.
+  const uint64_t traceId;
+};
+
+} // namespace devmem
+
+#endif // DEVMEM_LIB_RUNTIME_POOL_H
