@@ -63,3 +63,15 @@ function(add_devmem_tool name)
   _devmem_use_mlir(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
 endfunction()
+
+# As mlir_tablegen, but finding MLIR's .td files and ours.
+macro(devmem_tablegen output)
+  tablegen(MLIR ${output} ${ARGN}
+    EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS} ${PROJECT_SOURCE_DIR}/include)
+endmacro()
+
+# Names a folder's devmem_tablegen outputs, and builds them before any library.
+function(add_devmem_tablegen_target name)
+  add_public_tablegen_target(${name})
+  add_dependencies(DevmemIncGen ${name})
+endfunction()

@@ -1,2 +1,7 @@
 add_subdirectory(Packing)
 add_subdirectory(Runtime)
+
+if(DEVMEM_ENABLE_MLIR)
+  add_subdirectory(Dialect)
+  add_subdirectory(InitAll)
+endif()

@@ -1,0 +1,4 @@
+
+if(DEVMEM_ENABLE_MLIR)
+  add_subdirectory(devmem-opt)
+endif()

@@ -1,0 +1,4 @@
+# Every generated header hangs from this target.
+add_custom_target(DevmemIncGen)
+
+add_subdirectory(Dialect)

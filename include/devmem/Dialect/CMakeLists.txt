@@ -1,0 +1,15 @@
+set(LLVM_TARGET_DEFINITIONS DevmemBase.td)
+devmem_tablegen(DevmemDialect.h.inc -gen-dialect-decls)
+devmem_tablegen(DevmemDialect.cpp.inc -gen-dialect-defs)
+devmem_tablegen(DevmemEnums.h.inc -gen-enum-decls)
+devmem_tablegen(DevmemEnums.cpp.inc -gen-enum-defs)
+devmem_tablegen(DevmemAttrs.h.inc -gen-attrdef-decls)
+devmem_tablegen(DevmemAttrs.cpp.inc -gen-attrdef-defs)
+devmem_tablegen(DevmemTypes.h.inc -gen-typedef-decls)
+devmem_tablegen(DevmemTypes.cpp.inc -gen-typedef-defs)
+
+set(LLVM_TARGET_DEFINITIONS DevmemOps.td)
+devmem_tablegen(DevmemOps.h.inc -gen-op-decls)
+devmem_tablegen(DevmemOps.cpp.inc -gen-op-defs)
+
+add_devmem_tablegen_target(DevmemDialectIncGen)

@@ -1,0 +1,45 @@
+//===- Sizes.h - Sizes of elements and buffers ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_DIALECT_SIZES_H
+#define DEVMEM_DIALECT_SIZES_H
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
+
+#include <cstdint>
+#include <optional>
+
+namespace mlir::devmem {
+
+/// The largest alignment that an op may ask for, which is LLVM's.
+constexpr int64_t kMaxAlignment = int64_t(1) << 32;
+
+/// What one element of an array takes, in bytes.
+struct ElementLayout {
+  /// A multiple of `alignment`.
+  int64_t size;
+  int64_t alignment;
+};
+
+/// Gives a size and an alignment that are never below those that LLVM uses for
+/// the lowered type, even where `layout` does not describe the target. None if
+/// the type has no size that is known at compile time.
+std::optional<ElementLayout> getElementLayout(Type type,
+                                              const DataLayout &layout);
+
+/// Gives the bytes of a contiguous buffer of this shape. None if the shape is
+/// dynamic, the element has no size or the product passes 2^63 - 1.
+std::optional<int64_t> getStaticByteSize(MemRefType type,
+                                         const DataLayout &layout);
+
+/// Multiplies sizes. None if one is negative or the product passes 2^63 - 1; a
+/// zero makes the product zero however large the others are.
+std::optional<int64_t> multiplySizes(ArrayRef<int64_t> factors);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_DIALECT_SIZES_H

@@ -1,0 +1,4 @@
+add_devmem_library(DevmemInitAll
+  SOURCES InitAll.cpp
+  LINK_LIBS
+  DevmemDialect)

@@ -1,0 +1,17 @@
+//===- InitAll.cpp - Registration of all of devmem ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/InitAll.h"
+
+#include "devmem/Dialect/Devmem.h"
+
+using namespace mlir;
+
+void mlir::devmem::registerDevmemDialects(DialectRegistry &registry) {
+  registry.insert<DevmemDialect>();
+}
+
+void mlir::devmem::registerDevmemPasses() {}
