@@ -14,6 +14,7 @@ function(add_devmem_unittest name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+add_subdirectory(fake-cuda)
 add_subdirectory(Packing)
 add_subdirectory(Runtime)
 

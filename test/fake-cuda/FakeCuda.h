@@ -1,0 +1,77 @@
+//===- FakeCuda.h - Controls of the fake CUDA driver ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// This folder builds a libcuda.so.1 with two devices that is as unforgiving as
+// the driver's documentation allows. Device addresses crash the host. Work is
+// queued, and runs only when a wait forces it. Where a real driver might let a
+// mistake pass, the fake *faults*: it prints "fake CUDA: ..." and aborts.
+//
+// Link the CMake target FakeCuda, or put its folder on LD_LIBRARY_PATH. Each
+// switch is read from the environment variable FAKE_CUDA_<name>:
+//
+//   CAPACITY=bytes  Memory of each device; 16 GiB. Backed only when touched.
+//   VERSION=12000   The driver's version; 13000.
+//   NO_POOLS=1, NO_VMM=1, NO_DEVICE=1, STUB=1
+//   LENIENT=1       Calls with no current context use device 0.
+//   TRACE=1         Prints each call to stderr.
+//   LEAKS=1         Lists what is still live at exit; with 2 that is a fault.
+//   FAIL=[call:]N:S As fakeCudaFailCall.
+//
+// The libraries in no-mem-alloc/ and no-optional/ lack cuMemAlloc_v2, and the
+// pool and virtual memory calls. A forked child gets status 3 from every call,
+// so GoogleTest's death tests need the style "threadsafe".
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_TEST_FAKE_CUDA_FAKECUDA_H
+#define DEVMEM_TEST_FAKE_CUDA_FAKECUDA_H
+
+#include <cstdint>
+
+/// Every byte of new memory.
+constexpr uint8_t fakeCudaPoison = 0xcd;
+
+/// What is live, on both devices together.
+struct FakeCudaUsage {
+  /// Charged against the capacity: device and managed allocations, what pools
+  /// have reserved, and physical handles.
+  uint64_t deviceBytes;
+  /// Allocations of every family, and mappings.
+  uint64_t allocations;
+  uint64_t addressRanges, physicalHandles, pools, streams, events, modules;
+  /// Copies, fills, launches and so on that no wait has forced yet.
+  uint64_t pendingWork;
+};
+
+#pragma GCC visibility push(default)
+extern "C" {
+/// Sets a numeric switch, such as "CAPACITY" or "NO_VMM".
+void fakeCudaSet(const char *name, uint64_t value);
+
+/// Makes the `nth` call from now (from 1) return `status`, once, counting only
+/// calls of the exported name `call` unless that is null. The failed call has
+/// no effect, except that cuCtxPopCurrent_v2 still pops.
+void fakeCudaFailCall(const char *call, uint64_t nth, int32_t status);
+
+/// The call that fakeCudaFailCall hit, or null if it has not been reached.
+const char *fakeCudaGetFailedCall();
+
+/// Calls so far of one exported name, or of all if `call` is null. Queries of
+/// a status's name or text are neither counted nor failed.
+uint64_t fakeCudaGetCallCount(const char *call);
+
+FakeCudaUsage fakeCudaGetUsage();
+
+/// Restores the switches to the environment's, and forgets call counts and
+/// injected or sticky failures. What is allocated stays.
+void fakeCudaReset();
+
+/// From now on calls return 4, as they do once exit handlers reach the driver.
+void fakeCudaBeginExit();
+}
+#pragma GCC visibility pop
+
+#endif // DEVMEM_TEST_FAKE_CUDA_FAKECUDA_H

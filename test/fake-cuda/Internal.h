@@ -1,0 +1,210 @@
+//===- Internal.h - What the parts of the fake driver share -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_TEST_FAKE_CUDA_INTERNAL_H
+#define DEVMEM_TEST_FAKE_CUDA_INTERNAL_H
+
+#include "CudaDriver.h"
+#include "FakeCuda.h"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace devmem::cuda {
+#pragma GCC visibility push(default)
+#define DEVMEM_CUDA_CALL(member, symbol, parameters)                           \
+  extern "C" Status symbol parameters;
+#include "CudaDriver.def"
+#pragma GCC visibility pop
+
+//===----------------------------------------------------------------------===//
+// Calls and contexts
+//===----------------------------------------------------------------------===//
+
+constexpr int numDevices = 2;
+
+/// A global that outlives every exit handler.
+template <typename T>
+T &immortal() {
+  return *new T();
+}
+
+struct Switches {
+  uint64_t capacity = uint64_t(16) << 30, version = 13000;
+  uint64_t noPools = 0, noVmm = 0, noDevice = 0, stub = 0;
+  uint64_t lenient = 0, trace = 0, leaks = 0;
+};
+const Switches &getSwitches();
+
+enum class Needs { Nothing, Init, Context };
+
+/// Runs the body of an entry point under the driver's one lock, after the
+/// checks that all calls share. The body fails by way of `require`.
+Status enter(const char *call, Needs needs, const std::function<void()> &body);
+
+inline void require(bool condition, Status otherwise = Status::InvalidValue) {
+  if (!condition)
+    throw otherwise;
+}
+
+[[noreturn]] void fault(const std::string &message);
+
+inline void faultUnless(bool condition, const char *message) {
+  if (!condition)
+    fault(message);
+}
+
+const char *getCurrentCall();
+int getCurrentDevice();
+Context getContext(int device);
+
+/// Faults unless `device`, which owns `what`, is the current context's.
+void checkDevice(int device, const char *what);
+
+constexpr uint64_t roundUp(uint64_t value, uint64_t step) {
+  return (value + step - 1) / step * step;
+}
+
+//===----------------------------------------------------------------------===//
+// Queued work and its order
+//===----------------------------------------------------------------------===//
+
+/// A set of work that is closed under happens-before: for each stream's id, the
+/// time at which the set's last work on that stream was queued.
+using Clock = std::map<uint64_t, uint64_t>;
+
+/// Adds `other` to `clock`, and drops the work that has run.
+void merge(Clock &clock, const Clock &other);
+
+/// Whether all of `work` has run or is in `clock`.
+bool isCovered(const Clock &work, const Clock &clock = {});
+
+/// Runs the work in `clock`. Since only host waits do, work that has run is
+/// ordered before all that is queued later.
+void finish(const Clock &clock);
+
+/// Queues `run` on a stream that has reached `clock`, and advances the clock.
+void queue(const char *name, uint64_t streamId, Clock &clock,
+           std::function<void()> run);
+
+/// Notes an access by the running work, and faults if it is a race.
+void noteAccess(const char *bytes, size_t size, bool isWrite);
+
+uint64_t countPendingWork();
+
+//===----------------------------------------------------------------------===//
+// Streams
+//===----------------------------------------------------------------------===//
+
+struct Range {
+  DevicePtr address;
+  size_t size;
+};
+
+struct Task {
+  /// The driver's memory that the task is known to use.
+  std::vector<Range> uses;
+  std::function<void()> run;
+};
+
+/// Queues or captures the task. Returns the stream's clock, if not captured.
+Clock submit(Stream stream, Task task);
+
+/// The work that the stream's next task will follow.
+Clock getClock(Stream stream);
+bool isCapturing(Stream stream);
+
+/// Runs `cleanUp` when the graph that `stream` is capturing is gone.
+void atEndOfGraph(Stream stream, std::function<void()> cleanUp);
+
+void synchronize(Stream stream);
+
+/// Fails a call that is barred during capture, and invalidates the capture.
+void requireNoCapture();
+
+void resetStreams(int device);
+void countStreams(FakeCudaUsage &usage);
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+/// The bytes behind device addresses, mapped and poisoned on first touch.
+class Backing {
+public:
+  explicit Backing(size_t size) : size(size) {}
+  Backing(const Backing &) = delete;
+  ~Backing();
+  char *touch(size_t offset, size_t length);
+
+private:
+  size_t size;
+  char *bytes = nullptr;
+  std::vector<bool> poisoned;
+};
+
+enum class Family { Device, Managed, Pinned, Registered, Pool, Mapping };
+
+struct Allocation {
+  Family family = Family::Device;
+  int device = 0;
+  DevicePtr address = 0;
+  size_t size = 0;
+  /// Null if the host can touch the memory, which is then at `address`.
+  std::shared_ptr<Backing> backing;
+  /// What a use must follow, and what a free must follow.
+  Clock allocated, uses;
+  /// Set from an asynchronous free until it runs.
+  bool isFreed = false;
+  bool isAccessible = true;
+  bool isGraphOwned = false;
+  MemPool pool = nullptr;
+};
+
+/// Reserves addresses that crash the host, and gives them back.
+DevicePtr reserveAddresses(size_t size);
+void releaseAddresses(DevicePtr address, size_t size);
+
+Allocation &allocate(Family family, int device, size_t size);
+Allocation &addAllocation(Allocation allocation);
+void release(Allocation &allocation);
+Allocation *findAllocation(DevicePtr address);
+
+/// The allocation that starts at `address`; faults if there is none.
+Allocation &getForFree(DevicePtr address);
+void checkUsesPrecede(const Allocation &allocation, const Clock &clock);
+
+/// Whether the address is or was the driver's, rather than pageable memory.
+bool isDriverAddress(DevicePtr address);
+
+/// Visits the parts of a range, which spans several only if they are adjacent
+/// mappings. Faults unless all of it is live and accessible.
+void forEachPart(Range range,
+                 const std::function<void(Allocation &, Range)> &visit);
+
+/// Visits the bytes behind a range of any memory, pageable too.
+void forEachSpan(Range range, const std::function<void(char *, size_t)> &visit);
+
+/// Takes bytes from a device's capacity if it has them, and gives them back.
+bool tryCharge(int device, size_t bytes);
+void refund(int device, size_t bytes);
+
+/// Frees a pool allocation that has no pending use.
+void freeToPool(Allocation &allocation);
+void applyReleaseThresholds();
+
+void resetMemory(int device);
+void countMemory(FakeCudaUsage &usage);
+void countPools(FakeCudaUsage &usage);
+void countVirtualMemory(FakeCudaUsage &usage);
+void countModules(FakeCudaUsage &usage);
+
+} // namespace devmem::cuda
+
+#endif // DEVMEM_TEST_FAKE_CUDA_INTERNAL_H
