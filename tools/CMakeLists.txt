@@ -1,4 +1,5 @@
 
 if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(devmem-opt)
+  add_subdirectory(devmem-run)
 endif()

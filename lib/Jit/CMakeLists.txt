@@ -1,0 +1,15 @@
+add_subdirectory(Call)
+
+add_devmem_library(DevmemJit
+  SOURCES
+    CodeGen.cpp
+    Executable.cpp
+    Guards.cpp
+    Instrumentation.cpp
+    Libraries.cpp
+    Lowering.cpp
+    Meter.cpp
+    Target.cpp
+  LINK_LIBS DevmemInitAll DevmemJitCall DevmemRuntime ${CMAKE_DL_LIBS})
+set_source_files_properties(Libraries.cpp PROPERTIES
+  COMPILE_DEFINITIONS DEVMEM_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")

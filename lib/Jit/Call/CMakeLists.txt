@@ -1,0 +1,9 @@
+# What compiled code needs while it runs. It has no LLVM inside, so that a
+# library exported from the JIT can carry it; its user picks the runtime to link.
+find_path(DEVMEM_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+add_library(DevmemJitCall STATIC Frame.cpp Hooks.cpp)
+target_include_directories(DevmemJitCall PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(DevmemJitCall SYSTEM PUBLIC
+  $<BUILD_INTERFACE:${DEVMEM_DLPACK_INCLUDE_DIR}>)
+set_target_properties(DevmemJitCall PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -1,0 +1,267 @@
+//===- Executable.cpp - A module compiled and loaded ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// mlir::ExecutionEngine is not used: it cannot leave a weak symbol undefined,
+// prefers the process's OpenMP runtime to ours, and keeps no object to export.
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Jit/Executable.h"
+
+#include "CodeGen.h"
+#include "Instrumentation.h"
+#include "Libraries.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Object/ObjectFile.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+using namespace ::devmem::jit;
+
+bool mlir::devmem::mayKeepMemory(ModuleOp module) {
+  bool holdsPointers = false, holdsIntegers = false, takesAddresses = false;
+  module.walk([&](Operation *op) {
+    if (auto global = dyn_cast<LLVM::GlobalOp>(op))
+      holdsPointers |= !global.getConstant();
+    if (auto global = dyn_cast<memref::GlobalOp>(op);
+        global && !global.getConstant()) {
+      Type element = global.getType().getElementType();
+      holdsPointers |= !element.isIntOrIndexOrFloat() &&
+                       !isa<VectorType, ComplexType>(element);
+      holdsIntegers |= element.isIndex() || element.isInteger(64);
+    }
+    StringRef dialect = op->getName().getDialectNamespace();
+    takesAddresses |= isa<memref::ExtractAlignedPointerAsIndexOp>(op) ||
+                      (llvm::is_contained({"devmem", "llvm", "omp"}, dialect) &&
+                       llvm::any_of(op->getResultTypes(), [](Type type) {
+                         return type.isInteger(64);
+                       }));
+  });
+  return holdsPointers || (holdsIntegers && takesAddresses);
+}
+
+/// The bytes of `global` if it is a large constant that is stored as in memory.
+static ArrayRef<char> getLargeConstant(LLVM::GlobalOp global) {
+  constexpr size_t minBytes = 1024;
+  auto elements = dyn_cast_or_null<ElementsAttr>(global.getValueOrNull());
+  if (!elements || !global.getConstant() || global.getAddrSpace() ||
+      !elements.getElementType().isIntOrFloat())
+    return {};
+  unsigned bits = elements.getElementType().getIntOrFloatBitWidth();
+  Type scalar = global.getType();
+  while (auto array = dyn_cast<LLVM::LLVMArrayType>(scalar))
+    scalar = array.getElementType();
+  ArrayRef<char> bytes;
+  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(elements))
+    bytes = dense.getRawData();
+  else if (auto resource = dyn_cast<DenseResourceElementsAttr>(elements))
+    bytes = resource.getData();
+  bool isPlain = scalar.isIntOrFloat() && bits >= 8 &&
+                 llvm::isPowerOf2_32(bits) &&
+                 bytes.size() == size_t(elements.getNumElements()) * (bits / 8);
+  return isPlain && bytes.size() >= minBytes ? bytes : ArrayRef<char>();
+}
+
+/// Turns large constants into declarations. LLVM would make an object of each
+/// row of a model's weights, and emit them one element at a time.
+static std::vector<Executable::Constant> extractConstants(ModuleOp module) {
+  std::vector<Executable::Constant> constants;
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    ArrayRef<char> bytes = getLargeConstant(global);
+    if (bytes.empty())
+      continue;
+    uint64_t alignment =
+        std::max<uint64_t>(global.getAlignment().value_or(1), 64);
+    auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+        bytes.size(), "", llvm::Align(alignment));
+    if (!copy)
+      continue;
+    llvm::copy(bytes, copy->getBufferStart());
+    constants.push_back({global.getName().str(), std::move(copy), alignment});
+    global.removeValueAttr();
+    global.setLinkage(LLVM::Linkage::External);
+    global.setDsoLocal(false);
+  }
+  return constants;
+}
+
+static LogicalResult report(ModuleOp module, llvm::Error error) {
+  if (!error)
+    return success();
+  return emitError(module.getLoc(), toString(std::move(error)));
+}
+
+static std::vector<Hook> getHooks(const JitTarget &target) {
+  std::vector<Hook> hooks = target.getHooks();
+  llvm::append_range(hooks, getCommonHooks());
+  return hooks;
+}
+
+/// Does to `llvmModule` all that comes before optimization.
+static LogicalResult prepare(llvm::Module &llvmModule, Location loc,
+                             const ExecutableOptions &options) {
+  auto getDefinition = [&](StringRef name) -> llvm::Function * {
+    llvm::Function *function = llvmModule.getFunction(name);
+    if (function && !function->isDeclaration())
+      return function;
+    emitError(loc) << "the module defines no function '" << name << "'";
+    return nullptr;
+  };
+  if (!options.observedFunction.empty()) {
+    llvm::Function *function = getDefinition(options.observedFunction);
+    if (!function)
+      return failure();
+    observeCalls(*function);
+  }
+  SmallVector<llvm::Function *> entries;
+  for (const std::string &name : options.entries) {
+    if (!entries.emplace_back(getDefinition(name)))
+      return failure();
+    if (!canHaveEntryPoint(*entries.back()))
+      return emitError(loc) << "cannot call '" << name
+                            << "': it passes a vector or a wide scalar";
+  }
+  // The default, which aborts. A program's own definition is not weak.
+  if (llvm::Function *hook = llvmModule.getFunction("devmemOnFailure");
+      hook && hook->isWeakForLinker()) {
+    hook->deleteBody();
+    hook->setComdat(nullptr);
+  }
+  defineExports(llvmModule, entries);
+  return success();
+}
+
+Executable::Executable() = default;
+
+std::unique_ptr<Executable>
+Executable::create(ModuleOp module, const JitTarget &target,
+                   const ExecutableOptions &options) {
+  auto generator = CodeGenerator::create(options.optLevel);
+  if (failed(report(module, generator.takeError())))
+    return nullptr;
+  std::unique_ptr<Executable> result(new Executable);
+  result->constants = extractConstants(module);
+
+  llvm::LLVMContext llvmContext;
+  std::unique_ptr<llvm::Module> llvmModule =
+      translateModuleToLLVMIR(module, llvmContext);
+  if (!llvmModule)
+    return nullptr;
+  generator->setTarget(*llvmModule);
+  for (Constant &constant : result->constants) {
+    llvm::GlobalValue *global = llvmModule->getNamedValue(constant.symbol);
+    global->setName("devmem.constant." + constant.symbol);
+    constant.symbol = global->getName();
+  }
+  if (failed(prepare(*llvmModule, module.getLoc(), options)))
+    return nullptr;
+  result->traits = {markConcurrency(*llvmModule), options.keepsMemory};
+  if (failed(report(module, generator->optimize(*llvmModule))))
+    return nullptr;
+  redirectToHooks(*llvmModule, getHooks(target));
+  if (failed(report(
+          module, generator->emitObject(*llvmModule).moveInto(result->object))))
+    return nullptr;
+  if (failed(result->link(module, target, options)))
+    return nullptr;
+
+  Frame frame(result->traits, /*stream=*/nullptr);
+  if (std::optional<CallError> error = frame.run(
+          reinterpret_cast<EntryPoint>(result->lookup(initSymbol)), nullptr)) {
+    emitError(module.getLoc()) << "a constructor failed: " << error->message;
+    return nullptr;
+  }
+  result->initialized = true;
+  return result;
+}
+
+/// Adds to `addresses` all other symbols that `object` needs.
+static LogicalResult resolveImports(ModuleOp module,
+                                    llvm::MemoryBufferRef object,
+                                    Libraries &libraries,
+                                    llvm::StringMap<const void *> &addresses) {
+  using llvm::object::SymbolRef;
+  auto file = cantFail(llvm::object::ObjectFile::createObjectFile(object));
+  for (SymbolRef symbol : file->symbols()) {
+    uint32_t flags = cantFail(symbol.getFlags());
+    StringRef name = cantFail(symbol.getName());
+    if (!(flags & SymbolRef::SF_Undefined) || addresses.contains(name) ||
+        name == "_GLOBAL_OFFSET_TABLE_")
+      continue;
+    bool isWeak = flags & SymbolRef::SF_Weak;
+    if (void *address = libraries.find(name, isWeak)) {
+      addresses[name] = address;
+    } else if (!isWeak) {
+      Operation *declaration = module.lookupSymbol(name);
+      InFlightDiagnostic error =
+          emitError((declaration ? declaration : module)->getLoc())
+          << "no library defines '" << name << "'";
+      if (!libraries.getOpenErrors().empty())
+        error.attachNote() << "could not load " << libraries.getOpenErrors();
+      return error;
+    }
+  }
+  return success();
+}
+
+LogicalResult Executable::link(ModuleOp module, const JitTarget &target,
+                               const ExecutableOptions &options) {
+  Libraries libraries(target);
+  for (const std::string &path : options.sharedLibraries)
+    if (failed(report(module, libraries.addUserLibrary(path))))
+      return failure();
+  llvm::StringMap<const void *> addresses;
+  for (const Hook &hook : getHooks(target))
+    addresses[hook.symbol] = hook.address;
+  for (const Constant &constant : constants)
+    addresses[constant.symbol] = constant.bytes->getBufferStart();
+  if (failed(resolveImports(module, *object, libraries, addresses)))
+    return failure();
+
+  using namespace llvm::orc;
+  if (failed(report(module, LLJITBuilder()
+                                .setPlatformSetUp(setUpInactivePlatform)
+                                .create()
+                                .moveInto(jit))))
+    return failure();
+  // A missing weak symbol must not be found in the process after all.
+  JITDylib &dylib = jit->getMainJITDylib();
+  dylib.setLinkOrder({});
+  SymbolMap symbols;
+  for (const auto &[name, address] : addresses)
+    symbols[jit->mangleAndIntern(name)] = {ExecutorAddr::fromPtr(address),
+                                           llvm::JITSymbolFlags::Exported};
+  cantFail(dylib.define(absoluteSymbols(std::move(symbols))));
+  if (failed(report(module, jit->addObjectFile(llvm::MemoryBuffer::getMemBuffer(
+                                *object, /*RequiresNullTerminator=*/false)))))
+    return failure();
+  return report(module, jit->lookup(initSymbol).takeError());
+}
+
+Executable::~Executable() {
+  if (initialized)
+    Frame(traits, /*stream=*/nullptr)
+        .run(reinterpret_cast<EntryPoint>(lookup(finiSymbol)), nullptr);
+}
+
+void *Executable::lookup(const Twine &symbol) const {
+  return cantFail(jit->lookup(symbol.str())).toPtr<void *>();
+}
+
+EntryPoint Executable::getEntryPoint(StringRef name) const {
+  return reinterpret_cast<EntryPoint>(lookup(entryPrefix + name));
+}
+
+void *Executable::getAddress(StringRef name) const {
+  return lookup(functionPrefix + name);
+}

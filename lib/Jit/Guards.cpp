@@ -1,0 +1,165 @@
+//===- Guards.cpp - Recoverable failures for upstream ops -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Guards.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
+
+using namespace mlir;
+
+namespace {
+class GuardBuilder {
+public:
+  explicit GuardBuilder(ModuleOp module)
+      : module(module), b(module.getLoc(), module.getContext()),
+        layout(module) {}
+
+  void guard(cf::AssertOp op);
+  void guard(memref::AllocOp op);
+
+private:
+  /// Calls `hook(location, argument)` here unless `ok` holds.
+  void require(Value ok, StringRef hook, function_ref<Value()> getArgument);
+  Value getString(StringRef text);
+  Value getConstant(int64_t value) {
+    return arith::ConstantIntOp::create(b, b.getI64Type(), value);
+  }
+  Value toI64(Value index) {
+    return arith::IndexCastOp::create(b, b.getI64Type(), index);
+  }
+
+  ModuleOp module;
+  ImplicitLocOpBuilder b;
+  DataLayout layout;
+  llvm::StringMap<LLVM::GlobalOp> strings;
+  llvm::StringMap<LLVM::LLVMFuncOp> hooks;
+};
+} // namespace
+
+Value GuardBuilder::getString(StringRef text) {
+  LLVM::GlobalOp &global = strings[text];
+  if (!global) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    std::string bytes = text.str() + '\0';
+    global = LLVM::GlobalOp::create(
+        top, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), bytes.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private,
+        "devmem.guard." + std::to_string(strings.size()),
+        b.getStringAttr(bytes));
+  }
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+static std::string describe(Location location) {
+  auto file = location->findInstanceOf<FileLineColLoc>();
+  if (!file)
+    return "<unknown>";
+  return (file.getFilename().getValue() + ":" + Twine(file.getLine()) + ":" +
+          Twine(file.getColumn()))
+      .str();
+}
+
+void GuardBuilder::require(Value ok, StringRef hook,
+                           function_ref<Value()> getArgument) {
+  Block *before = b.getInsertionBlock();
+  Block *after = before->splitBlock(b.getInsertionPoint());
+  Block *failed = b.createBlock(after);
+  Value arguments[] = {getString(describe(b.getLoc())), getArgument()};
+  LLVM::LLVMFuncOp &callee = hooks[hook];
+  if (!callee) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    callee = LLVM::LLVMFuncOp::create(
+        top, module.getLoc(), hook,
+        LLVM::LLVMFunctionType::get(
+            LLVM::LLVMVoidType::get(b.getContext()),
+            {arguments[0].getType(), arguments[1].getType()}));
+    callee.setPassthroughAttr(b.getStrArrayAttr({"noreturn", "cold"}));
+  }
+  LLVM::CallOp::create(b, callee, arguments);
+  // Not `unreachable`: the regions of some ops must end in their own way.
+  cf::BranchOp::create(b, after);
+  b.setInsertionPointToEnd(before);
+  cf::CondBranchOp::create(b, ok, after, failed);
+  b.setInsertionPointToStart(after);
+}
+
+void GuardBuilder::guard(cf::AssertOp op) {
+  b.setLoc(op.getLoc());
+  b.setInsertionPoint(op);
+  require(op.getArg(), "devmemHookAssertion",
+          [&] { return getString(op.getMsg()); });
+  op.erase();
+}
+
+void GuardBuilder::guard(memref::AllocOp op) {
+  MemRefType type = op.getType();
+  Type element = type.getElementType();
+  if (!element.isIntOrIndexOrFloat() && !isa<VectorType, ComplexType>(element))
+    return;
+  b.setLoc(op.getLoc());
+  b.setInsertionPoint(op);
+  Value zero = getConstant(0);
+  Value bytes = getConstant(llvm::alignTo(layout.getTypeSize(element),
+                                          layout.getTypeABIAlignment(element)));
+  Value overflow = zero;
+  auto dynamicSize = op.getDynamicSizes().begin();
+  for (int64_t size : type.getShape()) {
+    Value factor =
+        ShapedType::isDynamic(size) ? toI64(*dynamicSize++) : getConstant(size);
+    SmallVector<Value, 2> product;
+    b.createOrFold<arith::MulUIExtendedOp>(product, bytes, factor);
+    bytes = product[0];
+    overflow = b.createOrFold<arith::OrIOp>(overflow, product[1]);
+  }
+  auto compare = [&](arith::CmpIPredicate predicate, Value value) {
+    return b.createOrFold<arith::CmpIOp>(predicate, value, zero);
+  };
+  Value fits =
+      b.createOrFold<arith::AndIOp>(compare(arith::CmpIPredicate::eq, overflow),
+                                    compare(arith::CmpIPredicate::sge, bytes));
+  if (!matchPattern(fits, m_One()))
+    require(fits, "devmemHookAssertion", [&] {
+      return getString("the size of the buffer is negative or overflows");
+    });
+
+  b.setInsertionPointAfter(op);
+  Value address = toI64(memref::ExtractAlignedPointerAsIndexOp::create(b, op));
+  Value allocated =
+      b.createOrFold<arith::OrIOp>(compare(arith::CmpIPredicate::ne, address),
+                                   compare(arith::CmpIPredicate::eq, bytes));
+  require(allocated, "devmemHookNullMalloc", [&] { return bytes; });
+}
+
+void mlir::devmem::insertGuards(ModuleOp module) {
+  module.getContext()
+      ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect,
+                    LLVM::LLVMDialect>();
+  SmallVector<Operation *> ops;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op != module &&
+        isa<ModuleOp, gpu::GPUModuleOp, gpu::LaunchOp, omp::TargetOp>(op))
+      return WalkResult::skip();
+    if (isa<cf::AssertOp, memref::AllocOp>(op) &&
+        !op->getParentOp()->hasTrait<OpTrait::SingleBlock>())
+      ops.push_back(op);
+    return WalkResult::advance();
+  });
+  // Backwards, so that each split moves only the ops up to the last one.
+  GuardBuilder builder(module);
+  for (Operation *op : llvm::reverse(ops)) {
+    if (auto alloc = dyn_cast<memref::AllocOp>(op))
+      builder.guard(alloc);
+    else
+      builder.guard(cast<cf::AssertOp>(op));
+  }
+}

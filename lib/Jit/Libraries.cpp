@@ -1,0 +1,86 @@
+//===- Libraries.cpp - Finds the symbols that compiled code needs ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Libraries.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <dlfcn.h>
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// The path of one of LLVM's libraries: in the installation that we were built
+/// with, or else wherever the loader finds it.
+static std::string getLLVMLibrary(StringRef name, bool hasLLVMVersion = true) {
+  std::string file = name.str();
+  if (hasLLVMVersion)
+    file += ("." + Twine(LLVM_VERSION_MAJOR) + "." + Twine(LLVM_VERSION_MINOR))
+                .str();
+  std::string path = DEVMEM_LLVM_LIBRARY_DIR "/" + file;
+  return llvm::sys::fs::exists(path) ? path : file;
+}
+
+void *Libraries::open(const std::string &path) {
+  auto [it, isNew] = handles.try_emplace(path);
+  if (isNew && !(it->second = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)))
+    openErrors += (openErrors.empty() ? "" : "; ") + std::string(dlerror());
+  return it->second;
+}
+
+llvm::Error Libraries::addUserLibrary(const std::string &path) {
+  // dlopen would look for a bare name anywhere but here.
+  bool isHere = !StringRef(path).contains('/') && llvm::sys::fs::exists(path);
+  void *handle = open(isHere ? "./" + path : path);
+  if (!handle)
+    return llvm::createStringError("cannot load a shared library: " +
+                                   openErrors);
+  userLibraries.push_back(handle);
+  return llvm::Error::success();
+}
+
+void *Libraries::findIn(ArrayRef<std::string> paths,
+                        const std::string &symbol) {
+  for (const std::string &path : paths)
+    if (void *handle = open(path))
+      if (void *address = dlsym(handle, symbol.c_str()))
+        return address;
+  return nullptr;
+}
+
+/// OpenMP runtimes do not mix, so the one that allocates answers for all.
+/// Never the process's own: PyTorch, for one, loads libgomp globally.
+void *Libraries::findOpenMP(const std::string &symbol) {
+  for (void *handle : userLibraries)
+    if (dlsym(handle, "omp_target_alloc") &&
+        !StringRef(symbol).starts_with("__kmpc_"))
+      return nullptr;
+  return findIn({getLLVMLibrary("libomptarget.so"),
+                 getLLVMLibrary("libomp.so.5", /*hasLLVMVersion=*/false)},
+                symbol);
+}
+
+void *Libraries::find(StringRef symbol, bool isWeak) {
+  std::string name = symbol.str();
+  for (void *handle : userLibraries)
+    if (void *address = dlsym(handle, name.c_str()))
+      return address;
+  if (void *address = findIn(target.getLibrariesFor(symbol), name))
+    return address;
+  for (StringRef prefix : {"omp_", "llvm_omp_", "__kmpc_", "__tgt_"})
+    if (symbol.starts_with(prefix))
+      return findOpenMP(name);
+  if (symbol.starts_with("mlirAsyncRuntime"))
+    return findIn(getLLVMLibrary("libmlir_async_runtime.so"), name);
+  if (void *address = dlsym(RTLD_DEFAULT, name.c_str()))
+    return address;
+  if (isWeak)
+    return nullptr;
+  return findIn({getLLVMLibrary("libmlir_c_runner_utils.so"),
+                 getLLVMLibrary("libmlir_runner_utils.so")},
+                name);
+}

@@ -1,0 +1,44 @@
+//===- Libraries.h - Finds the symbols that compiled code needs -*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_JIT_LIBRARIES_H
+#define DEVMEM_LIB_JIT_LIBRARIES_H
+
+#include "devmem/Jit/Target.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::devmem {
+
+/// Libraries are opened locally, since another LLVM or OpenMP runtime in the
+/// process must not see their symbols, and stay open.
+class Libraries {
+public:
+  explicit Libraries(const JitTarget &target) : target(target) {}
+
+  /// Adds a library to search before those that are found by themselves.
+  llvm::Error addUserLibrary(const std::string &path);
+
+  /// The address of `symbol`, or null.
+  void *find(StringRef symbol, bool isWeak);
+
+  /// Why libraries that might have had a missing symbol could not be opened.
+  StringRef getOpenErrors() const { return openErrors; }
+
+private:
+  void *open(const std::string &path);
+  void *findIn(ArrayRef<std::string> paths, const std::string &symbol);
+  void *findOpenMP(const std::string &symbol);
+
+  const JitTarget &target;
+  std::vector<void *> userLibraries;
+  llvm::StringMap<void *> handles;
+  std::string openErrors;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_JIT_LIBRARIES_H

@@ -1,0 +1,170 @@
+//===- Lowering.cpp - From tensors down to the LLVM dialect ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Jit/Lowering.h"
+
+#include "Guards.h"
+#include "devmem/InitAll.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+void mlir::devmem::registerJit(DialectRegistry &registry) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    mlir::registerAllPasses();
+    registerDevmemPasses();
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    llvm::InitializeNativeTargetAsmParser();
+  });
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  registerAllToLLVMIRTranslations(registry);
+  registerDevmemDialects(registry);
+}
+
+void mlir::devmem::addSource(llvm::SourceMgr &sources,
+                             std::unique_ptr<llvm::MemoryBuffer> file) {
+  if (StringRef text = file->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+    file =
+        llvm::MemoryBuffer::getMemBufferCopy(text, file->getBufferIdentifier());
+  sources.AddNewSourceBuffer(std::move(file), SMLoc());
+}
+
+std::string mlir::devmem::formatPipelineOption(StringRef name,
+                                               StringRef value) {
+  StringRef quote = value.find_first_of(" ,(){}'\"") == StringRef::npos ? ""
+                    : value.contains('"')                               ? "'"
+                                                                        : "\"";
+  return (name + "=" + quote + value + quote).str();
+}
+
+LogicalResult JitLowering::run(ModuleOp module, StringRef pipeline) const {
+  if (pipeline.empty())
+    return success();
+  auto manager = PassManager::on<ModuleOp>(module.getContext());
+  std::string errors;
+  llvm::raw_string_ostream errorStream(errors);
+  if (failed(parsePassPipeline(pipeline, manager, errorStream)))
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "invalid pipeline '" << pipeline
+           << "': " << StringRef(errors).trim();
+  if (configure && failed(configure(manager)))
+    return failure();
+  return manager.run(module);
+}
+
+static bool hasTensors(ModuleOp module) {
+  auto anyTensor = [](TypeRange types) {
+    return llvm::any_of(types, llvm::IsaPred<TensorType>);
+  };
+  WalkResult walk = module.walk([&](Operation *op) {
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    return anyTensor(op->getResultTypes()) ||
+                   (function && anyTensor(function.getArgumentTypes()))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return walk.wasInterrupted();
+}
+
+LogicalResult JitLowering::bufferize(ModuleOp module) const {
+  if (!hasTensors(module))
+    return success();
+  // No CSE first: it would merge the tensor.empty ops, and so their buffers.
+  return run(module, "convert-elementwise-to-linalg,"
+                     "one-shot-bufferize{bufferize-function-boundaries "
+                     "allow-return-allocs-from-loops "
+                     "function-boundary-type-conversion=identity-layout-map},"
+                     "canonicalize,cse,canonicalize");
+}
+
+LogicalResult JitLowering::manageMemory(ModuleOp module,
+                                        StringRef options) const {
+  FailureOr<std::string> pipeline = target.getMemoryPipeline(module, options);
+  return failed(pipeline) ? failure() : run(module, *pipeline);
+}
+
+/// Upstream copies between strided memrefs in a library that needs all of MLIR
+/// and calls memcpy for each element. Loops are faster and need nothing.
+static void expandStridedCopies(ModuleOp module) {
+  module.getContext()->loadDialect<linalg::LinalgDialect>();
+  module.walk([](memref::CopyOp copy) {
+    auto source = dyn_cast<MemRefType>(copy.getSource().getType());
+    auto target = dyn_cast<MemRefType>(copy.getTarget().getType());
+    auto isContiguous = [](MemRefType type) {
+      return type.getLayout().isIdentity() ||
+             memref::isStaticShapeAndContiguousRowMajor(type);
+    };
+    if (!source || !target || !source.getElementType().isIntOrIndexOrFloat() ||
+        (isContiguous(source) && isContiguous(target)))
+      return;
+    OpBuilder builder(copy);
+    linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
+                           copy.getTarget());
+    copy.erase();
+  });
+}
+
+LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
+                                       bool forExecutable) const {
+  llvm::SmallDenseSet<StringRef, 16> dialects;
+  bool allocatesLayouts = false;
+  module.walk([&](Operation *op) {
+    dialects.insert(op->getName().getDialectNamespace());
+    if (auto alloc = dyn_cast<memref::AllocOp>(op))
+      allocatesLayouts |= !alloc.getType().getLayout().isIdentity();
+  });
+  auto when = [](bool needed, StringRef passes) {
+    return std::string(needed ? passes : "");
+  };
+
+  // Upstream cannot lower the allocation of a memref with a layout.
+  if (allocatesLayouts && failed(run(module, "normalize-memrefs")))
+    return failure();
+  expandStridedCopies(module);
+  if (failed(run(
+          module,
+          "convert-bufferization-to-memref,expand-realloc,"
+          "convert-linalg-to-loops,scf-forall-to-parallel," +
+              when(dialects.contains("async"),
+                   "async-to-async-runtime,async-runtime-ref-counting,"
+                   "async-runtime-ref-counting-opt,convert-async-to-llvm,") +
+              "convert-scf-to-openmp,canonicalize," +
+              when(dialects.contains("vector"),
+                   "func.func(lower-vector-mask,lower-vector-multi-reduction),"
+                   "convert-vector-to-scf,") +
+              when(dialects.contains("complex"),
+                   "convert-complex-to-standard,") +
+              "expand-strided-metadata,lower-affine,convert-scf-to-cf")))
+    return failure();
+  if (forExecutable)
+    insertGuards(module);
+  if (failed(run(module, target.getDevicePipeline(module))))
+    return failure();
+  // What LLVM has no intrinsic for, such as erf, comes from libm.
+  return run(module,
+             when(dialects.contains("math") || dialects.contains("complex"),
+                  "convert-math-to-llvm{approximate-log1p=false},"
+                  "convert-math-to-funcs,convert-math-to-libm,") +
+                 "convert-vector-to-llvm,convert-to-llvm,"
+                 "reconcile-unrealized-casts");
+}

@@ -1,0 +1,80 @@
+//===- Target.cpp - The JIT's targets on the host -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Jit/Target.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+namespace {
+/// A target that needs nothing but devmem's pipeline of the same name.
+class PipelineTarget final : public JitTarget {
+public:
+  explicit PipelineTarget(StringRef name) : name(name) {}
+
+  StringRef getName() const override { return name; }
+
+  FailureOr<std::string> getMemoryPipeline(ModuleOp,
+                                           StringRef options) const override {
+    return ("devmem-" + name + "-pipeline{" + options + "}").str();
+  }
+
+private:
+  StringRef name;
+};
+
+/// The baseline: the best that upstream MLIR does without devmem.
+class StockTarget final : public JitTarget {
+public:
+  StringRef getName() const override { return "stock"; }
+
+  FailureOr<std::string> getMemoryPipeline(ModuleOp module,
+                                           StringRef options) const override {
+    if (!options.trim().empty())
+      return emitError(module.getLoc())
+             << "the stock target takes no pipeline options, but got '"
+             << options << "'";
+    bool hasFrees = false;
+    WalkResult walk = module.walk([&](Operation *op) {
+      hasFrees |= isa<memref::DeallocOp, bufferization::DeallocOp>(op);
+      if (op->getName().getDialectNamespace() != "devmem")
+        return WalkResult::advance();
+      emitError(op->getLoc())
+          << "the stock target cannot lower '" << op->getName() << "'";
+      return WalkResult::interrupt();
+    });
+    if (walk.wasInterrupted())
+      return failure();
+    if (hasFrees)
+      return std::string();
+    return std::string("expand-realloc{emit-deallocs=false},"
+                       "buffer-deallocation-pipeline,"
+                       "func.func(optimize-allocation-liveness)");
+  }
+};
+} // namespace
+
+ArrayRef<const JitTarget *> JitTarget::getAll() {
+  static const PipelineTarget openmp("openmp"), memref("memref");
+  static const StockTarget stock;
+  static const JitTarget *const all[] = {&openmp, &memref, &stock};
+  return all;
+}
+
+const JitTarget *JitTarget::lookup(StringRef name) {
+  for (const JitTarget *target : getAll())
+    if (target->getName() == name)
+      return target;
+  return nullptr;
+}
+
+std::string JitTarget::getAllNames() {
+  return llvm::join(llvm::map_range(getAll(), std::mem_fn(&JitTarget::getName)),
+                    ", ");
+}

@@ -1,0 +1,1 @@
+add_devmem_tool(devmem-run SOURCES devmem-run.cpp LINK_LIBS DevmemJit)
