@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import lit.formats
@@ -30,3 +32,26 @@ if config.sanitize:
     config.available_features.add("sanitized")
     # MLIR's own allocators poison memory only in a sanitized build of MLIR.
     config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+
+# Ahead-of-time runs, with stock tools after devmem's conversion:
+#   devmem-opt ... | %{to-llvm-ir} > %t.ll && %{cc} %t.ll %{libomptarget} -o %t
+llvm_lib = llvm_bin.parent / "lib"
+stock_lowering = (
+    "--convert-linalg-to-loops --expand-strided-metadata --lower-affine"
+    " --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts"
+)
+sanitize_flag = f"-fsanitize={config.sanitize}" if config.sanitize else ""
+config.substitutions += [
+    ("%{to-llvm-ir}", f"mlir-opt {stock_lowering} | mlir-translate --mlir-to-llvmir"),
+    ("%{cc}", f"clang -Wno-override-module -I{source}/include {sanitize_flag}"),
+    ("%{libomptarget}", f"-L{llvm_lib} -Wl,-rpath,{llvm_lib} -lomptarget -lomp"),
+    ("%{runtime}", f"-L{build}/lib -Wl,-rpath,{build}/lib -ldevmem_runtime"),
+    # What vector.print calls.
+    ("%{print}", str(source / "test/Conversion/Inputs/print.c")),
+]
+if shutil.which("gcc"):
+    # By its full path, since the libgomp beside LLVM is a link to libomp.
+    libgomp = subprocess.check_output(["gcc", "-print-file-name=libgomp.so"], text=True).strip()
+    if Path(libgomp).is_absolute():
+        config.available_features.add("libgomp")
+        config.substitutions.append(("%{libgomp}", libgomp))

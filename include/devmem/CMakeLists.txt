@@ -1,4 +1,5 @@
 # Every generated header hangs from this target.
 add_custom_target(DevmemIncGen)
 
+add_subdirectory(Conversion)
 add_subdirectory(Dialect)

@@ -1,4 +1,5 @@
 add_devmem_library(DevmemInitAll
   SOURCES InitAll.cpp
   LINK_LIBS
+  DevmemConversion
   DevmemDialect)

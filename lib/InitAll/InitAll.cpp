@@ -6,6 +6,7 @@
 
 #include "devmem/InitAll.h"
 
+#include "devmem/Conversion/Passes.h"
 #include "devmem/Dialect/Devmem.h"
 
 using namespace mlir;
@@ -14,4 +15,4 @@ void mlir::devmem::registerDevmemDialects(DialectRegistry &registry) {
   registry.insert<DevmemDialect>();
 }
 
-void mlir::devmem::registerDevmemPasses() {}
+void mlir::devmem::registerDevmemPasses() { registerDevmemConversionPasses(); }

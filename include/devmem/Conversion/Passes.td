@@ -1,0 +1,26 @@
+//===- Passes.td - Conversions out of the devmem dialect ---*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_CONVERSION_PASSES_TD
+#define DEVMEM_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertDevmemToMemRef : Pass<"convert-devmem-to-memref", "ModuleOp"> {
+  let summary = "Lower devmem ops to the memref dialect";
+  let description = [{
+    Serves any back end that can lower `memref.alloc`. Buffers and storage
+    become `memref.alloc`, views `memref.view`, and checks `cf.assert`. Devices,
+    scopes and pools are ignored, and streams are synchronous. Ops on raw
+    addresses, pool statistics and `zero_fill` are errors.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "cf::ControlFlowDialect", "linalg::LinalgDialect",
+    "memref::MemRefDialect"
+  ];
+}
+
+#endif // DEVMEM_CONVERSION_PASSES_TD

@@ -1,0 +1,5 @@
+add_devmem_library(DevmemConversion
+  SOURCES
+  Common.cpp
+  DevmemToMemRef.cpp
+  LINK_LIBS DevmemDialect)

@@ -1,0 +1,46 @@
+//===- Common.h - What every conversion does --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_CONVERSION_COMMON_H
+#define DEVMEM_LIB_CONVERSION_COMMON_H
+
+#include "devmem/Dialect/Devmem.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+#include <string>
+
+namespace mlir::devmem {
+
+/// Gives `file:line:column`, or what comes closest, for run-time messages.
+std::string formatLocation(Location loc);
+
+/// The parts of a failed bound's message that its attributes give.
+StringRef getLimitName(BoundOp op);
+std::string getDetailSuffix(BoundOp op);
+
+/// Multiplies `elementSize` by the static dimensions, saturating at 2^64 - 1.
+uint64_t getStaticScale(MemRefType type, uint64_t elementSize);
+
+/// Reports an error if no back end can lower this devmem op.
+LogicalResult checkLowerable(Operation *op);
+
+bool hasScopeMarks(FunctionOpInterface function);
+void removeScopeMarks(FunctionOpInterface function);
+
+/// Leaves no devmem op, type or attribute in `module`, and no other op lowered.
+/// `check` sees every devmem op first, so that all errors are reported and the
+/// module is then unchanged.
+LogicalResult convertModule(ModuleOp module, const TypeConverter &converter,
+                            ConversionTarget &target,
+                            RewritePatternSet &&patterns,
+                            function_ref<LogicalResult(Operation *)> check);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_CONVERSION_COMMON_H

@@ -1,0 +1,323 @@
+//===- DevmemToMemRef.cpp - Lowering to the memref dialect ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Storage becomes a memref<?xi8>. A stream becomes its handle and a pool a
+// placeholder, so that both still pass through calls, loops and branches.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common.h"
+
+#include "devmem/Conversion/Passes.h"
+#include "devmem/Dialect/Devmem.h"
+#include "devmem/Dialect/Sizes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_CONVERTDEVMEMTOMEMREF
+#include "devmem/Conversion/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+using arith::CmpIPredicate;
+
+/// What storage.alloc promises.
+constexpr int64_t kStorageAlignment = 64;
+/// What any allocator behind memref.alloc gives unasked.
+constexpr int64_t kDefaultAlignment = 8;
+
+static MemRefType getBytesType(MLIRContext *context) {
+  return MemRefType::get({ShapedType::kDynamic}, IntegerType::get(context, 8));
+}
+
+static Value getIndex(ImplicitLocOpBuilder &builder, int64_t value) {
+  return arith::ConstantIndexOp::create(builder, value);
+}
+
+static void require(ImplicitLocOpBuilder &builder, Value condition,
+                    const Twine &message) {
+  if (!matchPattern(condition, m_One()))
+    cf::AssertOp::create(
+        builder, condition,
+        (formatLocation(builder.getLoc()) + ": error: " + message).str());
+}
+
+static void require(ImplicitLocOpBuilder &builder, Value lhs,
+                    CmpIPredicate predicate, Value rhs, const Twine &message) {
+  require(builder, builder.createOrFold<arith::CmpIOp>(predicate, lhs, rhs),
+          message);
+}
+
+/// Multiplies with saturation, so that a later zero undoes an overflow.
+static Value multiplyChecked(ImplicitLocOpBuilder &builder, ValueRange factors,
+                             uint64_t scale) {
+  Value zero = getIndex(builder, 0);
+  Value product = getIndex(builder, scale);
+  for (Value factor : factors) {
+    require(builder, factor, CmpIPredicate::sge, zero, "a size is negative");
+    SmallVector<Value, 2> wide;
+    builder.createOrFold<arith::MulUIExtendedOp>(
+        wide,
+        builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), product),
+        builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), factor));
+    Value fits = builder.createOrFold<arith::CmpIOp>(
+        CmpIPredicate::eq, wide[1],
+        arith::ConstantIntOp::create(builder, 0, 64));
+    product = builder.createOrFold<arith::SelectOp>(
+        fits,
+        builder.createOrFold<arith::IndexCastOp>(builder.getIndexType(),
+                                                 wide[0]),
+        getIndex(builder, -1));
+  }
+  require(builder, product, CmpIPredicate::sge, zero,
+          "size overflows 2^63 - 1");
+  return product;
+}
+
+static ElementLayout getLayout(Operation *op, MemRefType type) {
+  return *getElementLayout(type.getElementType(), DataLayout::closest(op));
+}
+
+static Value getCheckedBytes(ImplicitLocOpBuilder &builder, MemRefType type,
+                             ValueRange dynamicSizes, ElementLayout element) {
+  return multiplyChecked(builder, dynamicSizes,
+                         getStaticScale(type, element.size));
+}
+
+//===----------------------------------------------------------------------===//
+// Each function gives the replacement of its op's result, if there is one.
+//===----------------------------------------------------------------------===//
+
+static Value lower(ImplicitLocOpBuilder &builder, AllocOp op,
+                   AllocOp::Adaptor operands) {
+  ElementLayout element = getLayout(op, op.getType());
+  if (!op.getType().hasStaticShape())
+    getCheckedBytes(builder, op.getType(), operands.getDynamicSizes(), element);
+  IntegerAttr alignment;
+  if (op.getAlignment() || element.alignment > kDefaultAlignment)
+    alignment = builder.getI64IntegerAttr(
+        std::max<int64_t>(op.getAlignment().value_or(1), element.alignment));
+  return memref::AllocOp::create(builder, op.getType(),
+                                 operands.getDynamicSizes(), alignment);
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, DeallocOp,
+                   DeallocOp::Adaptor operands) {
+  memref::DeallocOp::create(builder, operands.getMemref());
+  return {};
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, CopyOp op,
+                   CopyOp::Adaptor operands) {
+  MemRefType source = op.getSource().getType();
+  for (int64_t dim : llvm::seq(source.getRank()))
+    if (source.isDynamicDim(dim) || op.getTarget().getType().isDynamicDim(dim))
+      require(builder,
+              builder.createOrFold<memref::DimOp>(operands.getSource(), dim),
+              CmpIPredicate::eq,
+              builder.createOrFold<memref::DimOp>(operands.getTarget(), dim),
+              "source and target differ in dimension " + Twine(dim));
+  memref::CopyOp::create(builder, operands.getSource(), operands.getTarget());
+  return {};
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, FillOp,
+                   FillOp::Adaptor operands) {
+  linalg::FillOp::create(builder, operands.getValue(), operands.getTarget());
+  return {};
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, StorageAllocOp op,
+                   StorageAllocOp::Adaptor operands) {
+  require(builder, operands.getBytes(), CmpIPredicate::sge,
+          getIndex(builder, 0), "a size is negative");
+  return memref::AllocOp::create(
+      builder, getBytesType(op.getContext()), operands.getBytes(),
+      builder.getI64IntegerAttr(
+          std::max<int64_t>(op.getAlignment().value_or(1), kStorageAlignment)));
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, StorageFreeOp,
+                   StorageFreeOp::Adaptor operands) {
+  memref::DeallocOp::create(builder, operands.getStorage());
+  return {};
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, StorageViewOp op,
+                   StorageViewOp::Adaptor operands) {
+  MemRefType type = op.getType();
+  ElementLayout element = getLayout(op, type);
+  Value storage = operands.getStorage();
+  Value offset = operands.getOffset();
+  Value bytes =
+      getCheckedBytes(builder, type, operands.getDynamicSizes(), element);
+  Value capacity = builder.createOrFold<memref::DimOp>(storage, 0);
+  StringRef outside = "view does not fit in its storage";
+  require(builder, offset, CmpIPredicate::ule, capacity, outside);
+  require(builder, bytes, CmpIPredicate::ule,
+          builder.createOrFold<arith::SubIOp>(capacity, offset), outside);
+
+  Value start = offset;
+  if (element.alignment > kStorageAlignment)
+    start = arith::AddIOp::create(
+        builder, offset,
+        memref::ExtractAlignedPointerAsIndexOp::create(builder, storage));
+  require(builder,
+          builder.createOrFold<arith::AndIOp>(
+              start, getIndex(builder, element.alignment - 1)),
+          CmpIPredicate::eq, getIndex(builder, 0),
+          "view is not aligned to " + Twine(element.alignment) + " bytes");
+
+  if (Attribute space = type.getMemorySpace()) {
+    MemRefType inSpace = MemRefType::Builder(getBytesType(op.getContext()))
+                             .setMemorySpace(space);
+    storage = memref::MemorySpaceCastOp::create(builder, inSpace, storage);
+  }
+  return memref::ViewOp::create(builder, type, storage, offset,
+                                operands.getDynamicSizes());
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, StorageAddressOp,
+                   StorageAddressOp::Adaptor operands) {
+  return arith::IndexCastOp::create(
+      builder, builder.getI64Type(),
+      memref::ExtractAlignedPointerAsIndexOp::create(builder,
+                                                     operands.getStorage()));
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, SizeOp op,
+                   SizeOp::Adaptor operands) {
+  return multiplyChecked(builder, operands.getFactors(), op.getScale());
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, BoundOp op,
+                   BoundOp::Adaptor operands) {
+  require(builder, operands.getInput(), CmpIPredicate::ule,
+          getIndex(builder, op.getMax()),
+          "a size is negative or too large: " + getLimitName(op) + " is " +
+              Twine(op.getMax()) + getDetailSuffix(op));
+  return operands.getInput();
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, RequireOp op,
+                   RequireOp::Adaptor operands) {
+  require(builder, operands.getCondition(), op.getMessage());
+  return {};
+}
+
+static Value lower(ImplicitLocOpBuilder &builder, HostDeviceOp,
+                   HostDeviceOp::Adaptor) {
+  return arith::ConstantIntOp::create(builder, -1, 32);
+}
+
+static Value lower(ImplicitLocOpBuilder &, StreamFromHandleOp,
+                   StreamFromHandleOp::Adaptor operands) {
+  return operands.getHandle();
+}
+
+static Value lower(ImplicitLocOpBuilder &, StreamToHandleOp,
+                   StreamToHandleOp::Adaptor operands) {
+  return operands.getStream();
+}
+
+namespace {
+
+template <typename OpTy>
+struct Lower : OpConversionPattern<OpTy> {
+  using OpConversionPattern<OpTy>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(OpTy op, typename OpTy::Adaptor operands,
+                  ConversionPatternRewriter &rewriter) const final {
+    ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+    if (Value result = lower(builder, op, operands))
+      rewriter.replaceOp(op, result);
+    else
+      rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+/// Erases an op that has nothing to do here; its result becomes 0.
+template <typename OpTy>
+struct Ignore : OpConversionPattern<OpTy> {
+  using OpConversionPattern<OpTy>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(OpTy op, typename OpTy::Adaptor,
+                  ConversionPatternRewriter &rewriter) const final {
+    if (op->getNumResults() == 0)
+      rewriter.eraseOp(op);
+    else
+      rewriter.replaceOpWithNewOp<arith::ConstantIntOp>(
+          op, this->getTypeConverter()->convertType(op->getResultTypes()[0]),
+          0);
+    return success();
+  }
+};
+
+LogicalResult checkExpressible(Operation *op) {
+  StringRef reason;
+  if (isa<TargetAllocMemOp, TargetFreeMemOp, TargetMemcpyOp, TargetMemsetOp,
+          StorageWrapOp>(op))
+    reason = "it has no raw addresses";
+  else if (isa<PoolStatOp>(op))
+    reason = "it keeps no statistics";
+  else if (auto pool = dyn_cast<CreatePoolOp>(op); pool && pool.getZeroFill())
+    reason = "it has no 'zero_fill'";
+  else
+    return checkLowerable(op);
+  return op->emitOpError() << "cannot be lowered to the memref dialect: "
+                           << reason << "; convert to OpenMP or CUDA instead";
+}
+
+struct ConvertDevmemToMemRef
+    : mlir::devmem::impl::ConvertDevmemToMemRefBase<ConvertDevmemToMemRef> {
+  void runOnOperation() final {
+    MLIRContext *context = &getContext();
+    Type i64 = IntegerType::get(context, 64);
+    TypeConverter converter;
+    converter.addConversion([](Type type) { return type; });
+    converter.addConversion([&](PoolType) { return i64; });
+    converter.addConversion([&](StreamType) { return i64; });
+    converter.addConversion(
+        [&](StorageType) -> Type { return getBytesType(context); });
+    auto cast = [](OpBuilder &builder, Type type, ValueRange inputs,
+                   Location loc) -> Value {
+      return UnrealizedConversionCastOp::create(builder, loc, type, inputs)
+          .getResult(0);
+    };
+    converter.addSourceMaterialization(cast);
+    converter.addTargetMaterialization(cast);
+
+    RewritePatternSet patterns(context);
+    patterns
+        .add<Lower<AllocOp>, Lower<BoundOp>, Lower<CopyOp>, Lower<DeallocOp>,
+             Lower<FillOp>, Lower<HostDeviceOp>, Lower<RequireOp>,
+             Lower<SizeOp>, Lower<StorageAddressOp>, Lower<StorageAllocOp>,
+             Lower<StorageFreeOp>, Lower<StorageViewOp>,
+             Lower<StreamFromHandleOp>, Lower<StreamToHandleOp>>(converter,
+                                                                 context);
+    patterns.add<Ignore<CreatePoolOp>, Ignore<DefaultPoolOp>,
+                 Ignore<DestroyPoolOp>, Ignore<DeviceCountOp>,
+                 Ignore<ResetPeaksOp>, Ignore<StreamCreateOp>,
+                 Ignore<StreamDestroyOp>, Ignore<StreamSynchronizeOp>,
+                 Ignore<StreamWaitOp>, Ignore<TrimPoolOp>>(converter, context);
+    ConversionTarget target(*context);
+    target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+    if (failed(convertModule(getOperation(), converter, target,
+                             std::move(patterns), checkExpressible)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
