@@ -3,3 +3,4 @@ add_custom_target(DevmemIncGen)
 
 add_subdirectory(Conversion)
 add_subdirectory(Dialect)
+add_subdirectory(Transforms)

@@ -12,15 +12,6 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-std::string mlir::devmem::formatLocation(Location loc) {
-  if (auto file = loc->findInstanceOf<FileLineColRange>())
-    return llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
-                         file.getStartLine(), file.getStartColumn());
-  if (auto name = loc->findInstanceOf<NameLoc>())
-    return name.getName().str();
-  return "<unknown location>";
-}
-
 StringRef mlir::devmem::getLimitName(BoundOp op) {
   return op.getLimit().value_or("the declared bound");
 }

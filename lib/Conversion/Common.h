@@ -8,6 +8,7 @@
 #define DEVMEM_LIB_CONVERSION_COMMON_H
 
 #include "devmem/Dialect/Devmem.h"
+#include "devmem/Dialect/Location.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -16,9 +17,6 @@
 #include <string>
 
 namespace mlir::devmem {
-
-/// Gives `file:line:column`, or what comes closest, for run-time messages.
-std::string formatLocation(Location loc);
 
 /// The parts of a failed bound's message that its attributes give.
 StringRef getLimitName(BoundOp op);

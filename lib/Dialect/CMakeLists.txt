@@ -4,5 +4,6 @@ add_devmem_library(DevmemDialect
   DevmemDialect.cpp
   DevmemOps.cpp
   Folds.cpp
+  Location.cpp
   Sizes.cpp
   Verifiers.cpp)

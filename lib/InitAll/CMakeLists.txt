@@ -2,4 +2,5 @@ add_devmem_library(DevmemInitAll
   SOURCES InitAll.cpp
   LINK_LIBS
   DevmemConversion
-  DevmemDialect)
+  DevmemDialect
+  DevmemPipelines)

@@ -8,6 +8,7 @@
 
 #include "devmem/Conversion/Passes.h"
 #include "devmem/Dialect/Devmem.h"
+#include "devmem/Pipelines/Pipelines.h"
 
 using namespace mlir;
 
@@ -15,4 +16,8 @@ void mlir::devmem::registerDevmemDialects(DialectRegistry &registry) {
   registry.insert<DevmemDialect>();
 }
 
-void mlir::devmem::registerDevmemPasses() { registerDevmemConversionPasses(); }
+void mlir::devmem::registerDevmemPasses() {
+  registerDevmemConversionPasses();
+  registerDevmemTransformsPasses();
+  registerDevmemPipelines();
+}

@@ -1,0 +1,65 @@
+//===- Calls.h - Who calls whom ---------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_ANALYSIS_CALLS_H
+#define DEVMEM_ANALYSIS_CALLS_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+#include <deque>
+#include <vector>
+
+namespace mlir::devmem {
+
+/// The call graph of a module's defined functions. Unlike `mlir::CallGraph` it
+/// lists call sites, and lets an indirect call reach every function whose
+/// address is taken.
+class Calls {
+public:
+  struct Node {
+    /// Null for the node that stands for any indirect callee.
+    FunctionOpInterface function;
+    SmallVector<Node *> callees;
+    SmallVector<Node *> callers;
+    SmallVector<CallOpInterface> callSites;
+    bool isAddressTaken = false;
+    /// A `func.func` that nothing but the `func.call` ops in `callSites` can
+    /// reach, so that its signature and conventions are ours to choose.
+    bool isInternal = false;
+    bool isRecursive = false;
+    /// May run on a device, where the host's allocators do not exist.
+    bool isDeviceCode = false;
+  };
+
+  explicit Calls(ModuleOp module);
+
+  /// Callees before their callers, as far as recursion allows.
+  ArrayRef<Node *> getBottomUpOrder() const { return bottomUp; }
+  Node &getNode(Operation *function) const { return *nodeOf.at(function); }
+  const Node &getIndirectCallee() const { return nodes.front(); }
+  /// Null if the call is indirect or its callee has no body.
+  Node *getCallee(CallOpInterface call) const;
+  static bool isIndirect(CallOpInterface call);
+
+  /// Whether `op`, which is in a function, may run on a device.
+  bool isDeviceCode(Operation *op) const;
+
+private:
+  void addCall(CallOpInterface call, Node *caller);
+  void findOtherUses(Operation *symbolTable);
+  void sortBottomUp();
+
+  std::deque<Node> nodes;
+  DenseMap<Operation *, Node *> nodeOf;
+  std::vector<Node *> bottomUp;
+  mutable SymbolTableCollection symbols;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_ANALYSIS_CALLS_H

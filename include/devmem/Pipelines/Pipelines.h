@@ -1,0 +1,79 @@
+//===- Pipelines.h - From bufferized IR to no devmem op ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_PIPELINES_PIPELINES_H
+#define DEVMEM_PIPELINES_PIPELINES_H
+
+#include "devmem/Transforms/Passes.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::devmem {
+
+/// The options that all pipelines share. The passes document each.
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<PoolChoice> pool{
+      *this, "pool", llvm::cl::desc("Where memory comes from"),
+      llvm::cl::init(PoolChoice::Caching), getPoolChoiceValues()};
+  Option<bool> plan{*this, "plan", llvm::cl::desc("Pack buffers into arenas"),
+                    llvm::cl::init(true)};
+  Option<Ownership> ownership{
+      *this, "ownership", llvm::cl::desc("Who frees buffers"),
+      llvm::cl::init(Ownership::Auto), getOwnershipValues()};
+  Option<int32_t> device{
+      *this, "device",
+      llvm::cl::desc("The device for memref.alloc, unless its scope is host"),
+      llvm::cl::init(0)};
+  Option<MemRefScope> memrefScope{
+      *this, "memref-scope", llvm::cl::desc("Where memref.alloc goes"),
+      llvm::cl::init(MemRefScope::Auto), getMemRefScopeValues()};
+  Option<uint64_t> alignment{
+      *this, "alignment",
+      llvm::cl::desc(
+          "Least alignment; 0 means 64 on the host and 256 on a device"),
+      llvm::cl::init(0)};
+  Option<unsigned> effort{
+      *this, "effort",
+      llvm::cl::desc("How hard the packer searches, from 0 to 16"),
+      llvm::cl::init(kDefaultEffort)};
+
+  Option<bool> acrossCalls{
+      *this, "across-calls",
+      llvm::cl::desc(
+          "Plan a private function's buffers in its callers' arenas"),
+      llvm::cl::init(true)};
+  Option<bool> acrossIterations{
+      *this, "across-iterations",
+      llvm::cl::desc(
+          "Rotate loop-carried buffers through a fixed set of slots"),
+      llvm::cl::init(true)};
+  Option<bool> copyResults{
+      *this, "copy-results",
+      llvm::cl::desc("Copy a public function's result out where that lets a "
+                     "group of buffers leave malloc"),
+      llvm::cl::init(true)};
+  Option<bool> dynamicShapes{
+      *this, "dynamic-shapes",
+      llvm::cl::desc("Plan buffers whose sizes are bounded, or known early"),
+      llvm::cl::init(true)};
+  Option<bool> inPlace{*this, "in-place",
+                       llvm::cl::desc("Let an elementwise op's output take the "
+                                      "place of an input that dies there"),
+                       llvm::cl::init(true)};
+  Option<bool> splitLifetimes{
+      *this, "split-lifetimes",
+      llvm::cl::desc("Start a new buffer wherever one is wholly overwritten"),
+      llvm::cl::init(true)};
+};
+
+/// Takes over the program's memory, and lowers it to the memref dialect, which
+/// has no pools.
+void buildMemRefPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+void registerDevmemPipelines();
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_PIPELINES_PIPELINES_H

@@ -1,0 +1,113 @@
+//===- Passes.td - devmem's passes -------------------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_TRANSFORMS_PASSES_TD
+#define DEVMEM_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+defvar AlignmentOption = Option<"alignment", "alignment", "uint64_t", "0",
+  "Least alignment; 0 means 64 on the host and 256 on a device">;
+
+def SplitLifetimesPass : Pass<"devmem-split-lifetimes", "ModuleOp"> {
+  let summary = "Starts a new buffer wherever one is wholly overwritten";
+  let description = [{
+    CSE before bufferization merges equal `tensor.empty` and `linalg.fill` ops,
+    and with them buffers that have nothing to do with each other. This pass
+    undoes that, on `memref.alloc` and `devmem.alloc`:
+
+    - A copy from a buffer that holds only a fill becomes that fill.
+    - Where a buffer is wholly overwritten, what follows is a new buffer.
+    - A fill moves down to the next use of its buffer, or goes if there is none.
+    - An allocation moves down to its first use.
+
+    The buffers that it adds are marked as inferred: `--devmem-place` frees them.
+  }];
+  let dependentDialects = ["DevmemDialect"];
+}
+
+def ImportPass : Pass<"devmem-import", "ModuleOp"> {
+  let summary = "Turns upstream allocations and frees into devmem ops";
+  let description = [{
+    Rewrites `memref.alloc` and `omp.target_allocmem`, with their frees. Buffers
+    that can reach one free change together, and not at all if code outside the
+    module may free them.
+
+    The pass also settles who frees what. Under `ownership=explicit` the input's
+    frees stand. Under `infer`, allocations are marked for `--devmem-place` to
+    free, and a public function that may return memory which it does not own
+    returns a copy. `auto` is `explicit` for each of `memref`, `gpu` and `devmem`
+    of which the module has a free.
+  }];
+  let options = [
+    Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
+      "Who frees buffers", "getOwnershipValues()">,
+    Option<"device", "device", "int32_t", "0",
+      "The device for memref.alloc, unless its scope is host">,
+    Option<"memrefScope", "memref-scope", "MemRefScope", "MemRefScope::Host",
+      "Where memref.alloc goes", "getMemRefScopeValues()">,
+    Option<"copyResults", "copy-results", "bool", "true",
+      "Copy a public function's result out where that lets a group of buffers "
+      "leave malloc">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
+def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
+  let summary = "Makes buffers with proved lifetimes views of an arena";
+  let description = [{
+    Replaces `devmem.alloc` ops by `memref.view` ops of one larger
+    `devmem.alloc`, in which buffers that are never live together share bytes.
+    A function has an arena for each device, scope and memory space. The body of
+    a parallel region has its own, as has a branch that would inflate it, and
+    sizes that are computed late start another.
+
+    A buffer that cannot be planned stays as it is, and a remark of the category
+    `devmem` says why. After this pass distinct memrefs may alias.
+  }];
+  let options = [
+    AlignmentOption,
+    Option<"effort", "effort", "unsigned", "kDefaultEffort",
+      "How hard the packer searches, from 0 to 16; a level is 4 times the steps">,
+    Option<"acrossCalls", "across-calls", "bool", "true",
+      "Plan a private function's buffers in its callers' arenas">,
+    Option<"acrossIterations", "across-iterations", "bool", "true",
+      "Rotate loop-carried buffers through a fixed set of slots">,
+    Option<"dynamicShapes", "dynamic-shapes", "bool", "true",
+      "Plan buffers whose sizes are bounded, or known early">,
+    Option<"inPlace", "in-place", "bool", "true",
+      "Let an elementwise op's output take the place of an input that dies there">,
+    Option<"report", "report", "std::string", "\"\"",
+      "Write the plan to this .json, .csv or .html file">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect"
+  ];
+}
+
+def PlacePass : Pass<"devmem-place", "ModuleOp"> {
+  let summary = "Frees inferred buffers, and gives allocations a pool";
+  let description = [{
+    Inserts a free for each buffer that is marked as inferred, as soon after its
+    last use as can be proved. One that escapes is never freed, with a warning.
+    Then gives the device's default pool to each `devmem.alloc` and
+    `devmem.dealloc` that has none.
+  }];
+  let options = [
+    AlignmentOption,
+    Option<"pool", "pool", "PoolChoice", "PoolChoice::Caching",
+      "Where memory comes from", "getPoolChoiceValues()">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect",
+    "scf::SCFDialect"
+  ];
+}
+
+#endif // DEVMEM_TRANSFORMS_PASSES_TD

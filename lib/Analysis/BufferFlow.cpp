@@ -1,0 +1,307 @@
+//===- BufferFlow.cpp - Aliases and uses of a function's buffers ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Analysis/BufferFlow.h"
+
+#include "BufferUse.h"
+#include "devmem/Analysis/Completion.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Dominance.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
+                       SummaryFn summarizeCall)
+    : function(function), calls(calls), order(function) {
+  collect(summarizeCall);
+  for (unsigned id = 0; id < nodes.size(); ++id)
+    addUses(id);
+  propagateRoots();
+  classifyFrees();
+  propagateFacts();
+}
+
+void BufferFlow::collect(SummaryFn summarizeCall) {
+  auto addValues = [&](ValueRange values) {
+    for (Value value : llvm::make_filter_range(values, isBuffer)) {
+      ids[value] = nodes.size();
+      nodes.emplace_back().value = value;
+    }
+  };
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op != function && op->hasTrait<OpTrait::IsIsolatedFromAbove>() &&
+        isa<FunctionOpInterface, ModuleOp>(op))
+      return WalkResult::skip();
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        addValues(block.getArguments());
+    addValues(op->getResults());
+    if (isAllocation(op))
+      allocations.push_back(op);
+    else if (getFreedBuffer(op))
+      frees.push_back(op);
+    else if (op->getParentOp() == function &&
+             op->hasTrait<OpTrait::ReturnLike>())
+      returns.push_back(op);
+    else if (auto call = dyn_cast<CallOpInterface>(op))
+      if (llvm::any_of(op->getOperands(), isBuffer) ||
+          llvm::any_of(op->getResults(), isBuffer))
+        callSummaries[op] = summarizeCall(call);
+    return WalkResult::advance();
+  });
+}
+
+void BufferFlow::addEdge(unsigned source, Value target) {
+  unsigned id = ids.at(target);
+  nodes[source].targets.push_back(id);
+  nodes[id].sources.push_back(source);
+}
+
+/// The position before which nothing may hold `value`: a value that a loop
+/// passes on counts as defined by the loop as a whole.
+static unsigned getEarliestHolder(Value value, const ProgramOrder &order) {
+  if (Operation *op = value.getDefiningOp())
+    return order.getSpan(op).first;
+  Block *block = value.getParentBlock();
+  const ProgramOrder::Loop *loop = order.getLoop(block);
+  if (loop && (block->isEntryBlock() ? loop->op == block->getParentOp()
+                                     : loop->region == block->getParent()))
+    return loop->extent.first;
+  return order.getSpan(block).first;
+}
+
+void BufferFlow::addUses(unsigned id) {
+  Node &node = nodes[id];
+  BufferFacts &facts = node.facts;
+  Operation *definer = node.value.getDefiningOp();
+  if (definer && callSummaries.contains(definer)) {
+    const ResultSummary &summary = getSummary(node.value);
+    if (summary.mayBeFresh() || !summary.globals.empty() ||
+        summary.mayBeUnknown)
+      node.origin = Origin::Call;
+    node.isShifted = summary.isShifted;
+    facts.fate = summary.fate;
+    if (hasAny(facts.fate, Fate::Hidden))
+      facts.hiddenBy = definer;
+    for (unsigned sibling : summary.siblings)
+      addEdge(id, definer->getResult(sibling));
+  } else {
+    node.origin = findOrigin(node.value);
+    node.isShifted = definer && shiftsPointer(definer);
+  }
+
+  node.lastUse = order.getDefinition(node.value);
+  for (OpOperand &operand : node.value.getUses()) {
+    BufferUse use = getUse(operand);
+    facts.accesses.join(use.access);
+    facts.fate |= use.fate;
+    if (!facts.hiddenBy && hasAny(use.fate, Fate::Hidden))
+      facts.hiddenBy = operand.getOwner();
+    node.lastUse = std::max(node.lastUse, use.last);
+    for (Value alias : use.aliases)
+      addEdge(id, alias);
+  }
+  facts.reach = {getEarliestHolder(node.value, order),
+                 std::max(node.lastUse, facts.accesses.last)};
+}
+
+void BufferFlow::propagateRoots() {
+  SmallVector<unsigned> changed;
+  for (auto [id, node] : llvm::enumerate(nodes)) {
+    if (node.origin != Origin::None) {
+      node.uniqueRoot = id;
+      changed.push_back(id);
+    }
+  }
+  while (!changed.empty()) {
+    const Node &source = nodes[changed.pop_back_val()];
+    for (unsigned id : source.targets) {
+      Node &target = nodes[id];
+      unsigned root =
+          target.uniqueRoot == kNoRoot || target.uniqueRoot == source.uniqueRoot
+              ? source.uniqueRoot
+              : kManyRoots;
+      if (root == target.uniqueRoot && target.isShifted >= source.isShifted)
+        continue;
+      target.uniqueRoot = root;
+      target.isShifted |= source.isShifted;
+      changed.push_back(id);
+    }
+  }
+  for (Node &node : nodes)
+    if (node.uniqueRoot == kManyRoots)
+      node.facts.fate |= Fate::Merged;
+}
+
+void BufferFlow::classifyFrees() {
+  for (Operation *free : frees) {
+    Value buffer = getFreedBuffer(free);
+    if (Value root = getUniqueRoot(buffer))
+      directFrees[root].push_back(free);
+    else
+      nodes[ids.at(buffer)].facts.fate |= Fate::FreedIndirectly;
+  }
+}
+
+/// Returns whether `into` changed.
+static bool joinFacts(BufferFacts &into, const BufferFacts &from) {
+  BufferFacts old = into;
+  into.accesses.join(from.accesses);
+  into.reach.join(from.reach);
+  into.fate |= from.fate;
+  if (!into.hiddenBy)
+    into.hiddenBy = from.hiddenBy;
+  return !(into.accesses == old.accesses && into.reach == old.reach &&
+           into.fate == old.fate);
+}
+
+void BufferFlow::propagateFacts() {
+  // Most edges point forward, so one backward sweep settles them. Only a node
+  // that the sweep has passed needs another visit.
+  SmallVector<unsigned> changed;
+  for (unsigned sweep = nodes.size(); sweep-- > 0;) {
+    changed.push_back(sweep);
+    while (!changed.empty()) {
+      const Node &target = nodes[changed.pop_back_val()];
+      for (unsigned id : target.sources)
+        if (joinFacts(nodes[id].facts, target.facts) && id >= sweep)
+          changed.push_back(id);
+    }
+  }
+}
+
+Value BufferFlow::getUniqueRoot(Value value) const {
+  unsigned root = at(value).uniqueRoot;
+  return root < nodes.size() ? nodes[root].value : Value();
+}
+
+SmallVector<unsigned>
+BufferFlow::findReachable(ValueRange values,
+                          SmallVector<unsigned, 1> Node::*direction) const {
+  llvm::SetVector<unsigned, SmallVector<unsigned>> found;
+  for (Value value : values)
+    found.insert(ids.at(value));
+  for (unsigned next = 0; next < found.size(); ++next)
+    found.insert_range(nodes[found[next]].*direction);
+  SmallVector<unsigned> sorted = found.takeVector();
+  llvm::sort(sorted);
+  return sorted;
+}
+
+SmallVector<Value> BufferFlow::findRoots(ValueRange values) const {
+  SmallVector<Value> roots;
+  for (unsigned id : findReachable(values, &Node::sources))
+    if (nodes[id].origin != Origin::None)
+      roots.push_back(nodes[id].value);
+  return roots;
+}
+
+SmallVector<Value> BufferFlow::findSurvivors(Value root) const {
+  Operation *site = root.getDefiningOp();
+  unsigned position = order.getSpan(site).first;
+  DominanceInfo dominance(function);
+  SmallVector<Value> survivors;
+  for (unsigned id : findReachable(root, &Node::targets)) {
+    const Node &node = nodes[id];
+    if (order.getDefinition(node.value) < position &&
+        node.lastUse >= position &&
+        dominance.properlyDominates(node.value, site))
+      survivors.push_back(node.value);
+  }
+  return survivors;
+}
+
+Operation *BufferFlow::getCertainFree(Value root) const {
+  auto found = directFrees.find(root);
+  if (found == directFrees.end() || found->second.size() != 1 ||
+      hasAny(getFacts(root).fate, Fate::FreedIndirectly))
+    return nullptr;
+  Operation *free = found->second.front();
+  bool follows = free->getBlock() == root.getParentBlock() &&
+                 order.getSpan(free).first > order.getDefinition(root);
+  return follows && !isAsynchronous(free) ? free : nullptr;
+}
+
+template <typename Range, typename Element>
+static void insertOnce(Range &range, Element element) {
+  if (!llvm::is_contained(range, element))
+    range.push_back(element);
+}
+
+/// Records that a result may be `root`. Returns whether that may be fresh.
+static bool addRoot(ResultSummary &result, Value root, const BufferFlow &flow) {
+  Operation *op = root.getDefiningOp();
+  switch (flow.getOrigin(root)) {
+  case Origin::Argument:
+    result.arguments.push_back(cast<BlockArgument>(root).getArgNumber());
+    return false;
+  case Origin::Global:
+    insertOnce(result.globals, cast<memref::GetGlobalOp>(op).getNameAttr());
+    return false;
+  case Origin::Allocation:
+    result.allocator.join(Allocator::of(op));
+    result.isInferred |= isInferred(op);
+    break;
+  case Origin::Call: {
+    const ResultSummary &inner = flow.getSummary(root);
+    for (FlatSymbolRefAttr global : inner.globals)
+      insertOnce(result.globals, global);
+    result.mayBeUnknown |= inner.mayBeUnknown;
+    if (!inner.mayBeFresh())
+      return false;
+    result.allocator.join(inner.allocator);
+    result.isInferred |= inner.isInferred;
+    break;
+  }
+  default:
+    result.mayBeUnknown = true;
+    return false;
+  }
+  result.fate |= flow.getFacts(root).fate & Fate::Hidden;
+  return true;
+}
+
+CallSummary BufferFlow::summarize() const {
+  CallSummary summary;
+  FunctionOpInterface op = function;
+  for (Value argument : op.getArguments()) {
+    Fate fate = isBuffer(argument) ? getFacts(argument).fate : Fate::None;
+    if (hasAny(fate, Fate::Freed))
+      fate |= Fate::FreedIndirectly;
+    summary.arguments.push_back(fate & ~(Fate::Returned | Fate::Merged));
+  }
+
+  summary.results.resize(op.getNumResults());
+  DenseMap<Value, SmallVector<unsigned, 1>> resultsOfFreshRoot;
+  for (auto [index, result] : llvm::enumerate(summary.results)) {
+    SmallVector<Value> returned;
+    for (Operation *exit : returns)
+      if (index < exit->getNumOperands() && isBuffer(exit->getOperand(index)))
+        returned.push_back(exit->getOperand(index));
+    result.isShifted =
+        llvm::any_of(returned, [&](Value value) { return isShifted(value); });
+    for (Value root : findRoots(returned)) {
+      if (!addRoot(result, root, *this))
+        continue;
+      for (unsigned earlier : resultsOfFreshRoot[root]) {
+        insertOnce(result.siblings, earlier);
+        insertOnce(summary.results[earlier].siblings, unsigned(index));
+      }
+      resultsOfFreshRoot[root].push_back(index);
+    }
+  }
+  // The order in which these are found depends on callees' summaries, which
+  // must not keep a recursive function's summary from settling.
+  for (ResultSummary &result : summary.results) {
+    llvm::sort(result.siblings);
+    llvm::sort(result.globals, [](FlatSymbolRefAttr a, FlatSymbolRefAttr b) {
+      return a.getValue() < b.getValue();
+    });
+  }
+  return summary;
+}

@@ -1,0 +1,249 @@
+//===- BufferSizes.cpp - Buffer sizes as products of symbols --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Analysis/BufferSizes.h"
+
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// How many ops deep a size is traced. Beyond that it is a symbol of its own.
+static constexpr unsigned kMaxDepth = 64;
+static constexpr unsigned kMaxDegree = 16;
+
+bool mlir::devmem::isSizeArithmetic(Operation *op) {
+  if (isa<SizeOp, BoundOp>(op))
+    return true;
+  return op->getNumRegions() == 0 && isPure(op) &&
+         llvm::all_of(op->getResultTypes(),
+                      [](Type type) { return type.isIntOrIndex(); });
+}
+
+static std::optional<Monomial> multiply(Monomial a, const Monomial &b) {
+  std::optional<int64_t> coefficient =
+      llvm::checkedMul(a.coefficient, b.coefficient);
+  if (!coefficient || a.symbols.size() + b.symbols.size() > kMaxDegree)
+    return std::nullopt;
+  a.coefficient = *coefficient;
+  llvm::append_range(a.symbols, b.symbols);
+  llvm::sort(a.symbols);
+  return a;
+}
+
+BufferSizes::BufferSizes(Operation *function, const ProgramOrder &order)
+    : order(order), layout(DataLayout::closest(function)) {
+  function->walk([&](BoundOp bound) {
+    Monomial input = resolve(bound.getInput(), 0);
+    // A budget is a limit on the program, and no estimate of what it needs.
+    if (!bound.getLimit() && input.coefficient == 1 &&
+        input.symbols.size() == 1)
+      declaredBounds[input.symbols.front()].push_back(bound);
+  });
+}
+
+Monomial BufferSizes::getSymbol(Value value, int64_t dimension) {
+  auto [it, isNew] = symbolIds.try_emplace({value, dimension}, symbols.size());
+  if (isNew)
+    symbols.emplace_back(value, dimension);
+  return {1, {it->second}};
+}
+
+bool BufferSizes::isNonNegative(const Monomial &monomial) const {
+  return llvm::all_of(monomial.symbols, [&](unsigned symbol) {
+    return symbols[symbol].second != kIndexValue;
+  });
+}
+
+bool BufferSizes::isHarmless(const Monomial &bytes) const {
+  return bytes.symbols.size() <= 1 && isNonNegative(bytes);
+}
+
+Monomial BufferSizes::resolve(OpFoldResult extent, unsigned depth) {
+  std::optional<int64_t> constant = getConstantIntValue(extent);
+  auto value = dyn_cast<Value>(extent);
+  if (constant && (*constant >= 0 || !value))
+    return {*constant, {}};
+  if (auto found = resolved.find(value); found != resolved.end())
+    return found->second;
+
+  std::optional<Monomial> result;
+  Operation *op = depth < kMaxDepth ? value.getDefiningOp() : nullptr;
+  if (auto dim = dyn_cast_if_present<memref::DimOp>(op)) {
+    auto type = dyn_cast<MemRefType>(dim.getSource().getType());
+    std::optional<int64_t> index = dim.getConstantIndex();
+    if (type && index && *index >= 0 && *index < type.getRank())
+      result = resolveDimension(dim.getSource(), *index, depth + 1);
+  } else if (auto product = dyn_cast_if_present<arith::MulIOp>(op)) {
+    // Two negative factors would make a valid size.
+    Monomial lhs = resolve(product.getLhs(), depth + 1);
+    Monomial rhs = resolve(product.getRhs(), depth + 1);
+    if (isNonNegative(lhs) && isNonNegative(rhs))
+      result = multiply(lhs, rhs);
+  } else if (auto bound = dyn_cast_if_present<BoundOp>(op)) {
+    Monomial input = resolve(bound.getInput(), depth + 1);
+    if (input.coefficient == 1 && input.symbols.size() == 1)
+      result = input;
+    else
+      declaredBounds[getSymbol(value, kIndexValue).symbols.front()] = {bound};
+  }
+  if (!result)
+    result = getSymbol(value, kIndexValue);
+  return resolved[value] = *result;
+}
+
+Monomial BufferSizes::resolveDimension(Value memref, unsigned dimension,
+                                       unsigned depth) {
+  auto type = cast<MemRefType>(memref.getType());
+  if (!type.isDynamicDim(dimension))
+    return {type.getDimSize(dimension), {}};
+  unsigned dynamicIndex = type.getDynamicDimIndex(dimension);
+  Operation *op = depth++ < kMaxDepth ? memref.getDefiningOp() : nullptr;
+
+  if (auto alloc = memref.getDefiningOp<AllocOp>())
+    return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
+  if (auto alloc = dyn_cast_if_present<memref::AllocOp>(op))
+    return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
+  if (auto view = dyn_cast_if_present<memref::ViewOp>(op))
+    return resolve(view.getSizes()[dynamicIndex], depth);
+  if (auto subview = dyn_cast_if_present<memref::SubViewOp>(op))
+    return resolve(subview.getSizes()[dynamicIndex], depth);
+  if (auto expand = dyn_cast_if_present<memref::ExpandShapeOp>(op))
+    return resolve(expand.getMixedOutputShape()[dimension], depth);
+  if (auto castOp = dyn_cast_if_present<memref::CastOp>(op))
+    if (isa<MemRefType>(castOp.getSource().getType()))
+      return resolveDimension(castOp.getSource(), dimension, depth);
+  if (auto collapse = dyn_cast_if_present<memref::CollapseShapeOp>(op)) {
+    std::optional<Monomial> product = Monomial();
+    for (int64_t source : collapse.getReassociationIndices()[dimension])
+      if (product)
+        product = multiply(*product,
+                           resolveDimension(collapse.getSrc(), source, depth));
+    if (product)
+      return *product;
+  }
+  return getSymbol(memref, dimension);
+}
+
+std::optional<Monomial> BufferSizes::getBytes(AllocOp alloc) {
+  MemRefType type = alloc.getType();
+  std::optional<ElementLayout> element =
+      getElementLayout(type.getElementType(), layout);
+  if (!element)
+    return std::nullopt;
+  std::optional<Monomial> bytes = Monomial{element->size, {}};
+  for (int64_t dimension = 0; bytes && dimension < type.getRank(); ++dimension)
+    bytes = multiply(*bytes, resolveDimension(alloc, dimension, 0));
+  return bytes;
+}
+
+std::optional<int64_t> BufferSizes::proveUpperBound(unsigned symbol) {
+  auto [value, dimension] = symbols[symbol];
+  if (dimension != kIndexValue || !value.getDefiningOp()) {
+    // Of block arguments, only a loop's induction variable has a bound.
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (dimension != kIndexValue ||
+        !isa<LoopLikeOpInterface>(argument.getOwner()->getParentOp()))
+      return std::nullopt;
+  }
+  // Upstream's solver knows none of these ops.
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::MinSIOp, arith::MinUIOp, arith::RemUIOp>(op)) {
+    std::optional<int64_t> limit = getConstantIntValue(op->getOperand(1));
+    if (!limit && !isa<arith::RemUIOp>(op))
+      limit = getConstantIntValue(op->getOperand(0));
+    if (limit && *limit >= 0)
+      return *limit - (isa<arith::RemUIOp>(op) && *limit > 0);
+  }
+  unsigned steps = 0;
+  FailureOr<int64_t> bound = ValueBoundsConstraintSet::computeConstantBound(
+      presburger::BoundType::UB, value,
+      [&](Value, std::optional<int64_t>, ValueBoundsConstraintSet &) {
+        return ++steps > kMaxDepth;
+      },
+      /*closedUB=*/true);
+  if (failed(bound))
+    return std::nullopt;
+  return std::max<int64_t>(*bound, 0);
+}
+
+std::optional<int64_t> BufferSizes::getUpperBound(const Monomial &bytes,
+                                                  Operation *op,
+                                                  bool &isDeclared) {
+  isDeclared = true;
+  std::optional<int64_t> product = bytes.coefficient;
+  for (unsigned symbol : bytes.symbols) {
+    std::optional<int64_t> bound;
+    for (BoundOp declared : declaredBounds.lookup(symbol)) {
+      Block *block = declared->getBlock();
+      unsigned position = order.getSpan(op).first;
+      bool hasRun =
+          order.getSpan(declared).first < position &&
+          position <= (block->isEntryBlock() ? order.getEnd(block, position)
+                                             : order.getSpan(block).last);
+      if (hasRun)
+        bound = std::min<int64_t>(bound.value_or(INT64_MAX), declared.getMax());
+    }
+    if (!bound) {
+      auto [it, isNew] = provedBounds.try_emplace(symbol);
+      if (isNew)
+        it->second = proveUpperBound(symbol);
+      bound = it->second;
+      isDeclared = false;
+    }
+    if (!bound || !(product = llvm::checkedMul(*product, *bound)))
+      return std::nullopt;
+  }
+  return product;
+}
+
+unsigned BufferSizes::getReadyPosition(Value value, unsigned depth) {
+  if (auto found = readyPositions.find(value); found != readyPositions.end())
+    return found->second;
+  Operation *op = value.getDefiningOp();
+  unsigned ready = order.getDefinition(value);
+  // The planner may move an allocation down to its first user.
+  auto isAllocated = [](Value v) { return v.getDefiningOp<AllocOp>(); };
+  if (op && depth < kMaxDepth && isSizeArithmetic(op) &&
+      llvm::none_of(op->getOperands(), isAllocated)) {
+    ready = 0;
+    for (Value operand : op->getOperands())
+      ready = std::max(ready, getReadyPosition(operand, depth + 1));
+  }
+  return readyPositions[value] = ready;
+}
+
+unsigned BufferSizes::getReadyPosition(const Monomial &bytes) {
+  unsigned ready = 0;
+  for (unsigned symbol : bytes.symbols)
+    ready = std::max(ready, getReadyPosition(symbols[symbol].first, 0));
+  return ready;
+}
+
+Value BufferSizes::materialize(OpBuilder &builder, Value value,
+                               unsigned position, IRMapping &copies) const {
+  if (Value copy = copies.lookupOrNull(value))
+    return copy;
+  if (order.getDefinition(value) < position)
+    return value;
+  Operation *op = value.getDefiningOp();
+  for (Value operand : op->getOperands())
+    materialize(builder, operand, position, copies);
+  builder.clone(*op, copies);
+  return copies.lookup(value);
+}
+
+Value BufferSizes::materialize(OpBuilder &builder, unsigned symbol,
+                               unsigned position, IRMapping &copies) const {
+  auto [value, dimension] = symbols[symbol];
+  if (dimension == kIndexValue)
+    return materialize(builder, value, position, copies);
+  return memref::DimOp::create(builder, value.getLoc(), value, dimension);
+}

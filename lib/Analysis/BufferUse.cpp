@@ -1,0 +1,304 @@
+//===- BufferUse.cpp - What each kind of op does with a buffer ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "BufferUse.h"
+
+#include "devmem/Analysis/Completion.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// Whether the memref results of `op` are views of its memref operands.
+static bool isView(Operation *op) {
+  return isa<ViewLikeOpInterface, memref::TransposeOp,
+             memref::DistinctObjectsOp, arith::SelectOp>(op) &&
+         llvm::any_of(op->getResults(), isBuffer);
+}
+
+bool mlir::devmem::shiftsPointer(Operation *op) {
+  return isa<memref::ViewOp>(op) ||
+         (isa<ViewLikeOpInterface>(op) &&
+          !isa_and_present<memref::MemRefDialect>(op->getDialect()));
+}
+
+static bool runsInOrder(Operation *op) {
+  return op->getNumRegions() && getExecution(op) != Execution::Concurrent;
+}
+
+Origin mlir::devmem::findOrigin(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    Block *block = argument.getOwner();
+    if (block->isEntryBlock()) {
+      if (isa<FunctionOpInterface>(block->getParentOp()))
+        return Origin::Argument;
+      return runsInOrder(block->getParentOp()) ? Origin::None : Origin::Unknown;
+    }
+    for (BlockOperand &edge : block->getUses()) {
+      auto branch = dyn_cast<BranchOpInterface>(edge.getOwner());
+      if (!branch || branch.getSuccessorOperands(edge.getOperandNumber())
+                         .isOperandProduced(argument.getArgNumber()))
+        return Origin::Unknown;
+    }
+    return Origin::None;
+  }
+  Operation *op = value.getDefiningOp();
+  if (isAllocation(op))
+    return Origin::Allocation;
+  if (isa<memref::GetGlobalOp>(op))
+    return Origin::Global;
+  if (isa<memref::AllocaOp>(op))
+    return Origin::Stack;
+  if (runsInOrder(op) ||
+      (isView(op) && llvm::any_of(op->getOperands(), isBuffer)))
+    return Origin::None;
+  return Origin::Unknown;
+}
+
+namespace {
+/// Proves that an address is only ever compared, as upstream's deallocation
+/// does it: directly, or through small tables that it passes to a helper.
+class AddressComparisons {
+public:
+  explicit AddressComparisons(const Calls &calls) : calls(calls) {}
+
+  bool isOnlyCompared(Value address) {
+    return llvm::all_of(address.getUses(), [&](OpOperand &use) {
+      users.push_back(use.getOwner());
+      if (auto compare = dyn_cast<arith::CmpIOp>(use.getOwner()))
+        return compare.getPredicate() == arith::CmpIPredicate::eq ||
+               compare.getPredicate() == arith::CmpIPredicate::ne;
+      auto store = dyn_cast<memref::StoreOp>(use.getOwner());
+      if (!store || &use != &store.getValueMutable())
+        return false;
+      Operation *table = store.getMemRef().getDefiningOp();
+      while (isa_and_present<memref::CastOp>(table))
+        table = table->getOperand(0).getDefiningOp();
+      return table && (isAllocation(table) || isa<memref::AllocaOp>(table)) &&
+             holdsOnlyCompared(table->getResult(0));
+    });
+  }
+
+  /// The ops that take part in the comparisons, in any function.
+  SmallVector<Operation *> users;
+
+private:
+  bool holdsOnlyCompared(Value table) {
+    constexpr unsigned kMaxTables = 16;
+    if (!tables.insert(table).second)
+      return true;
+    return tables.size() <= kMaxTables &&
+           llvm::all_of(table.getUses(), [&](OpOperand &use) {
+             Operation *op = use.getOwner();
+             users.push_back(op);
+             if (isa<memref::LoadOp>(op))
+               return isOnlyCompared(op->getResult(0));
+             if (isa<memref::CastOp>(op))
+               return holdsOnlyCompared(op->getResult(0));
+             if (auto call = dyn_cast<func::CallOp>(op)) {
+               Calls::Node *callee = calls.getCallee(call);
+               return callee && holdsOnlyCompared(callee->function.getArgument(
+                                    use.getOperandNumber()));
+             }
+             if (auto store = dyn_cast<memref::StoreOp>(op))
+               return &use == &store.getMemrefMutable();
+             return isa<memref::DimOp>(op) || getFreedBuffer(op);
+           });
+  }
+
+  const Calls &calls;
+  DenseSet<Value> tables;
+};
+
+class UseClassifier {
+public:
+  UseClassifier(OpOperand &operand, const BufferFlow &flow, const Calls &calls)
+      : operand(operand), op(operand.getOwner()), flow(flow),
+        order(flow.getOrder()), calls(calls),
+        span(order.getUseSpan(operand.get(), op)) {}
+
+  BufferUse classify() {
+    use.last = span.last;
+    if (isa<memref::DimOp, memref::RankOp>(op))
+      return use;
+    if (getFreedBuffer(op))
+      use.fate = Fate::Freed;
+    else if (isa<memref::ExtractAlignedPointerAsIndexOp>(op))
+      classifyAddress();
+    else if (auto call = dyn_cast<CallOpInterface>(op))
+      classifyCall(call);
+    else if (isView(op))
+      classifyView();
+    else if (op->hasTrait<OpTrait::IsTerminator>() || runsInOrder(op))
+      classifyControlFlow();
+    else
+      classifyAccess();
+    if (!use.access.empty())
+      waitForAsynchronousWork();
+    return use;
+  }
+
+private:
+  void access(bool mayWrite) {
+    use.access.join(span);
+    use.mayWrite |= mayWrite;
+  }
+  void hide(Fate fate) {
+    access(/*mayWrite=*/true);
+    use.fate |= fate;
+  }
+  /// The alias knows nothing of the loops between the operand's definition and
+  /// its own, so those count as an access.
+  void forwardTo(Value alias) {
+    if (!isBuffer(alias))
+      return hide(Fate::Escapes);
+    use.aliases.push_back(alias);
+    if (!(span == order.getSpan(op)))
+      access(/*mayWrite=*/false);
+  }
+
+  void classifyView() {
+    if (auto view = dyn_cast<ViewLikeOpInterface>(op);
+        view && view.getViewSource() != operand.get())
+      return classifyAccess();
+    for (Value result : op->getResults())
+      if (isBuffer(result))
+        forwardTo(result);
+  }
+
+  /// Buffers whose addresses are compared must be live together, or they might
+  /// compare equal.
+  void classifyAddress() {
+    AddressComparisons comparisons(calls);
+    if (!comparisons.isOnlyCompared(op->getResult(0)))
+      return hide(Fate::AddressTaken);
+    access(/*mayWrite=*/false);
+    for (Operation *user : comparisons.users)
+      if (flow.getFunction()->isProperAncestor(user) &&
+          order.getSpan(user).first > order.getSpan(op).first)
+        use.access.join(order.getUseSpan(operand.get(), user));
+    use.last = use.access.last;
+  }
+
+  void classifyCall(CallOpInterface call) {
+    OperandRange arguments = call.getArgOperands();
+    const CallSummary &summary = flow.getSummary(op);
+    unsigned index = arguments.empty() ? ~0u
+                                       : operand.getOperandNumber() -
+                                             arguments.getBeginOperandIndex();
+    if (index >= summary.arguments.size())
+      return hide(Fate::Escapes);
+    hide(summary.arguments[index]);
+    for (auto [result, about] : llvm::zip(op->getResults(), summary.results))
+      if (llvm::is_contained(about.arguments, index))
+        forwardTo(result);
+  }
+
+  void classifyControlFlow() {
+    if (auto branch = dyn_cast<BranchOpInterface>(op)) {
+      std::optional<BlockArgument> argument =
+          branch.getSuccessorBlockArgument(operand.getOperandNumber());
+      if (!argument)
+        return hide(Fate::Escapes);
+      forwardTo(*argument);
+      // It may be passed round the cycle that it enters.
+      const ProgramOrder::Loop *loop = order.getLoop(argument->getOwner());
+      if (loop && loop->region == op->getParentRegion())
+        use.access.join(loop->extent);
+      return;
+    }
+    bool isEntry = runsInOrder(op);
+    Operation *parent = isEntry ? op : op->getParentOp();
+    if (parent == flow.getFunction() && op->hasTrait<OpTrait::ReturnLike>())
+      return hide(Fate::Returned);
+    auto exit = dyn_cast<RegionBranchTerminatorOpInterface>(op);
+    if (!runsInOrder(parent) || !(isEntry || exit))
+      return hide(Fate::Escapes);
+
+    RegionBranchSuccessorMapping successors;
+    cast<RegionBranchOpInterface>(parent).getSuccessorOperandInputMapping(
+        successors, isEntry ? RegionBranchPoint::parent() : exit);
+    for (Value input : successors.lookup(&operand))
+      forwardTo(input);
+    if (isEntry) {
+      access(/*mayWrite=*/false);
+      // From here on it is the region's argument that is in use.
+      if (span == order.getSpan(op))
+        use.last = span.first;
+    }
+  }
+
+  void classifyAccess() {
+    // Linalg reports no effect on an operand that its body ignores.
+    if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
+      return access(linalgOp.isDpsInit(&operand));
+    if (isa<gpu::LaunchFuncOp, memref::PrefetchOp>(op))
+      return access(/*mayWrite=*/true);
+
+    // A result of any other type might hold a reference to the buffer.
+    bool hasPlainResults = llvm::all_of(op->getResultTypes(), [](Type type) {
+      return type.isIntOrIndexOrFloat() ||
+             isa<VectorType, ComplexType, gpu::AsyncTokenType>(type);
+    });
+    bool loadsBuffer = isa<memref::LoadOp, memref::ReshapeOp>(op);
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
+      interface.getEffectsOnValue(operand.get(), effects);
+    // An operand with no effect on it is stored, or converted.
+    if (effects.empty() || !(hasPlainResults || loadsBuffer))
+      return hide(Fate::Escapes);
+    for (const MemoryEffects::EffectInstance &effect : effects) {
+      if (!isa<MemoryEffects::Read, MemoryEffects::Write>(effect.getEffect()))
+        return hide(Fate::Escapes | Fate::Freed | Fate::FreedIndirectly);
+      access(isa<MemoryEffects::Write>(effect.getEffect()));
+    }
+  }
+
+  /// Extends the use over the waits for `op` and for the ops around it, out to
+  /// where the operand is defined.
+  void waitForAsynchronousWork() {
+    Region *home = operand.get().getParentRegion();
+    for (Operation *current = op;; current = current->getParentOp()) {
+      if (isAsynchronous(current)) {
+        Operation *wait = findWait(current);
+        if (!wait || !home->isAncestor(wait->getParentRegion()))
+          return hide(Fate::Escapes);
+        use.access.join(order.getUseSpan(operand.get(), wait));
+        use.last = std::max(use.last, use.access.last);
+      } else if (current != op && !runsInOrder(current) &&
+                 !finishesItsRegions(current)) {
+        return hide(Fate::Escapes);
+      }
+      if (current->getParentRegion() == home)
+        return;
+    }
+  }
+
+  /// An op that says nothing about its regions may be a closure.
+  static bool finishesItsRegions(Operation *op) {
+    return isa<RegionBranchOpInterface, LoopLikeOpInterface,
+               MemoryEffectOpInterface, gpu::LaunchOp>(op) ||
+           op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
+           op->getName().getDialectNamespace() == "omp";
+  }
+
+  OpOperand &operand;
+  Operation *op;
+  const BufferFlow &flow;
+  const ProgramOrder &order;
+  const Calls &calls;
+  Span span;
+  BufferUse use;
+};
+} // namespace
+
+BufferUse BufferFlow::getUse(OpOperand &operand) const {
+  return UseClassifier(operand, *this, calls).classify();
+}

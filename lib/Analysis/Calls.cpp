@@ -1,0 +1,149 @@
+//===- Calls.cpp - Who calls whom -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Analysis/Calls.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+template <>
+struct llvm::GraphTraits<Calls::Node *> {
+  using NodeRef = Calls::Node *;
+  using ChildIteratorType = SmallVector<NodeRef>::iterator;
+  static NodeRef getEntryNode(NodeRef node) { return node; }
+  static ChildIteratorType child_begin(NodeRef node) {
+    return node->callees.begin();
+  }
+  static ChildIteratorType child_end(NodeRef node) {
+    return node->callees.end();
+  }
+};
+
+/// By name, so that these dialects' headers need not be compiled in.
+static bool holdsDeviceCode(Operation *op) {
+  static constexpr StringLiteral kNames[] = {
+      "gpu.launch",   "gpu.module",  "gpu.func",   "omp.target",
+      "acc.parallel", "acc.kernels", "acc.serial", "spirv.module"};
+  return llvm::is_contained(kNames, op->getName().getStringRef()) ||
+         op->getDiscardableAttr("omp.declare_target");
+}
+
+static bool isInDeviceRegion(Operation *op) {
+  while ((op = op->getParentOp()))
+    if (holdsDeviceCode(op))
+      return true;
+  return false;
+}
+
+static void addEdge(Calls::Node &caller, Calls::Node &callee) {
+  caller.callees.push_back(&callee);
+  callee.callers.push_back(&caller);
+}
+
+Calls::Calls(ModuleOp module) {
+  nodes.emplace_back();
+  SmallVector<CallOpInterface> calls;
+  llvm::SetVector<Operation *> symbolTables;
+  module.walk([&](Operation *op) {
+    if (auto call = dyn_cast<CallOpInterface>(op))
+      calls.push_back(call);
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    if (!function || function.isExternal())
+      return;
+    Node &node = nodes.emplace_back();
+    nodeOf[op] = &node;
+    node.function = function;
+    node.isInternal = isa<func::FuncOp>(op) && function.isPrivate() &&
+                      !op->hasAttr("llvm.emit_c_interface");
+    node.isDeviceCode = holdsDeviceCode(op) || isInDeviceRegion(op);
+    symbolTables.insert(SymbolTable::getNearestSymbolTable(op));
+  });
+  for (CallOpInterface call : calls)
+    addCall(call, nodeOf.lookup(call->getParentOfType<FunctionOpInterface>()));
+  for (Operation *symbolTable : symbolTables)
+    findOtherUses(symbolTable);
+  for (Node &node : nodes) {
+    if (node.isAddressTaken) {
+      node.isInternal = false;
+      addEdge(nodes.front(), node);
+    }
+  }
+  sortBottomUp();
+
+  SmallVector<Node *> onDevice;
+  for (Node &node : nodes)
+    if (node.isDeviceCode)
+      onDevice.push_back(&node);
+  while (!onDevice.empty())
+    for (Node *callee : onDevice.pop_back_val()->callees)
+      if (!std::exchange(callee->isDeviceCode, true))
+        onDevice.push_back(callee);
+}
+
+void Calls::addCall(CallOpInterface call, Node *caller) {
+  Node *callee = isIndirect(call) ? &nodes.front() : getCallee(call);
+  if (!callee)
+    return;
+  callee->callSites.push_back(call);
+  callee->isInternal &= caller && isa<func::CallOp>(call);
+  callee->isDeviceCode |= isInDeviceRegion(call);
+  if (caller)
+    addEdge(*caller, *callee);
+}
+
+void Calls::findOtherUses(Operation *symbolTable) {
+  std::optional<SymbolTable::UseRange> uses =
+      SymbolTable::getSymbolUses(&symbolTable->getRegion(0));
+  if (!uses) {
+    // An unknown op may hide a use of any of them.
+    for (Operation &op : symbolTable->getRegion(0).getOps())
+      if (Node *node = nodeOf.lookup(&op))
+        node->isAddressTaken = true;
+    return;
+  }
+  for (const SymbolTable::SymbolUse &use : *uses) {
+    auto call = dyn_cast<CallOpInterface>(use.getUser());
+    if (call && dyn_cast_if_present<SymbolRefAttr>(
+                    call.getCallableForCallee()) == use.getSymbolRef())
+      continue;
+    if (Node *node = nodeOf.lookup(
+            symbols.lookupSymbolIn(symbolTable, use.getSymbolRef())))
+      node->isAddressTaken = true;
+  }
+}
+
+void Calls::sortBottomUp() {
+  Node root;
+  for (Node &node : nodes)
+    root.callees.push_back(&node);
+  for (auto it = llvm::scc_begin(&root); !it.isAtEnd(); ++it) {
+    bool isRecursive = it.hasCycle();
+    for (Node *node : *it) {
+      node->isRecursive = isRecursive;
+      if (node->function)
+        bottomUp.push_back(node);
+    }
+  }
+}
+
+bool Calls::isIndirect(CallOpInterface call) {
+  return isa<Value>(call.getCallableForCallee());
+}
+
+Calls::Node *Calls::getCallee(CallOpInterface call) const {
+  if (isIndirect(call))
+    return nullptr;
+  return nodeOf.lookup(call.resolveCallableInTable(&symbols));
+}
+
+bool Calls::isDeviceCode(Operation *op) const {
+  return isInDeviceRegion(op) ||
+         getNode(op->getParentOfType<FunctionOpInterface>()).isDeviceCode;
+}

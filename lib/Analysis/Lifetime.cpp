@@ -1,0 +1,81 @@
+//===- Lifetime.cpp - When a buffer's memory is needed --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Analysis/Lifetime.h"
+
+#include "devmem/Analysis/Completion.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+const ProgramOrder::Loop *
+mlir::devmem::getCarryingLoop(Value root, const BufferFlow &flow) {
+  const ProgramOrder::Loop *carrying = nullptr;
+  for (const auto *loop = flow.getOrder().getLoop(root.getParentBlock());
+       loop && flow.getFacts(root).reach.first <= loop->extent.first;
+       loop = loop->parent)
+    carrying = loop;
+  return carrying;
+}
+
+Span mlir::devmem::getInferredReach(Value root, const BufferFlow &flow) {
+  const BufferFacts &facts = flow.getFacts(root);
+  const ProgramOrder &order = flow.getOrder();
+  Span reach = facts.reach;
+  if (hasAny(facts.fate, Fate::AddressTaken)) {
+    Block *block = order.getCoveringBlock(root.getParentBlock(), reach);
+    // The address may be used in any block that this one dominates.
+    if (!block->hasNoSuccessors())
+      reach.last = order.getEnd(block, /*position=*/~0u);
+    else
+      reach.last = order.getEnd(block, reach.last);
+  }
+  return reach;
+}
+
+std::variant<Lifetime, Obstacle>
+mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow) {
+  Value buffer = allocation->getResult(0);
+  const BufferFacts &facts = flow.getFacts(buffer);
+  const ProgramOrder &order = flow.getOrder();
+  unsigned position = order.getSpan(allocation).first;
+  if (!order.isReachable(allocation->getBlock()))
+    return Obstacle{"it is allocated in unreachable code", ""};
+  if (isAsynchronous(allocation))
+    return Obstacle{"it is allocated on a stream", ""};
+
+  Lifetime lifetime;
+  lifetime.live =
+      facts.accesses.empty() ? Span{position, position} : facts.accesses;
+  if ((lifetime.free = flow.getCertainFree(buffer))) {
+    unsigned end = order.getSpan(lifetime.free).first;
+    lifetime.reach = {position, end};
+    lifetime.live.first = std::clamp(lifetime.live.first, position, end);
+    lifetime.live.last = hasAny(facts.fate, Fate::Hidden)
+                             ? end
+                             : std::clamp(lifetime.live.last, position, end);
+    return lifetime;
+  }
+
+  if (hasAny(facts.fate, isInferred(allocation) ? Fate::Escapes : Fate::Hidden))
+    return explainHiddenUse(facts);
+  if (hasAny(facts.fate, Fate::Returned))
+    return Obstacle{"it is returned from its function",
+                    "pass the result in as an argument"};
+  if (hasAny(facts.fate, Fate::Freed))
+    return Obstacle{"it is not certain which free ends its life",
+                    "free it in the block that allocates it"};
+  if (!isInferred(allocation))
+    return Obstacle{"it is never freed", "free it, or set ownership=infer"};
+  if (getCarryingLoop(buffer, flow))
+    return Obstacle{"it outlives the loop iteration that allocates it",
+                    "allocate it before the loop, and update it in place"};
+
+  lifetime.reach = getInferredReach(buffer, flow);
+  if (hasAny(facts.fate, Fate::AddressTaken))
+    lifetime.live.last = lifetime.reach.last;
+  return lifetime;
+}

@@ -1,0 +1,96 @@
+//===- ModuleBuffers.cpp - Buffer flow across a whole module --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Analysis/ModuleBuffers.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+ModuleBuffers::ModuleBuffers(Operation *module)
+    : calls(cast<ModuleOp>(module)) {
+  indirectResult.allocator = {Allocator::MemRef};
+  ArrayRef<Calls::Node *> order = calls.getBottomUpOrder();
+  DenseMap<const Calls::Node *, unsigned> rank;
+  std::set<unsigned> pending;
+  for (auto [index, node] : llvm::enumerate(order)) {
+    CallSummary &summary = functions[node->function].summary;
+    summary.arguments.resize(node->function.getNumArguments(), Fate::None);
+    summary.results.resize(node->function.getNumResults());
+    rank[node] = index;
+    pending.insert(pending.end(), index);
+  }
+  auto revisitCallers = [&](const Calls::Node &callee) {
+    for (Calls::Node *caller : callee.callers)
+      if (caller->function)
+        pending.insert(rank.at(caller));
+  };
+
+  // Summaries start empty and only grow, so recursion reaches a fixed point.
+  // Any other function is analysed once.
+  while (!pending.empty()) {
+    Calls::Node *node = order[pending.extract(pending.begin()).value()];
+    CallSummary old = getSummary(node->function);
+    refresh(node->function);
+    const CallSummary &summary = getSummary(node->function);
+    if (!(summary == old))
+      revisitCallers(*node);
+    if (node->isAddressTaken && addIndirectCallee(summary))
+      revisitCallers(calls.getIndirectCallee());
+  }
+}
+
+const BufferFlow &ModuleBuffers::refresh(FunctionOpInterface function) {
+  Function &entry = functions.find(function)->second;
+  entry.flow.reset();
+  entry.flow =
+      std::make_unique<BufferFlow>(function, calls, [&](CallOpInterface call) {
+        return summarizeCall(call);
+      });
+  entry.summary = entry.flow->summarize();
+  return *entry.flow;
+}
+
+bool ModuleBuffers::addIndirectCallee(const CallSummary &summary) {
+  auto old = std::make_pair(indirectArgumentFate, indirectResult);
+  for (Fate fate : summary.arguments)
+    indirectArgumentFate |= fate;
+  for (const ResultSummary &result : summary.results) {
+    indirectResult.allocator.join(result.allocator);
+    indirectResult.fate |= result.fate;
+    indirectResult.mayBeUnknown |= result.mayBeUnknown ||
+                                   !result.globals.empty() ||
+                                   !result.siblings.empty();
+  }
+  return !(old == std::make_pair(indirectArgumentFate, indirectResult));
+}
+
+CallSummary ModuleBuffers::summarizeCall(CallOpInterface call) const {
+  if (Calls::Node *callee = calls.getCallee(call)) {
+    const CallSummary &summary = getSummary(callee->function);
+    if (summary.results.size() == call->getNumResults())
+      return summary;
+  }
+
+  bool isExternal = !Calls::isIndirect(call) && !calls.getCallee(call);
+  CallSummary summary;
+  ResultSummary result = indirectResult;
+  if (isExternal) {
+    result = {};
+    result.allocator = {Allocator::MemRef};
+  }
+  result.isInferred = isInferred(call);
+  for (auto [index, argument] : llvm::enumerate(call.getArgOperands())) {
+    summary.arguments.push_back(isExternal ? Fate::None : indirectArgumentFate);
+    if (isBuffer(argument))
+      result.arguments.push_back(index);
+  }
+  result.isShifted = !result.arguments.empty();
+  for (Value value : call->getResults())
+    summary.results.push_back(isBuffer(value) ? result : ResultSummary());
+  return summary;
+}

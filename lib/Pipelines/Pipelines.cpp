@@ -1,0 +1,60 @@
+//===- Pipelines.cpp - From bufferized IR to no devmem op -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Pipelines/Pipelines.h"
+
+#include "devmem/Conversion/Passes.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// The passes that come before any conversion. `autoScope` is what
+/// `memref-scope=auto` means for the back end.
+static void addMemoryPasses(OpPassManager &pm, const PipelineOptions &options,
+                            PoolChoice pool, MemRefScope autoScope) {
+  if (options.plan && options.splitLifetimes)
+    pm.addPass(createSplitLifetimesPass());
+
+  ImportPassOptions import;
+  import.ownership = options.ownership;
+  import.device = options.device;
+  import.memrefScope = options.memrefScope == MemRefScope::Auto
+                           ? autoScope
+                           : options.memrefScope;
+  import.copyResults = options.plan && options.copyResults;
+  pm.addPass(createImportPass(import));
+
+  if (options.plan) {
+    PlanPassOptions plan;
+    plan.alignment = options.alignment;
+    plan.effort = options.effort;
+    plan.acrossCalls = options.acrossCalls;
+    plan.acrossIterations = options.acrossIterations;
+    plan.dynamicShapes = options.dynamicShapes;
+    plan.inPlace = options.inPlace;
+
+    pm.addPass(createPlanPass(plan));
+  }
+
+  PlacePassOptions place;
+  place.alignment = options.alignment;
+  place.pool = pool;
+  pm.addPass(createPlacePass(place));
+}
+
+void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
+                                       const PipelineOptions &options) {
+  addMemoryPasses(pm, options, PoolChoice::None, MemRefScope::Host);
+  pm.addPass(createConvertDevmemToMemRef());
+}
+
+void mlir::devmem::registerDevmemPipelines() {
+  PassPipelineRegistration<PipelineOptions>(
+      "devmem-memref-pipeline",
+      "Plan a bufferized program's memory, and lower it to the memref dialect",
+      buildMemRefPipeline);
+}

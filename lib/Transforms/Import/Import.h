@@ -1,0 +1,52 @@
+//===- Import.h - The steps of --devmem-import ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_IMPORT_IMPORT_H
+#define DEVMEM_LIB_TRANSFORMS_IMPORT_IMPORT_H
+
+#include "devmem/Analysis/FreeGroups.h"
+#include "devmem/Transforms/Passes.h"
+
+namespace mlir::devmem {
+
+/// For each dialect that allocates, whether its buffers' frees are inferred.
+struct InferredFamilies {
+  bool memref, gpu, devmem;
+
+  InferredFamilies(ModuleOp module, Ownership ownership);
+};
+
+/// Marks the allocations and calls whose frees are inferred. `isForced` also
+/// takes over from the frees that are there.
+void markInferredBuffers(ModuleOp module, InferredFamilies families,
+                         bool isForced);
+
+/// Makes public functions return copies: where results must be owned
+/// (`mustOwn`) and may not be, and, if `copyToPlan`, where the buffers behind a
+/// result could otherwise not leave `malloc`. Returns whether any does.
+bool copyPublicResults(ModuleBuffers &buffers, bool mustOwn, bool copyToPlan);
+
+/// The identity-layout buffer that holds one of type `type`: itself, or a flat
+/// one that spans its strides. Null if those are not static and non-negative.
+MemRefType getBackingType(MemRefType type);
+/// Views a buffer of the backing type as one of `type`.
+Value createViewOfBacking(OpBuilder &builder, Location loc, Value backing,
+                          MemRefType type);
+
+/// Why the `memref.alloc` ops of a group must stay as they are, if they must.
+std::optional<Obstacle> findImportObstacle(const FreeGroup &group);
+
+/// Rewrites `memref.alloc` and `memref.dealloc`, in whole groups, to the scope
+/// that `getScope` gives each group.
+void importMemRefs(ArrayRef<FreeGroup> groups, int32_t device,
+                   function_ref<Scope(const FreeGroup &)> getScope);
+
+/// Rewrites `omp.target_allocmem` and `omp.target_freemem`.
+void importOpenMP(ModuleOp module);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_IMPORT_IMPORT_H

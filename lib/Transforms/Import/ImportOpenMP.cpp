@@ -1,0 +1,49 @@
+//===- ImportOpenMP.cpp - Import omp.target_allocmem ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Utils.h"
+#include "Import.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+static void importAllocation(omp::TargetAllocMemOp op) {
+  if (!getElementLayout(op.getInType(), DataLayout::closest(op)))
+    return remarkMissed(op, "NotImported", {"its type has no known size", ""});
+  // Upstream sizes by the type parameters alone, and flang gives a byte count
+  // there beside the shape. Only without them does the shape count.
+  ValueRange counts =
+      op.getTypeparams().empty() ? op.getShape() : op.getTypeparams();
+  OpBuilder builder(op);
+  auto alloc = TargetAllocMemOp::create(builder, op.getLoc(), op.getType(),
+                                        op.getDevice(), op.getInType(), counts,
+                                        /*stream=*/Value());
+  op.replaceAllUsesWith(alloc.getResult());
+  op.erase();
+}
+
+static void importFree(omp::TargetFreeMemOp op) {
+  OpBuilder builder(op);
+  TargetFreeMemOp::create(builder, op.getLoc(), op.getDevice(), op.getHeapref(),
+                          /*stream=*/Value());
+  op.erase();
+}
+
+void mlir::devmem::importOpenMP(ModuleOp module) {
+  // Both forms make the same vendor calls, so no pair needs matching.
+  module.walk([](Operation *op) {
+    if (!isa<omp::TargetAllocMemOp, omp::TargetFreeMemOp>(op) ||
+        !op->getParentOfType<FunctionOpInterface>() ||
+        op->getParentOfType<omp::TargetOp>())
+      return;
+    if (auto alloc = dyn_cast<omp::TargetAllocMemOp>(op))
+      importAllocation(alloc);
+    else
+      importFree(cast<omp::TargetFreeMemOp>(op));
+  });
+}

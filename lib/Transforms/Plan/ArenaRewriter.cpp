@@ -1,0 +1,181 @@
+//===- ArenaRewriter.cpp - Replace buffers by views of arenas -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ArenaRewriter.h"
+
+#include "../Utils.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+namespace {
+/// Computes a layout's extents where its arena begins, each distinct one once.
+class ExtentBuilder {
+public:
+  ExtentBuilder(OpBuilder &builder, Location loc, const Layout &layout)
+      : builder(builder), loc(loc), layout(layout) {}
+
+  /// Computes the terms, and fails at run time unless every sum of them fits.
+  void createTerms(const BufferSizes &sizes, unsigned position) {
+    IRMapping copies;
+    DenseMap<unsigned, Value> symbols;
+    terms.emplace_back();
+    for (size_t index = 1; index < layout.terms.size(); ++index) {
+      const Monomial &term = layout.terms[index];
+      SmallVector<Value> factors;
+      for (unsigned symbol : term.symbols) {
+        Value &factor = symbols[symbol];
+        if (!factor)
+          factor = sizes.materialize(builder, symbol, position, copies);
+        factors.push_back(factor);
+      }
+      Value bytes = SizeOp::create(builder, loc, factors, term.coefficient);
+      // No offset is above the arena's size, so if this passes then the term's
+      // share of any sum is small enough. What fails it could not be allocated.
+      int64_t most = 1;
+      for (const Sum &sum : layout.bytes)
+        most = std::max(most, sum[index]);
+      bytes = withHeadroom(bytes, 4 * most * layout.terms.size());
+      terms.push_back(term.coefficient % layout.termAlignment ? alignUp(bytes)
+                                                              : bytes);
+    }
+  }
+
+  Value get(Extent extent) {
+    llvm::sort(extent);
+    Value &value = extents[extent];
+    if (value)
+      return value;
+    for (const Sum &sum : extent)
+      value = value ? arith::MaxUIOp::create(builder, loc, value, get(sum))
+                    : get(sum);
+    return value;
+  }
+
+private:
+  Value constant(int64_t number) {
+    Value &value = constants[number];
+    if (!value)
+      value = createIndex(builder, loc, number);
+    return value;
+  }
+
+  /// `bytes`, in such a way that a copy of its computation includes the check.
+  Value withHeadroom(Value bytes, int64_t factor) {
+    return arith::DivUIOp::create(builder, loc,
+                                  SizeOp::create(builder, loc, bytes, factor),
+                                  constant(factor));
+  }
+
+  Value alignUp(Value bytes) {
+    Value padded = arith::AddIOp::create(builder, loc, bytes,
+                                         constant(layout.termAlignment - 1));
+    return arith::AndIOp::create(builder, loc, padded,
+                                 constant(-layout.termAlignment));
+  }
+
+  Value get(const Sum &sum) {
+    if (auto found = sums.find(sum); found != sums.end())
+      return found->second;
+    size_t last = sum.size() - 1;
+    while (last > 0 && sum[last] == 0)
+      --last;
+    if (last == 0)
+      return constant(sum.front());
+    Sum rest = sum;
+    rest[last] = 0;
+    Value value = terms[last];
+    if (sum[last] != 1)
+      value = arith::MulIOp::create(builder, loc, value, constant(sum[last]));
+    if (llvm::any_of(rest, [](int64_t count) { return count != 0; }))
+      value = arith::AddIOp::create(builder, loc, get(rest), value);
+    return sums[sum] = value;
+  }
+
+  OpBuilder &builder;
+  Location loc;
+  const Layout &layout;
+  SmallVector<Value> terms;
+  std::map<int64_t, Value> constants;
+  std::map<Sum, Value> sums;
+  std::map<Extent, Value> extents;
+};
+} // namespace
+
+/// Whether the arena would be no more than a copy of its one allocation.
+static bool isTrivial(const Arena &arena) {
+  return arena.slots.size() == 1 && arena.slots.front()->buffers.size() == 1 &&
+         arena.getExample()->getBlock() == arena.block;
+}
+
+ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
+  AllocOp example = arena.getExample();
+  if (isTrivial(arena)) {
+    if (Operation *free = arena.slots.front()->buffers.front().lifetime.free)
+      return {example, {free}};
+    return {example, {}};
+  }
+
+  OpBuilder builder(arena.begin);
+  Location loc = example.getLoc();
+  ExtentBuilder extents(builder, loc, layout);
+  extents.createTerms(plan.sizes, plan.order.getSpan(arena.begin).first);
+  SmallVector<Value> dynamicSize;
+  if (!arena.isStatic())
+    dynamicSize.push_back(extents.get(layout.bytes));
+  auto type = MemRefType::get(arena.isStatic() ? layout.plan.height
+                                               : ShapedType::kDynamic,
+                              builder.getI8Type(), MemRefLayoutAttrInterface(),
+                              example.getType().getMemorySpace());
+  auto [scope, space, ordinal, device] = arena.slots.front()->memory;
+  if (!device)
+    device = arith::ConstantIntOp::create(builder, loc, ordinal, 32);
+  ArenaAllocation result{AllocOp::create(builder, loc, type, device,
+                                         example.getScope(), dynamicSize,
+                                         arena.getAlignment()),
+                         {}};
+
+  auto offsets = llvm::map_to_vector(layout.offsets, [&](const Extent &offset) {
+    return extents.get(offset);
+  });
+  for (auto [slot, offset] : llvm::zip(arena.slots, offsets)) {
+    for (PlannedBuffer buffer : slot->buffers) {
+      AllocOp alloc = buffer.alloc;
+      builder.setInsertionPoint(
+          plan.order.getFirstUser(alloc, alloc->getBlock()));
+      // A bound has said nothing about a size being negative.
+      if (slot->bytes.isConstant() && !alloc.getDynamicSizes().empty())
+        SizeOp::create(builder, alloc.getLoc(), alloc.getDynamicSizes(), 1);
+      replacements.emplace_back(
+          buffer, memref::ViewOp::create(builder, alloc.getLoc(),
+                                         alloc.getType(), result.alloc, offset,
+                                         alloc.getDynamicSizes()));
+    }
+  }
+  for (Operation *end : arena.ends) {
+    setInsertionPoint(builder, arena.block, end);
+    result.frees.push_back(DeallocOp::create(builder, loc, device,
+                                             example.getScope(), result.alloc));
+  }
+  return result;
+}
+
+void ArenaRewriter::finish() {
+  for (auto &[buffer, view] : replacements) {
+    if (buffer.lifetime.free)
+      buffer.lifetime.free->erase();
+    Operation *device = buffer.alloc.getDevice().getDefiningOp();
+    buffer.alloc.replaceAllUsesWith(view);
+    buffer.alloc.erase();
+    if (device && isOpTriviallyDead(device))
+      device->erase();
+  }
+  replacements.clear();
+}

@@ -1,0 +1,38 @@
+//===- ArenaRewriter.h - Replace buffers by views of arenas -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_PLAN_ARENAREWRITER_H
+#define DEVMEM_LIB_TRANSFORMS_PLAN_ARENAREWRITER_H
+
+#include "Layout.h"
+
+namespace mlir::devmem {
+
+/// An arena in the IR.
+struct ArenaAllocation {
+  AllocOp alloc;
+  /// None if it is inferred.
+  SmallVector<Operation *, 1> frees;
+};
+
+/// Only adds ops until `finish`, so that the plan's analyses can still be asked
+/// about the old ones.
+class ArenaRewriter {
+public:
+  explicit ArenaRewriter(FunctionPlan &plan) : plan(plan) {}
+
+  ArenaAllocation add(const Arena &arena, const Layout &layout);
+  /// Replaces the planned buffers, and erases their frees.
+  void finish();
+
+private:
+  FunctionPlan &plan;
+  SmallVector<std::pair<PlannedBuffer, Value>> replacements;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_PLAN_ARENAREWRITER_H

@@ -1,0 +1,42 @@
+//===- Arenas.h - Which slots share an allocation ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_PLAN_ARENAS_H
+#define DEVMEM_LIB_TRANSFORMS_PLAN_ARENAS_H
+
+#include "Slots.h"
+#include "devmem/Packing/Problem.h"
+
+namespace mlir::devmem {
+
+/// Slots that are carved from one allocation.
+struct Arena {
+  SmallVector<const Slot *> slots;
+  /// It is allocated in `block`, in front of `begin`, and freed in front of
+  /// each of `ends`.
+  Block *block = nullptr;
+  Operation *begin = nullptr;
+  SmallVector<Operation *, 1> ends;
+
+  bool isStatic() const {
+    return llvm::all_of(
+        slots, [](const Slot *slot) { return slot->bytes.isConstant(); });
+  }
+  int64_t getAlignment() const;
+  /// One of its allocations, for what they have in common.
+  AllocOp getExample() const { return slots.front()->buffers.front().alloc; }
+};
+
+/// Puts the slots into as few arenas as is safe and thrifty. A slot that fits
+/// none is added to the plan's unplanned buffers.
+std::vector<Arena> formArenas(FunctionPlan &plan);
+
+/// The packer's view of a slot that has `bytes`.
+::devmem::packing::Buffer toPackingBuffer(const Slot &slot, int64_t bytes);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_PLAN_ARENAS_H

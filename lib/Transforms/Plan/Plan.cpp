@@ -1,0 +1,205 @@
+//===- Plan.cpp - The --devmem-plan pass ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Hoisting.h"
+#include "../Import/Import.h"
+#include "../Utils.h"
+#include "ArenaRewriter.h"
+#include "PlanReport.h"
+#include "RotateSlots.h"
+#include "devmem/Packing/Verifier.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_PLANPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+static_assert(kDefaultEffort == packing::kDefaultEffort);
+
+/// Functions that return several buffers from several calls each would
+/// otherwise double their arguments at every level.
+static constexpr unsigned kMaxHoistedResults = 16;
+
+/// Frees under flags, on several paths or in other functions cannot be erased
+/// one by one. Where all of a group is static, and so bound for arenas, they go
+/// together. Returns whether any did.
+static bool takeOverFrees(ArrayRef<FreeGroup> groups) {
+  auto isStatic = [](Operation *op) {
+    auto alloc = dyn_cast<AllocOp>(op);
+    return alloc && alloc.getType().hasStaticShape();
+  };
+  bool changed = false;
+  for (const FreeGroup &group : groups) {
+    if (group.isSimple || group.frees.empty() || !canInferFrees(group) ||
+        !llvm::all_of(group.allocations, isStatic))
+      continue;
+    replaceFreesByInference(group);
+    changed = true;
+  }
+  return changed;
+}
+
+/// Has callers allocate the buffers that the function may return. Returns
+/// whether there are any.
+static bool hoistReturnedBuffers(const BufferFlow &flow, Calls::Node &node) {
+  const ProgramOrder &order = flow.getOrder();
+  BufferSizes sizes(node.function, order);
+  SmallVector<AllocOp> returned;
+  for (Operation *op : flow.getAllocations()) {
+    auto alloc = dyn_cast<AllocOp>(op);
+    if (!alloc || !alloc.getInferred() || order.getLoop(op->getBlock()) ||
+        !order.isReachable(op->getBlock()))
+      continue;
+    Fate fate = flow.getFacts(alloc).fate;
+    if (!hasAny(fate, Fate::Returned) ||
+        hasAny(fate, Fate::Hidden | Fate::Freed))
+      continue;
+    // What the function allocates only on some paths, callers would on all.
+    std::optional<Monomial> bytes = sizes.getBytes(alloc);
+    if (op->getBlock() == &node.function.front() ||
+        (bytes && bytes->isConstant() && bytes->coefficient <= kLargeBytes))
+      returned.push_back(alloc);
+  }
+  if (returned.size() > kMaxHoistedResults)
+    return false;
+  unsigned firstNew = node.function.getNumArguments();
+  for (AllocOp alloc : returned)
+    (void)hoistToCallers(alloc, /*frees=*/{}, node);
+  dropReturnedArguments(node, firstNew);
+  return node.function.getNumArguments() != firstNew;
+}
+
+namespace {
+/// Plans callees first, so that what they hand up is planned in their callers.
+class ModulePlanner {
+public:
+  ModulePlanner(ModuleOp module, const PlanPassOptions &options,
+                PlanReport &report)
+      : module(module), options(options), report(report) {}
+
+  LogicalResult run() {
+    buffers.emplace(module);
+    std::vector<FreeGroup> groups = findFreeGroups(*buffers);
+    if (report.isWanted())
+      listNotImported(groups);
+    if (takeOverFrees(groups))
+      buffers.emplace(module);
+    for (Calls::Node *node : buffers->getCalls().getBottomUpOrder())
+      if (!node->isDeviceCode && failed(planFunction(*node)))
+        return failure();
+    return success();
+  }
+
+private:
+  void listNotImported(ArrayRef<FreeGroup> groups) {
+    for (const FreeGroup &group : groups)
+      for (Operation *op : group.allocations)
+        if (!isa<AllocOp>(op))
+          report.addNotImported(op, findImportObstacle(group).value_or(
+                                        Obstacle{"it was not imported", ""}));
+  }
+
+  LogicalResult planFunction(Calls::Node &node) {
+    const BufferFlow *flow = &buffers->getFlow(&node);
+    if (hasChangedCallee.contains(&node))
+      flow = &buffers->refresh(node.function);
+    if (options.acrossIterations && rotateSlots(*flow))
+      flow = &buffers->refresh(node.function);
+    bool handsUp = options.acrossCalls && node.isInternal &&
+                   !node.isRecursive && !node.callSites.empty();
+    unsigned oldArguments = node.function.getNumArguments();
+    if (handsUp && hoistReturnedBuffers(*flow, node))
+      flow = &buffers->refresh(node.function);
+
+    FailureOr<SmallVector<ArenaAllocation>> arenas = planArenas(*flow);
+    if (failed(arenas))
+      return failure();
+    if (handsUp)
+      for (ArenaAllocation &arena : *arenas)
+        if (arena.alloc->getBlock() == &node.function.front())
+          (void)hoistToCallers(arena.alloc, arena.frees, node);
+    // Nothing else that planning does makes a summary untrue.
+    if (node.function.getNumArguments() != oldArguments) {
+      buffers->refresh(node.function);
+      hasChangedCallee.insert_range(node.callers);
+    }
+    return success();
+  }
+
+  FailureOr<SmallVector<ArenaAllocation>> planArenas(const BufferFlow &flow) {
+    FunctionPlan plan(flow, options);
+    findSlots(plan);
+    shareSlots(plan);
+    std::vector<Arena> arenas = formArenas(plan);
+
+    packing::Options packerOptions;
+    packerOptions.effort = options.effort;
+    SmallVector<std::pair<const Arena *, Layout>, 1> layouts;
+    for (const Arena &arena : arenas) {
+      FailureOr<Layout> layout = arena.isStatic()
+                                     ? layOutStatic(arena, packerOptions)
+                                     : layOutDynamic(arena, packerOptions);
+      if (failed(layout)) {
+        for (const Slot *slot : arena.slots)
+          for (const PlannedBuffer &buffer : slot->buffers)
+            plan.unplanned.push_back(
+                {buffer.alloc,
+                 {"its arena would be larger than any memory", ""}});
+        continue;
+      }
+      if (std::optional<std::string> fault = packing::verify(
+              layout->buffers, layout->plan.offsets, layout->plan.height))
+        return emitError(arena.getExample().getLoc())
+               << "internal error: the plan of this arena is wrong: " << *fault;
+      report.addArena(arena, *layout);
+      layouts.emplace_back(&arena, std::move(*layout));
+    }
+    for (const UnplannedBuffer &buffer : plan.unplanned)
+      report.addUnplanned(buffer.allocation, buffer.obstacle);
+
+    ArenaRewriter rewriter(plan);
+    SmallVector<ArenaAllocation> allocations;
+    for (auto &[arena, layout] : layouts)
+      allocations.push_back(rewriter.add(*arena, layout));
+    rewriter.finish();
+    return allocations;
+  }
+
+  ModuleOp module;
+  const PlanPassOptions &options;
+  PlanReport &report;
+  std::optional<ModuleBuffers> buffers;
+  DenseSet<const Calls::Node *> hasChangedCallee;
+};
+
+struct PlanPass : mlir::devmem::impl::PlanPassBase<PlanPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    PlanPassOptions options{
+        alignment,     effort,  acrossCalls, acrossIterations,
+        dynamicShapes, inPlace, report};
+    PlanReport planReport(report);
+    if (effort > packing::kMaxEffort) {
+      emitError(module.getLoc())
+          << "option 'effort' must be at most " << packing::kMaxEffort
+          << ", but is " << effort.getValue();
+      return signalPassFailure();
+    }
+    if (failed(verifyAlignmentOption(module, alignment)) ||
+
+        failed(ModulePlanner(module, options, planReport).run()))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,95 @@
+//===- PlanReport.cpp - Tell the user what was planned --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PlanReport.h"
+
+#include "../Utils.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/IR/Remarks.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+static StringRef getFunctionName(Operation *op) {
+  return op->getParentOfType<FunctionOpInterface>().getName();
+}
+
+/// The name that the front end gave a buffer, or else its type.
+static std::string getBufferName(Operation *allocation) {
+  if (auto named = allocation->getLoc()->findInstanceOf<NameLoc>())
+    return named.getName().str();
+  std::string name;
+  llvm::raw_string_ostream(name) << allocation->getResult(0).getType();
+  return name;
+}
+
+static std::string describeMemory(const Arena &arena) {
+  Scope scope = arena.getExample().getScope();
+  auto [unusedScope, space, ordinal, device] = arena.slots.front()->memory;
+  std::string text = stringifyScope(scope).str();
+  if (scope != Scope::Host)
+    text += (scope == Scope::Device ? " " : ", device ") +
+            (device ? "chosen at run time" : std::to_string(ordinal));
+  return text;
+}
+
+void PlanReport::addArena(const Arena &arena, const Layout &layout) {
+  AllocOp example = arena.getExample();
+  if (auto note = remark::passed(
+          example.getLoc(),
+          remark::RemarkOpts::name("Arena").category("devmem").function(
+              getFunctionName(example)))) {
+    size_t count = 0;
+    for (const Slot *slot : arena.slots)
+      count += slot->buffers.size();
+    note << remark::metric("Buffers", count)
+         << remark::metric("Bytes", layout.plan.height)
+         << remark::metric("LowerBound", layout.plan.lowerBound);
+    if (!arena.isStatic())
+      note << remark::metric("SampleExtent", layout.sampleExtent);
+  }
+  if (!isWanted())
+    return;
+
+  packing::ArenaReport &entry = report.arenas.emplace_back();
+  entry.name = getFunctionName(example);
+  entry.location = formatLocation(example.getLoc());
+  entry.memory = describeMemory(arena);
+  entry.height = layout.plan.height;
+  entry.lowerBound = layout.plan.lowerBound;
+  entry.optimal = arena.isStatic() && layout.plan.isOptimal();
+  if (!arena.isStatic())
+    entry.note = llvm::formatv("Sizes are dynamic, and shown with every "
+                               "run-time extent at {0}.",
+                               layout.sampleExtent);
+  entry.buffers = layout.buffers;
+  entry.offsets = layout.plan.offsets;
+  for (const Slot *slot : arena.slots) {
+    AllocOp first = slot->buffers.front().alloc;
+    std::string name = getBufferName(first);
+    if (slot->buffers.size() > 1)
+      name += llvm::formatv(" and {0} in its place", slot->buffers.size() - 1);
+    entry.labels.push_back({std::move(name), formatLocation(first.getLoc())});
+  }
+}
+
+void PlanReport::addUnplanned(Operation *allocation, const Obstacle &obstacle) {
+  remarkMissed(allocation, "NotPlanned", obstacle);
+  addNotImported(allocation, obstacle);
+}
+
+void PlanReport::addNotImported(Operation *allocation,
+                                const Obstacle &obstacle) {
+  if (!isWanted())
+    return;
+  report.unplanned.push_back(
+      {getFunctionName(allocation).str(), getBufferName(allocation),
+       formatLocation(allocation->getLoc()),
+       getStaticByteSize(cast<MemRefType>(allocation->getResult(0).getType()),
+                         DataLayout::closest(allocation)),
+       obstacle.reason.str()});
+}

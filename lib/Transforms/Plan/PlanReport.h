@@ -1,0 +1,38 @@
+//===- PlanReport.h - Tell the user what was planned ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_PLAN_PLANREPORT_H
+#define DEVMEM_LIB_TRANSFORMS_PLAN_PLANREPORT_H
+
+#include "Layout.h"
+#include "devmem/Packing/Report.h"
+
+namespace mlir::devmem {
+
+/// Emits a remark for each decision, and collects them for a report file.
+class PlanReport {
+public:
+  /// An empty name asks for remarks only.
+  explicit PlanReport(std::string fileName) : fileName(std::move(fileName)) {}
+
+  bool isWanted() const { return !fileName.empty(); }
+  LogicalResult verifyFileName(Location loc) const;
+
+  void addArena(const Arena &arena, const Layout &layout);
+  void addUnplanned(Operation *allocation, const Obstacle &obstacle);
+  /// Lists a buffer of which `--devmem-import` has already made a remark.
+  void addNotImported(Operation *allocation, const Obstacle &obstacle);
+
+  LogicalResult write(Location loc) const;
+
+private:
+  std::string fileName;
+  ::devmem::packing::Report report;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_PLAN_PLANREPORT_H

@@ -1,0 +1,70 @@
+//===- Slots.h - Buffers that can be planned, and their slots ---*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_PLAN_SLOTS_H
+#define DEVMEM_LIB_TRANSFORMS_PLAN_SLOTS_H
+
+#include "devmem/Analysis/BufferSizes.h"
+#include "devmem/Analysis/Lifetime.h"
+#include "devmem/Transforms/Passes.h"
+
+namespace mlir::devmem {
+
+/// A buffer this large may be worth an allocation of its own, to keep it off
+/// paths that do not need it.
+inline constexpr int64_t kLargeBytes = 1 << 20;
+
+struct PlannedBuffer {
+  AllocOp alloc;
+  Lifetime lifetime;
+};
+
+/// The memory that an arena is made of: scope, memory space, and the device as
+/// a constant or a value.
+using MemoryKind = std::tuple<unsigned, Attribute, int64_t, Value>;
+
+/// A range of an arena, for buffers that all begin at its start.
+struct Slot {
+  SmallVector<PlannedBuffer, 1> buffers;
+  MemoryKind memory;
+  /// Enough for any of the buffers.
+  Monomial bytes;
+  int64_t alignment = 1;
+  Span live, reach;
+  /// The innermost block around all the allocations.
+  Block *block = nullptr;
+};
+
+struct UnplannedBuffer {
+  Operation *allocation;
+  Obstacle obstacle;
+};
+
+/// What the steps of planning one function share.
+struct FunctionPlan {
+  FunctionPlan(const BufferFlow &flow, const PlanPassOptions &options)
+      : flow(flow), order(flow.getOrder()), options(options),
+        sizes(flow.getFunction(), order) {}
+
+  const BufferFlow &flow;
+  const ProgramOrder &order;
+  const PlanPassOptions &options;
+  BufferSizes sizes;
+  std::vector<Slot> slots;
+  SmallVector<UnplannedBuffer> unplanned;
+};
+
+/// Gives each `devmem.alloc` a slot of its own, or a reason why it has none.
+void findSlots(FunctionPlan &plan);
+
+/// Merges the slots of buffers that can have one address although their
+/// lifetimes touch: an elementwise op's output and an input that dies there,
+/// and what the arms of a branch yield as one result.
+void shareSlots(FunctionPlan &plan);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_PLAN_SLOTS_H

@@ -1,0 +1,326 @@
+//===- SplitLifetimes.cpp - The --devmem-split-lifetimes pass -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Utils.h"
+#include "devmem/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/RegionKindInterface.h"
+
+#include <map>
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_SPLITLIFETIMESPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// Longer chains of views are not rebuilt for each piece of a buffer.
+static constexpr unsigned kMaxViewDepth = 16;
+/// Later than any position.
+static constexpr unsigned kNever = ~0u;
+
+namespace {
+/// One op of the allocation's block, with all that it does to the buffer.
+struct Step {
+  /// Null for the uses in other blocks.
+  Operation *op = nullptr;
+ unsigned position = kNever;
+  SmallVector<OpOperand *, 2> operands;
+  /// Until when it, or an alias that it makes, may use the buffer.
+  unsigned busyUntil = kNever;
+ bool mayWrite = true;
+  /// It sets every element, and reads none.
+  bool overwrites = false;
+};
+
+/// The uses of one allocation in order, seen through the views in its block.
+struct History {
+  Operation *allocation;
+  SmallVector<Step> steps;
+  /// The views, each after its source.
+  SmallVector<Operation *> views;
+};
+} // namespace
+
+static bool isPlainView(Operation *op) {
+  return isa<memref::CastOp, memref::CollapseShapeOp, memref::ExpandShapeOp,
+             memref::SubViewOp, memref::TransposeOp>(op);
+}
+
+static bool coversBuffer(Value view, Operation *allocation) {
+  Operation *op = view.getDefiningOp();
+  while (op != allocation && !isa<memref::SubViewOp>(op))
+    op = op->getOperand(0).getDefiningOp();
+  return op == allocation;
+}
+
+/// Whether the operand's op sets each of its elements without reading it.
+static bool overwritesOperand(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  if (auto copy = dyn_cast<memref::CopyOp>(op))
+    return &operand == &copy.getTargetMutable();
+  auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+  return linalgOp && linalgOp.isDpsInit(&operand) &&
+         linalgOp.getMatchingIndexingMap(&operand).isPermutation() &&
+         !linalgOp.payloadUsesValueFromOperand(&operand);
+}
+
+/// Whether all that `op` does is to write its one buffer, from scalars.
+static bool isFillLike(Operation *op) {
+  auto linalgOp = dyn_cast_if_present<linalg::LinalgOp>(op);
+  return linalgOp && op->getNumResults() == 0 &&
+         llvm::count_if(op->getOperands(), isBuffer) == 1 &&
+         llvm::all_of(linalgOp.getBlock()->getOperations(),
+                      [](Operation &inner) {
+                        return isPure(&inner) &&
+                               llvm::none_of(inner.getOperands(), isBuffer);
+                      });
+}
+
+static Step describeUse(OpOperand &operand, Operation *allocation,
+                        const BufferFlow &flow) {
+  const ProgramOrder &order = flow.getOrder();
+  Operation *user = operand.getOwner();
+  BufferUse use = flow.getUse(operand);
+  Step step;
+  step.op = allocation->getBlock()->findAncestorOpInBlock(*user);
+  step.operands.push_back(&operand);
+  if (!step.op)
+    return step;
+
+  Span span = order.getSpan(step.op);
+  step.position = span.first;
+  step.busyUntil = std::max(use.last, use.access.last);
+  step.mayWrite = use.mayWrite || !use.aliases.empty();
+  step.overwrites = step.op == user && overwritesOperand(operand) &&
+                    coversBuffer(operand.get(), allocation);
+  Fate fate = use.fate;
+  for (Value alias : use.aliases) {
+    const BufferFacts &facts = flow.getFacts(alias);
+    step.busyUntil = std::max(step.busyUntil, facts.reach.last);
+    fate |= facts.fate;
+  }
+  if (hasAny(fate, Fate::Hidden | Fate::Freed | Fate::Returned))
+    step.busyUntil = kNever;
+  return step;
+}
+
+static History findHistory(Operation *allocation, const BufferFlow &flow) {
+  History history{allocation, {}, {}};
+  std::map<unsigned, Step> steps;
+  SmallVector<std::pair<Value, unsigned>> pending = {
+      {allocation->getResult(0), 0}};
+  while (!pending.empty()) {
+    auto [value, depth] = pending.pop_back_val();
+    for (OpOperand &operand : value.getUses()) {
+      Operation *user = operand.getOwner();
+      if (user->getBlock() == allocation->getBlock() && isPlainView(user) &&
+          depth < kMaxViewDepth) {
+        history.views.push_back(user);
+        pending.emplace_back(user->getResult(0), depth + 1);
+        continue;
+      }
+      Step use = describeUse(operand, allocation, flow);
+      auto [it, isNew] = steps.try_emplace(use.position, use);
+      if (isNew)
+        continue;
+      Step &step = it->second;
+      step.operands.push_back(&operand);
+      step.busyUntil = std::max(step.busyUntil, use.busyUntil);
+      step.mayWrite |= use.mayWrite;
+      step.overwrites = false;
+    }
+  }
+  llvm::append_range(history.steps, llvm::make_second_range(steps));
+  return history;
+}
+
+/// Finds the copies from the buffer while it holds only a fill.
+static void
+findCopiesOfFills(const History &history,
+                  SmallVectorImpl<std::pair<memref::CopyOp, Value>> &copies) {
+  Value filledWith;
+  unsigned busyUntil = 0;
+  for (const Step &step : history.steps) {
+    if (step.mayWrite)
+      filledWith = nullptr;
+    if (filledWith)
+      for (OpOperand *operand : step.operands)
+        if (auto copy = dyn_cast<memref::CopyOp>(operand->getOwner()))
+          copies.emplace_back(copy, filledWith);
+    auto fill = dyn_cast_if_present<linalg::FillOp>(step.op);
+    if (fill && step.overwrites && busyUntil < step.position)
+      filledWith = fill.value();
+    busyUntil = std::max(busyUntil, step.busyUntil);
+  }
+}
+
+/// Cuts the steps where the buffer is overwritten and no alias is in use.
+static SmallVector<ArrayRef<Step>> findPieces(const History &history) {
+  SmallVector<ArrayRef<Step>> pieces;
+  ArrayRef<Step> steps = history.steps;
+  unsigned busyUntil = 0;
+  size_t begin = 0;
+  for (auto [index, step] : llvm::enumerate(steps)) {
+    if (index > 0 && step.overwrites && busyUntil < step.position) {
+      pieces.push_back(steps.slice(begin, index - begin));
+      begin = index;
+    }
+    busyUntil = std::max(busyUntil, step.busyUntil);
+  }
+  pieces.push_back(steps.drop_front(begin));
+  return pieces;
+}
+
+namespace {
+/// Gives a piece its own allocation and views, each just before its first use.
+class PieceRewriter {
+public:
+  PieceRewriter(Operation *allocation, bool isLast)
+      : allocation(allocation), isLast(isLast), builder(allocation) {}
+
+  void rewrite(ArrayRef<Step> steps) {
+    for (const Step &step : steps) {
+      builder.setInsertionPoint(step.op ? step.op
+                                        : &allocation->getBlock()->back());
+      for (OpOperand *operand : step.operands)
+        operand->set(getCopy(operand->get()));
+    }
+  }
+
+private:
+  Value getCopy(Value original) {
+    if (Value copy = copies.lookupOrNull(original))
+      return copy;
+    Operation *op = original.getDefiningOp();
+    if (op != allocation)
+      getCopy(op->getOperand(0));
+    Operation *copy = builder.clone(*op, copies);
+    // The last piece inherits the buffer's free, or whoever else owns it.
+    if (op == allocation && !isLast)
+      setInferred(copy, true);
+    return copy->getResult(0);
+  }
+
+  Operation *allocation;
+  bool isLast;
+  OpBuilder builder;
+  IRMapping copies;
+};
+
+struct SplitLifetimesPass
+    : devmem::impl::SplitLifetimesPassBase<SplitLifetimesPass> {
+  void runOnOperation() override {
+    ModuleBuffers buffers(getOperation());
+    bool changed = false;
+    for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
+      const BufferFlow *flow = &buffers.getFlow(node);
+      SmallVector<History, 0> histories =
+          findHistories(*flow, buffers.getCalls());
+      // A new fill may itself be copied from.
+      constexpr unsigned kMaxRounds = 4;
+      for (unsigned round = 0;
+           round < kMaxRounds && replaceCopiesOfFills(histories); ++round) {
+        changed = true;
+        flow = &buffers.refresh(node->function);
+        histories = findHistories(*flow, buffers.getCalls());
+      }
+      changed |= split(histories);
+    }
+    if (!changed)
+      markAllAnalysesPreserved();
+  }
+
+  static SmallVector<History, 0> findHistories(const BufferFlow &flow,
+                                               const Calls &calls) {
+    SmallVector<History, 0> histories;
+    for (Operation *op : flow.getAllocations())
+      if (isa<memref::AllocOp, AllocOp>(op) && !calls.isDeviceCode(op) &&
+          flow.getOrder().isReachable(op->getBlock()) &&
+          mayHaveSSADominance(*op->getParentRegion()) && isMovable(op))
+        histories.push_back(findHistory(op, flow));
+    return histories;
+  }
+
+  /// A program that names a pool or a stream may care when it allocates.
+  static bool isMovable(Operation *op) {
+    auto alloc = dyn_cast<AllocOp>(op);
+    return !alloc || !(alloc.getPool() || alloc.getStream());
+  }
+
+  static bool replaceCopiesOfFills(ArrayRef<History> histories) {
+    SmallVector<std::pair<memref::CopyOp, Value>> copies;
+    for (const History &history : histories)
+      findCopiesOfFills(history, copies);
+    llvm::erase_if(copies, [](auto &entry) {
+      return !isa<MemRefType>(entry.first.getTarget().getType());
+    });
+    for (auto [copy, value] : copies) {
+      OpBuilder builder(copy);
+      linalg::FillOp::create(builder, copy.getLoc(), value, copy.getTarget());
+      copy.erase();
+    }
+    return !copies.empty();
+  }
+
+  static bool split(ArrayRef<History> histories) {
+    bool changed = false;
+    for (const History &history : histories)
+      changed |= split(history);
+    return changed;
+  }
+
+  /// Whether only other buffers' preparations lie between `op` and `next`.
+  static bool isJustBefore(Operation *op, Operation *next) {
+    constexpr unsigned kMaxDistance = 16;
+    for (unsigned distance = 0; distance < kMaxDistance; ++distance) {
+      op = op->getNextNode();
+      if (!op || op == next)
+        return true;
+      if (!isAllocation(op) && !isMemoryEffectFree(op) && !isFillLike(op))
+        return false;
+    }
+    return false;
+  }
+
+  static bool split(const History &history) {
+    if (history.steps.empty())
+      return false;
+    SmallVector<ArrayRef<Step>> pieces = findPieces(history);
+    bool changed = pieces.size() > 1;
+    SmallVector<Operation *> deadFills;
+    for (ArrayRef<Step> &piece : pieces) {
+      Operation *fill = piece.front().op;
+      if (!isFillLike(fill) || piece.front().operands.size() != 1)
+        continue;
+      if (piece.size() == 1) {
+        deadFills.push_back(fill);
+        piece = {};
+        changed = true;
+      } else if (piece[1].op && !isJustBefore(fill, piece[1].op)) {
+        fill->moveBefore(piece[1].op);
+        changed = true;
+      }
+    }
+    if (!changed && isJustBefore(history.allocation, history.steps.front().op))
+      return false;
+
+    for (ArrayRef<Step> &piece : pieces)
+      PieceRewriter(history.allocation, &piece == &pieces.back())
+          .rewrite(piece);
+    for (Operation *fill : deadFills)
+      fill->erase();
+    for (Operation *view : llvm::reverse(history.views))
+      view->erase();
+    history.allocation->erase();
+    return true;
+  }
+};
+} // namespace

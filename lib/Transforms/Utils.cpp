@@ -1,0 +1,138 @@
+//===- Utils.cpp - Helpers that several passes share ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Utils.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Remarks.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+void mlir::devmem::remarkMissed(Operation *op, StringRef name,
+                                const Obstacle &obstacle) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  auto note = remark::missed(
+      op->getLoc(), remark::RemarkOpts::name(name).category("devmem").function(
+                        function.getName()));
+  if (!note)
+    return;
+  note << remark::reason("{0}", obstacle.reason);
+  if (!obstacle.advice.empty())
+    note << remark::suggest("{0}", obstacle.advice);
+  if (obstacle.cause)
+    note << remark::metric(
+        "Cause", llvm::formatv("{0} at {1}", obstacle.cause->getName(),
+                               formatLocation(obstacle.cause->getLoc()))
+                     .str());
+}
+
+LogicalResult mlir::devmem::verifyAlignmentOption(Operation *op,
+                                                  uint64_t alignment) {
+  constexpr uint64_t kMaxAlignment = 1 << 30;
+  if (alignment == 0 ||
+      (llvm::isPowerOf2_64(alignment) && alignment <= kMaxAlignment))
+    return success();
+  return emitError(op->getLoc())
+         << "option 'alignment' must be a power of two up to " << kMaxAlignment
+         << ", but is " << alignment;
+}
+
+uint64_t mlir::devmem::getAlignment(AllocOp alloc, uint64_t option) {
+  uint64_t least = option ? option : alloc.getScope() == Scope::Host ? 64 : 256;
+  return std::max(least, alloc.getAlignment().value_or(1));
+}
+
+bool mlir::devmem::canInferFrees(const FreeGroup &group) {
+  Allocator allocator;
+  for (Operation *op :
+       llvm::concat<Operation *const>(group.allocations, group.frees))
+    allocator.join(Allocator::of(op));
+  return !group.pinned && !group.allocations.empty() &&
+         !hasAny(group.fate, Fate::Hidden) &&
+         allocator.kind != Allocator::Mixed &&
+         llvm::all_of(group.frees,
+                      [](Operation *op) { return op->getNumResults() == 0; });
+}
+
+/// Erases `first`, and then what has no effect and served only erased ops.
+static void eraseWithGuards(Operation *first) {
+  llvm::SetVector<Operation *> candidates;
+  auto erase = [&](Operation *op) {
+    op->walk([&](Operation *inner) { candidates.remove(inner); });
+    for (Value operand : op->getOperands())
+      if (Operation *definer = operand.getDefiningOp())
+        candidates.insert(definer);
+    if (isa<scf::IfOp>(op->getParentOp()))
+      candidates.insert(op->getParentOp());
+    op->erase();
+  };
+  erase(first);
+  while (!candidates.empty()) {
+    Operation *op = candidates.pop_back_val();
+    if (op->use_empty() && isMemoryEffectFree(op))
+      erase(op);
+  }
+}
+
+void mlir::devmem::replaceFreesByInference(const FreeGroup &group) {
+  for (Operation *free : group.frees)
+    eraseWithGuards(free);
+  for (Operation *allocation : group.allocations)
+    setInferred(allocation, true);
+}
+
+Value mlir::devmem::copyIfConstant(OpBuilder &builder, Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && op->hasTrait<OpTrait::ConstantLike>()
+             ? builder.clone(*op)->getResult(0)
+             : value;
+}
+
+Value mlir::devmem::createIndex(OpBuilder &builder, Location loc,
+                                int64_t value) {
+  return arith::ConstantIndexOp::create(builder, loc, value);
+}
+
+Value mlir::devmem::createAddress(OpBuilder &builder, Location loc,
+                                  Value buffer) {
+  return memref::ExtractAlignedPointerAsIndexOp::create(builder, loc, buffer);
+}
+
+Value mlir::devmem::createAliasTest(OpBuilder &builder, Location loc,
+                                    Value buffer, Value alias, bool isShifted,
+                                    EndOfBuffer end) {
+  Value base = createAddress(builder, loc, buffer);
+  Value address = createAddress(builder, loc, alias);
+  // Only `memref.view` moves the pointer, and it takes only bytes.
+  auto type = dyn_cast<MemRefType>(buffer.getType());
+  if (!isShifted || !type || !type.getElementType().isInteger(8))
+    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, base,
+                                 address);
+  Value one = createIndex(builder, loc, 1);
+  Value bytes = one;
+  for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
+    bytes = builder.createOrFold<arith::MulIOp>(
+        loc, bytes,
+        builder.createOrFold<memref::DimOp>(loc, buffer, dimension));
+  if (end == EndOfBuffer::Inside)
+    bytes = builder.createOrFold<arith::AddIOp>(loc, bytes, one);
+  return arith::CmpIOp::create(
+      builder, loc, arith::CmpIPredicate::ult,
+      arith::SubIOp::create(builder, loc, address, base),
+      builder.createOrFold<arith::MaxUIOp>(loc, bytes, one));
+}
+
+void mlir::devmem::setInsertionPoint(OpBuilder &builder, Block *block,
+                                     Operation *point) {
+  if (point)
+    builder.setInsertionPoint(point);
+  else
+    builder.setInsertionPointToEnd(block);
+}

@@ -1,0 +1,51 @@
+//===- Utils.h - Helpers that several passes share --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_UTILS_H
+#define DEVMEM_LIB_TRANSFORMS_UTILS_H
+
+#include "devmem/Analysis/FreeGroups.h"
+#include "devmem/Dialect/Location.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::devmem {
+
+/// Says, as a remark named `name`, why `op` was left as it is.
+void remarkMissed(Operation *op, StringRef name, const Obstacle &obstacle);
+
+/// Refuses an `alignment` option that is neither 0 nor a usable power of two.
+LogicalResult verifyAlignmentOption(Operation *op, uint64_t alignment);
+/// The alignment that `alloc` gets under that option.
+uint64_t getAlignment(AllocOp alloc, uint64_t option);
+
+/// Whether the inference of frees can take over from the group's own.
+bool canInferFrees(const FreeGroup &group);
+/// Erases the group's frees, with the guards that only served them, and marks
+/// its allocations as inferred.
+void replaceFreesByInference(const FreeGroup &group);
+
+/// `value`, or a copy at the insertion point if it is a constant.
+Value copyIfConstant(OpBuilder &builder, Value value);
+Value createIndex(OpBuilder &builder, Location loc, int64_t value);
+Value createAddress(OpBuilder &builder, Location loc, Value buffer);
+
+/// How a view of no bytes at the very end of a buffer counts. Its address may
+/// also be that of the next buffer.
+enum class EndOfBuffer { Outside, Inside };
+
+/// An `i1` that says whether `alias` points into `buffer`. `isShifted` is what
+/// the analysis says of `alias`.
+Value createAliasTest(OpBuilder &builder, Location loc, Value buffer,
+                      Value alias, bool isShifted,
+                      EndOfBuffer end = EndOfBuffer::Outside);
+
+/// Moves the insertion point in front of `point`, one of those that
+/// `ProgramOrder::getPointsAfter` gave for `block`.
+void setInsertionPoint(OpBuilder &builder, Block *block, Operation *point);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_UTILS_H
