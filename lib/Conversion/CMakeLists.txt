@@ -1,5 +1,19 @@
 add_devmem_library(DevmemConversion
   SOURCES
   Common.cpp
+  DevmemToLLVM.cpp
   DevmemToMemRef.cpp
+  DevmemToOpenMP.cpp
+  Emitter.cpp
+  Operands.cpp
+  OpLowering.cpp
+  RuntimePools.cpp
   LINK_LIBS DevmemDialect)
+
+# Each helper file becomes a string literal for a source file to include.
+foreach(name Checks OpenMP Runtime)
+  file(READ Helpers/${name}.mlir text)
+  file(CONFIGURE OUTPUT Helpers/${name}.mlir.inc CONTENT "R\"mlir(@text@)mlir\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Helpers/${name}.mlir)
+endforeach()
+target_include_directories(DevmemConversion PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -82,7 +82,6 @@ static void replaceTypes(ModuleOp module, const TypeConverter &converter) {
 
 LogicalResult
 mlir::devmem::convertModule(ModuleOp module, const TypeConverter &converter,
-                            ConversionTarget &target,
                             RewritePatternSet &&patterns,
                             function_ref<LogicalResult(Operation *)> check) {
   SmallVector<Operation *> ops;
@@ -96,6 +95,8 @@ mlir::devmem::convertModule(ModuleOp module, const TypeConverter &converter,
   if (!lowerable)
     return failure();
 
+  ConversionTarget target(*module.getContext());
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
   target.addIllegalDialect<DevmemDialect>();
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;

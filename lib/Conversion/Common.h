@@ -35,7 +35,6 @@ void removeScopeMarks(FunctionOpInterface function);
 /// `check` sees every devmem op first, so that all errors are reported and the
 /// module is then unchanged.
 LogicalResult convertModule(ModuleOp module, const TypeConverter &converter,
-                            ConversionTarget &target,
                             RewritePatternSet &&patterns,
                             function_ref<LogicalResult(Operation *)> check);
 

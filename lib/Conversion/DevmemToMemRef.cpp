@@ -30,8 +30,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 using arith::CmpIPredicate;
 
-/// What storage.alloc promises.
-constexpr int64_t kStorageAlignment = 64;
 /// What any allocator behind memref.alloc gives unasked.
 constexpr int64_t kDefaultAlignment = 8;
 
@@ -83,10 +81,6 @@ static Value multiplyChecked(ImplicitLocOpBuilder &builder, ValueRange factors,
   return product;
 }
 
-static ElementLayout getLayout(Operation *op, MemRefType type) {
-  return *getElementLayout(type.getElementType(), DataLayout::closest(op));
-}
-
 static Value getCheckedBytes(ImplicitLocOpBuilder &builder, MemRefType type,
                              ValueRange dynamicSizes, ElementLayout element) {
   return multiplyChecked(builder, dynamicSizes,
@@ -99,7 +93,7 @@ static Value getCheckedBytes(ImplicitLocOpBuilder &builder, MemRefType type,
 
 static Value lower(ImplicitLocOpBuilder &builder, AllocOp op,
                    AllocOp::Adaptor operands) {
-  ElementLayout element = getLayout(op, op.getType());
+  ElementLayout element = getVerifiedLayout(op, op.getType().getElementType());
   if (!op.getType().hasStaticShape())
     getCheckedBytes(builder, op.getType(), operands.getDynamicSizes(), element);
   IntegerAttr alignment;
@@ -155,7 +149,7 @@ static Value lower(ImplicitLocOpBuilder &builder, StorageFreeOp,
 static Value lower(ImplicitLocOpBuilder &builder, StorageViewOp op,
                    StorageViewOp::Adaptor operands) {
   MemRefType type = op.getType();
-  ElementLayout element = getLayout(op, type);
+  ElementLayout element = getVerifiedLayout(op, type.getElementType());
   Value storage = operands.getStorage();
   Value offset = operands.getOffset();
   Value bytes =
@@ -312,10 +306,8 @@ struct ConvertDevmemToMemRef
                  Ignore<ResetPeaksOp>, Ignore<StreamCreateOp>,
                  Ignore<StreamDestroyOp>, Ignore<StreamSynchronizeOp>,
                  Ignore<StreamWaitOp>, Ignore<TrimPoolOp>>(converter, context);
-    ConversionTarget target(*context);
-    target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-    if (failed(convertModule(getOperation(), converter, target,
-                             std::move(patterns), checkExpressible)))
+    if (failed(convertModule(getOperation(), converter, std::move(patterns),
+                             checkExpressible)))
       signalPassFailure();
   }
 };

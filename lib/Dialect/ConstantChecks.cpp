@@ -13,17 +13,6 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// Reads a constant as the lowering does: signed unless its type is unsigned or
-/// i1, and saturated to 64 bits.
-static std::optional<int64_t> getConstant(Value value) {
-  APInt bits;
-  if (!value || !matchPattern(value, m_ConstantInt(&bits)))
-    return std::nullopt;
-  if (value.getType().isUnsignedInteger() || value.getType().isInteger(1))
-    bits = bits.zext(bits.getBitWidth() + 1);
-  return (bits.getBitWidth() > 64 ? bits.truncSSat(64) : bits).getSExtValue();
-}
-
 /// Checks the product of `scale` and `sizes`, and gives it in `product` if it
 /// is a constant.
 static LogicalResult checkSizes(Operation *op, ValueRange sizes,
@@ -31,7 +20,7 @@ static LogicalResult checkSizes(Operation *op, ValueRange sizes,
                                 std::optional<int64_t> *product = nullptr) {
   bool allConstant = true;
   for (Value size : sizes) {
-    std::optional<int64_t> constant = getConstant(size);
+    std::optional<int64_t> constant = getSaturatedConstant(size);
     if (constant && *constant < 0)
       return op->emitOpError() << "size " << *constant << " is negative";
     allConstant &= constant.has_value();
@@ -47,19 +36,15 @@ static LogicalResult checkSizes(Operation *op, ValueRange sizes,
   return success();
 }
 
-static ElementLayout getLayout(Operation *op, Type type) {
-  return *getElementLayout(type, DataLayout::closest(op));
-}
-
 static SmallVector<int64_t> getStaticFactors(Operation *op, MemRefType type) {
   auto factors = llvm::filter_to_vector(type.getShape(), ShapedType::isStatic);
-  factors.push_back(getLayout(op, type.getElementType()).size);
+  factors.push_back(getVerifiedLayout(op, type.getElementType()).size);
   return factors;
 }
 
 static LogicalResult checkDevice(Operation *op, Value device,
                                  Scope scope = Scope::Device) {
-  std::optional<int64_t> number = getConstant(device);
+  std::optional<int64_t> number = getSaturatedConstant(device);
   if (scope != Scope::Host && number && (*number < -1 || *number > INT32_MAX))
     return op->emitOpError()
            << "device " << *number
@@ -72,16 +57,17 @@ static LogicalResult checkView(StorageViewOp op) {
   if (failed(checkSizes(op, op.getDynamicSizes(),
                         getStaticFactors(op, op.getType()), &bytes)))
     return failure();
-  std::optional<int64_t> offset = getConstant(op.getOffset());
+  std::optional<int64_t> offset = getSaturatedConstant(op.getOffset());
   if (offset && *offset < 0)
     return op.emitOpError() << "offset " << *offset << " is negative";
 
   std::optional<int64_t> capacity;
   if (auto wrap = op.getStorage().getDefiningOp<StorageWrapOp>())
-    capacity = getConstant(wrap.getBytes());
+    capacity = getSaturatedConstant(wrap.getBytes());
   if (auto alloc = op.getStorage().getDefiningOp<StorageAllocOp>()) {
-    capacity = getConstant(alloc.getBytes());
-    int64_t alignment = getLayout(op, op.getType().getElementType()).alignment;
+    capacity = getSaturatedConstant(alloc.getBytes());
+    int64_t alignment =
+        getVerifiedLayout(op, op.getType().getElementType()).alignment;
     if (offset && *offset % alignment != 0)
       return op.emitOpError()
              << "offset " << *offset << " is not a multiple of the element's "
@@ -101,7 +87,7 @@ static LogicalResult checkView(StorageViewOp op) {
 }
 
 static LogicalResult checkBound(BoundOp op) {
-  std::optional<int64_t> need = getConstant(op.getInput());
+  std::optional<int64_t> need = getSaturatedConstant(op.getInput());
   if (!need || *need <= int64_t(op.getMax()))
     return checkSizes(op, op.getInput());
   InFlightDiagnostic error = op.emitOpError();
@@ -117,7 +103,7 @@ static LogicalResult checkSizeOperands(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case([](TargetAllocMemOp op) {
         return checkSizes(op, op.getCounts(),
-                          {getLayout(op, op.getElementType()).size});
+                          {getVerifiedLayout(op, op.getElementType()).size});
       })
       .Case([](TargetMemsetOp op) {
         return checkSizes(

@@ -13,6 +13,7 @@
 #include "devmem/Dialect/Sizes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -147,4 +148,17 @@ std::optional<int64_t> mlir::devmem::multiplySizes(ArrayRef<int64_t> factors) {
     if (llvm::MulOverflow(product, factor, product))
       return std::nullopt;
   return product;
+}
+
+ElementLayout mlir::devmem::getVerifiedLayout(Operation *op, Type type) {
+  return *getElementLayout(type, DataLayout::closest(op));
+}
+
+std::optional<int64_t> mlir::devmem::getSaturatedConstant(Value value) {
+  APInt bits;
+  if (!value || !matchPattern(value, m_ConstantInt(&bits)))
+    return std::nullopt;
+  if (value.getType().isUnsignedInteger() || value.getType().isInteger(1))
+    bits = bits.zext(bits.getBitWidth() + 1);
+  return (bits.getBitWidth() > 64 ? bits.truncSSat(64) : bits).getSExtValue();
 }

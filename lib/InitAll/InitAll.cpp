@@ -14,6 +14,7 @@ using namespace mlir;
 
 void mlir::devmem::registerDevmemDialects(DialectRegistry &registry) {
   registry.insert<DevmemDialect>();
+  registerConvertDevmemToLLVMInterface(registry);
 }
 
 void mlir::devmem::registerDevmemPasses() {

@@ -16,6 +16,9 @@ namespace mlir::devmem {
 #define GEN_PASS_REGISTRATION
 #include "devmem/Conversion/Passes.h.inc"
 
+/// Makes --convert-to-llvm lower devmem ops as --convert-devmem-to-openmp does.
+void registerConvertDevmemToLLVMInterface(DialectRegistry &registry);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_CONVERSION_PASSES_H

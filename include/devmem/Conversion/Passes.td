@@ -23,4 +23,16 @@ def ConvertDevmemToMemRef : Pass<"convert-devmem-to-memref", "ModuleOp"> {
   ];
 }
 
+def ConvertDevmemToOpenMP : Pass<"convert-devmem-to-openmp", "ModuleOp"> {
+  let summary = "Lower devmem ops to OpenMP's device memory routines";
+  let description = [{
+    Raw ops, and buffers without a pool, become LLVM dialect calls to
+    `omp_target_alloc` and its kin, and need no devmem library. Pools become
+    calls to the devmem runtime. Streams are synchronous. Other dialects' ops
+    stay, with LLVM types in place of devmem's. `--convert-to-llvm` includes this
+    conversion.
+  }];
+  let dependentDialects = ["LLVM::LLVMDialect"];
+}
+
 #endif // DEVMEM_CONVERSION_PASSES_TD

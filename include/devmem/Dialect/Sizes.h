@@ -18,6 +18,9 @@ namespace mlir::devmem {
 /// The largest alignment that an op may ask for, which is LLVM's.
 constexpr int64_t kMaxAlignment = int64_t(1) << 32;
 
+/// The least alignment of what `devmem.storage.alloc` gives.
+constexpr int64_t kStorageAlignment = 64;
+
 /// What one element of an array takes, in bytes.
 struct ElementLayout {
   /// A multiple of `alignment`.
@@ -31,6 +34,9 @@ struct ElementLayout {
 std::optional<ElementLayout> getElementLayout(Type type,
                                               const DataLayout &layout);
 
+/// As getElementLayout at `op`, for a type that its verifier found to be sized.
+ElementLayout getVerifiedLayout(Operation *op, Type type);
+
 /// Gives the bytes of a contiguous buffer of this shape. None if the shape is
 /// dynamic, the element has no size or the product passes 2^63 - 1.
 std::optional<int64_t> getStaticByteSize(MemRefType type,
@@ -39,6 +45,10 @@ std::optional<int64_t> getStaticByteSize(MemRefType type,
 /// Multiplies sizes. None if one is negative or the product passes 2^63 - 1; a
 /// zero makes the product zero however large the others are.
 std::optional<int64_t> multiplySizes(ArrayRef<int64_t> factors);
+
+/// Reads a constant size or device as the lowering does: signed unless its type
+/// is unsigned or i1, and saturated to 64 bits. None if it is not a constant.
+std::optional<int64_t> getSaturatedConstant(Value value);
 
 } // namespace mlir::devmem
 

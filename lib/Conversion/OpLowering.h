@@ -1,0 +1,43 @@
+//===- OpLowering.h - Lowers one op to the LLVM dialect ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_CONVERSION_OPLOWERING_H
+#define DEVMEM_LIB_CONVERSION_OPLOWERING_H
+
+#include "Backend.h"
+
+namespace mlir::devmem {
+
+/// A back end together with the runtime's pools on it.
+class Vendor {
+public:
+  explicit Vendor(std::shared_ptr<const Backend> backend)
+      : backend(std::move(backend)),
+        runtimePools(createRuntimePools(this->backend->getRuntimeBackend())) {}
+
+  const Backend &getBackend() const { return *backend; }
+
+  const PoolLowering &getPools(PoolType type) const {
+    const PoolLowering *native =
+        type.getNative() ? backend->getNativePools(type.getScope()) : nullptr;
+    return native ? *native : *runtimePools;
+  }
+
+private:
+  std::shared_ptr<const Backend> backend;
+  std::shared_ptr<const PoolLowering> runtimePools;
+};
+
+/// Gives {allocated pointer, aligned pointer, bytes}.
+Type getLoweredStorageType(MLIRContext *context);
+
+/// Emits the code of a devmem op, and gives its result if it has one.
+Value lowerOp(Operation *op, Emitter &emitter, const Vendor &vendor,
+              const LLVMTypeConverter &converter);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_CONVERSION_OPLOWERING_H
