@@ -164,6 +164,16 @@ private:
       access(/*mayWrite=*/false);
   }
 
+  /// A buffer that only enters a loop is done with after the first iteration.
+  /// One that takes a back edge is there for all of them.
+  void branchTo(Value input) {
+    forwardTo(input);
+    if (order.getDefinition(input) <= order.getSpan(op).first)
+      if (const ProgramOrder::Loop *loop =
+              order.getLoop(input.getParentBlock()))
+        use.access.join(loop->extent);
+  }
+
   void classifyView() {
     if (auto view = dyn_cast<ViewLikeOpInterface>(op);
         view && view.getViewSource() != operand.get())
@@ -207,12 +217,7 @@ private:
           branch.getSuccessorBlockArgument(operand.getOperandNumber());
       if (!argument)
         return hide(Fate::Escapes);
-      forwardTo(*argument);
-      // It may be passed round the cycle that it enters.
-      const ProgramOrder::Loop *loop = order.getLoop(argument->getOwner());
-      if (loop && loop->region == op->getParentRegion())
-        use.access.join(loop->extent);
-      return;
+      return branchTo(*argument);
     }
     bool isEntry = runsInOrder(op);
     Operation *parent = isEntry ? op : op->getParentOp();
@@ -226,13 +231,10 @@ private:
     cast<RegionBranchOpInterface>(parent).getSuccessorOperandInputMapping(
         successors, isEntry ? RegionBranchPoint::parent() : exit);
     for (Value input : successors.lookup(&operand))
-      forwardTo(input);
-    if (isEntry) {
-      access(/*mayWrite=*/false);
-      // From here on it is the region's argument that is in use.
-      if (span == order.getSpan(op))
-        use.last = span.first;
-    }
+      branchTo(input);
+    // From here on it is the region's argument that is in use.
+    if (isEntry && span == order.getSpan(op))
+      use.last = span.first;
   }
 
   void classifyAccess() {
