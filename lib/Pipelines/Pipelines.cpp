@@ -46,6 +46,12 @@ static void addMemoryPasses(OpPassManager &pm, const PipelineOptions &options,
   pm.addPass(createPlacePass(place));
 }
 
+void mlir::devmem::buildOpenMPPipeline(OpPassManager &pm,
+                                       const PipelineOptions &options) {
+  addMemoryPasses(pm, options, options.pool, MemRefScope::Host);
+  pm.addPass(createConvertDevmemToOpenMP());
+}
+
 void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
                                        const PipelineOptions &options) {
   addMemoryPasses(pm, options, PoolChoice::None, MemRefScope::Host);
@@ -53,6 +59,10 @@ void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
 }
 
 void mlir::devmem::registerDevmemPipelines() {
+  PassPipelineRegistration<PipelineOptions>(
+      "devmem-openmp-pipeline",
+      "Plan and pool a bufferized program's memory, and lower it to OpenMP",
+      buildOpenMPPipeline);
   PassPipelineRegistration<PipelineOptions>(
       "devmem-memref-pipeline",
       "Plan a bufferized program's memory, and lower it to the memref dialect",

@@ -68,6 +68,9 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::init(true)};
 };
 
+/// Takes over the program's memory, and lowers it to OpenMP calls.
+void buildOpenMPPipeline(OpPassManager &pm, const PipelineOptions &options);
+
 /// Takes over the program's memory, and lowers it to the memref dialect, which
 /// has no pools.
 void buildMemRefPipeline(OpPassManager &pm, const PipelineOptions &options);
