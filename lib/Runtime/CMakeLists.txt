@@ -1,15 +1,23 @@
+include(CudaDriver.cmake)
+
 set(sources
+  CachingPool.cpp
   CudaBackend.cpp
   Failure.cpp
+  GrowingRange.cpp
+  Heap.cpp
   HostBackend.cpp
   Memory.cpp
   NaivePool.cpp
   OpenMPBackend.cpp
   OpenMPLibrary.cpp
+  OwnerLock.cpp
   Pool.cpp
   Registry.cpp
   Runtime.cpp
+  Segments.cpp
   Settings.cpp
+  StreamLanes.cpp
   Trace.cpp)
 
 # Only on Windows do the shared and the static library need different code.
@@ -40,6 +48,7 @@ endforeach()
 foreach(target DevmemRuntime DevmemRuntimeStatic)
   target_include_directories(${target} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:DevmemCudaDriver>)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME devmem_runtime)
 endforeach()

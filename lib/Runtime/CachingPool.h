@@ -7,80 +7,79 @@
 #ifndef DEVMEM_LIB_RUNTIME_CACHINGPOOL_H
 #define DEVMEM_LIB_RUNTIME_CACHINGPOOL_H
 
+#include "GrowingRange.h"
+#include "Heap.h"
 #include "Pool.h"
+#include "Segments.h"
+#include "StreamLanes.h"
 
-#include <algorithm>
-#include <map>
-#include <unordered_map>
-#include <vector>
+#include <optional>
+#include <unordered_set>
 
 namespace devmem {
 
-/// Reuses a freed chunk for a request of the same size.
+/// Each thread has a heap of its own, and uses it without the pool's mutex.
+/// Everything else, such as growing or freeing another thread's block, takes
+/// the mutex and visits the heaps that it needs.
+///
+/// A pool that is supervised or has a growing range has only the common heap,
+/// which is always under the mutex.
 class CachingPool final : public Pool {
 public:
-  CachingPool(const Memory &memory, const Settings &settings)
-      : Pool(DEVMEM_POOL_CACHING, memory, settings) {}
+  CachingPool(const Memory &memory, const Settings &settings);
+
+  /// The calling thread's heap, if it has one that needs no mutex.
+  Heap *findOwnHeap() const { return ownHeaps[threadSlot]; }
+
+  /// Whether Pool::allocate would pass this request on unchanged.
+  bool isOrdinary(size_t bytes, size_t alignment) const {
+    return bytes - 1 < largestRequest && alignment <= maxSize &&
+           isPowerOfTwoOrZero(alignment);
+  }
 
 private:
-  struct Allocation {
-    Chunk chunk;
-    size_t usedBytes;
-    size_t reservedBytes;
-  };
+  DevmemStatus take(const Request &request, Address &address) override;
+  DevmemStatus give(Address address, void *stream,
+                    const DevmemStreamInfo &streamInfo) override;
+  DevmemStatus reserve(size_t bytes) override;
+  DevmemStatus release(size_t bytesToKeep) override;
+  DevmemStatus finish() override;
+  void updateStats() override;
+  void restartPeak() override;
+  void suspend() override;
+  void resume() override;
 
-  DevmemStatus take(const Request &request, Address &address) override {
-    size_t bytes = request.bytes + request.alignment - memory.getGranule();
-    auto node = idle.extract(bytes);
-    if (!node) {
-      Chunk chunk;
-      if (checkLimit(bytes) || memory.allocate(bytes, chunk)) {
-        DEVMEM_TRY(release(0));
-        DEVMEM_TRY(checkLimit(bytes));
-        DEVMEM_TRY(memory.allocate(bytes, chunk));
-      }
-      noteReserved(bytes);
-      node = idle.extract(idle.emplace(bytes, Allocation{chunk, 0, bytes}));
-    }
-    node.key() = address =
-        alignUp(node.mapped().chunk.aligned, request.alignment);
-    node.mapped().usedBytes = request.bytes;
-    live.insert(std::move(node));
-    ++stats.allocations;
-    stats.usedBytes += request.bytes;
-    stats.peakUsedBytes = std::max(stats.peakUsedBytes, stats.usedBytes);
-    return DEVMEM_SUCCESS;
-  }
+  Heap &addHeap();
+  Heap &getOwnHeap();
+  /// Keeps the heap's owner out until the mutex is released.
+  Heap &visit(Heap &heap);
+  Heap *findHeapOf(Address address);
+  void raiseQuota(Heap &heap);
+  DevmemStatus releaseIdle(const ReleasePolicy &mayRelease);
 
-  DevmemStatus give(Address address, void *,
-                    const DevmemStreamInfo &) override {
-    auto node = live.extract(address);
-    if (!node)
-      return failNotLive(0);
-    ++stats.frees;
-    stats.usedBytes -= node.mapped().usedBytes;
-    node.key() = node.mapped().reservedBytes;
-    idle.insert(std::move(node));
-    return DEVMEM_SUCCESS;
-  }
+  // The steps of `take`, from cheap to dear. Each sets `block` if it succeeds.
+  DevmemStatus reuse(Heap &heap, const Request &request, Block *&block);
+  void borrow(Heap &heap, const Request &request, bool urgent, Block *&block);
+  DevmemStatus grow(Heap &heap, const Request &request, Block *&block);
+  DevmemStatus recover(Heap &heap, const Request &request, Block *&block);
 
-  DevmemStatus release(size_t bytesToKeep) override {
-    while (!idle.empty() &&
-           stats.reservedBytes - idle.begin()->first >= bytesToKeep) {
-      DEVMEM_TRY(memory.deallocate(idle.begin()->second.chunk));
-      noteReleased(idle.begin()->first);
-      idle.erase(idle.begin());
-    }
-    return DEVMEM_SUCCESS;
-  }
+  DevmemStatus tradeIdleChunks(Heap &heap, size_t wantedBytes,
+                               size_t &releasedBytes);
 
-  DevmemStatus finish() override { return release(0); }
-  void updateStats() override {
-    stats.largestFreeBytes = idle.empty() ? 0 : idle.rbegin()->first;
-  }
-  void restartPeak() override { stats.peakUsedBytes = stats.usedBytes; }
+  const size_t largestRequest;
+  /// Each entry is read and written only by the thread in that slot.
+  std::array<Heap *, threadSlotCount> ownHeaps{};
 
-  std::multimap<Address, Allocation> live, idle;
+  std::vector<std::unique_ptr<Heap>> heaps;
+  /// Also serves the threads that have no slot.
+  Heap *commonHeap = nullptr;
+  Segments segments{*this};
+  std::optional<StreamLanes> lanes;
+  std::optional<GrowingRange> range;
+  /// Live blocks that were allocated during a stream capture.
+  std::unordered_set<Block *> captured;
+  /// Freed blocks that a captured graph uses again at each launch.
+  std::vector<Block *> heldForGraphs;
 };
 
 } // namespace devmem

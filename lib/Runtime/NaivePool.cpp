@@ -12,8 +12,7 @@ using namespace devmem;
 
 DevmemStatus NaivePool::take(const Request &request, Address &address) {
   size_t bytes = request.bytes + request.alignment - memory.getGranule();
-  if (!kept.empty())
-    release(0);
+
   DEVMEM_TRY(checkLimit(bytes));
   Allocation allocation{
       {}, request.bytes, bytes, request.streamInfo.capturing != 0};
@@ -42,18 +41,17 @@ DevmemStatus NaivePool::give(Address address, void *stream,
     return failNotLive(0);
   }
   Allocation allocation = found->second;
-  allocation.captured |= streamInfo.capturing != 0;
-  if (memory.info.hasStreams && !allocation.captured)
-    DEVMEM_TRY(waitFor(stream));
-
-  DevmemStatus status =
-      allocation.captured ? DEVMEM_SUCCESS : returnToVendor(allocation);
-  if (status || allocation.captured)
-    kept.push_back(allocation);
+  if (allocation.captured || streamInfo.capturing) {
+    heldForGraphs.push_back(allocation);
+  } else {
+    if (memory.info.hasStreams)
+      DEVMEM_TRY(waitFor(stream));
+    DEVMEM_TRY(returnToVendor(allocation));
+  }
   live.erase(found);
   ++stats.frees;
   stats.usedBytes -= allocation.usedBytes;
-  return status;
+  return DEVMEM_SUCCESS;
 }
 
 DevmemStatus NaivePool::waitFor(void *stream) {
@@ -64,6 +62,9 @@ DevmemStatus NaivePool::waitFor(void *stream) {
   if (!status)
     status = table.waitEvent(state, event);
   DevmemStatus destroyed = table.destroyEvent(state, event);
+  // Nothing remembers the event, so this is its only second chance.
+  if (destroyed)
+    table.destroyEvent(state, event);
   return status ? status : destroyed;
 }
 
@@ -73,18 +74,8 @@ DevmemStatus NaivePool::returnToVendor(const Allocation &allocation) {
   return DEVMEM_SUCCESS;
 }
 
-DevmemStatus NaivePool::release(size_t) {
-  for (size_t i = kept.size(); i--;) {
-    if (kept[i].captured)
-      continue;
-    DEVMEM_TRY(returnToVendor(kept[i]));
-    kept.erase(kept.begin() + i);
-  }
-  return DEVMEM_SUCCESS;
-}
-
 DevmemStatus NaivePool::finish() {
-  for (Allocation &allocation : kept)
-    allocation.captured = false;
-  return release(0);
+  for (; !heldForGraphs.empty(); heldForGraphs.pop_back())
+    DEVMEM_TRY(returnToVendor(heldForGraphs.back()));
+  return DEVMEM_SUCCESS;
 }

@@ -31,7 +31,7 @@ private:
   DevmemStatus take(const Request &request, Address &address) override;
   DevmemStatus give(Address address, void *stream,
                     const DevmemStreamInfo &streamInfo) override;
-  DevmemStatus release(size_t bytesToKeep) override;
+
   DevmemStatus finish() override;
   void restartPeak() override { stats.peakUsedBytes = stats.usedBytes; }
 
@@ -39,9 +39,8 @@ private:
   DevmemStatus returnToVendor(const Allocation &allocation);
 
   std::unordered_map<Address, Allocation> live;
-  /// Freed, but a captured graph may use them again, or the vendor refused
-  /// them.
-  std::vector<Allocation> kept;
+  /// Freed blocks that a captured graph uses again at each launch.
+  std::vector<Allocation> heldForGraphs;
 };
 
 } // namespace devmem

@@ -14,6 +14,18 @@
 
 using namespace devmem;
 
+class Pool::Lock {
+public:
+  explicit Lock(Pool &pool) : pool(pool) { pool.mutex.lock(); }
+  ~Lock() {
+    pool.resume();
+    pool.mutex.unlock();
+  }
+
+private:
+  Pool &pool;
+};
+
 Pool::Pool(DevmemPoolKind kind, const Memory &memory, const Settings &settings)
     : DevmemPool{kind}, memory(memory), settings(settings),
       supervised(memory.info.hasStreams || settings.zeroFill ||
@@ -72,10 +84,11 @@ DevmemStatus Pool::explainOutOfMemory() {
 }
 
 template <typename Attempt>
-DevmemStatus Pool::retryIfFull(Attempt attempt) {
+DevmemStatus Pool::retryIfFull(bool mayRelease, Attempt attempt) {
   DevmemStatus status = attempt();
   // Other pools' idle memory does not count against this pool's limit.
-  if (status == DEVMEM_ERROR_OUT_OF_MEMORY && !lastCause().limitName) {
+  if (status == DEVMEM_ERROR_OUT_OF_MEMORY && !lastCause().limitName &&
+      mayRelease) {
     Registry::get().releaseCompetitors(*this);
     status = attempt();
   }
@@ -90,8 +103,8 @@ DevmemStatus Pool::start() {
       alignUp(std::min<uint64_t>(settings.initial.value, maxSize), granule);
   if (settings.limit.isExceededBy(bytes))
     bytes -= granule;
-  return retryIfFull([&] {
-    std::lock_guard lock(mutex);
+  return retryIfFull(/*mayRelease=*/true, [&] {
+    Lock lock(*this);
     return bytes ? reserve(bytes) : DEVMEM_SUCCESS;
   });
 }
@@ -116,8 +129,8 @@ DevmemStatus Pool::allocate(size_t bytes, size_t alignment, void *stream,
   DEVMEM_TRY(describeStream(stream, request.streamInfo));
 
   Address address = 0;
-  DEVMEM_TRY(retryIfFull([&] {
-    std::lock_guard lock(mutex);
+  DEVMEM_TRY(retryIfFull(!request.streamInfo.capturing, [&] {
+    Lock lock(*this);
     if (closed)
       return fail(DEVMEM_ERROR_INVALID_ARGUMENT, "the pool has been destroyed");
     DEVMEM_TRY(take(request, address));
@@ -147,22 +160,28 @@ DevmemStatus Pool::deallocate(void *pointer, void *stream, bool &ended) {
   if (status && status != DEVMEM_ERROR_BACKEND_UNAVAILABLE)
     return status;
 
-  std::lock_guard lock(mutex);
-  status = give(toAddress(pointer), stream, streamInfo);
-  if (!status && traceId)
+  Lock lock(*this);
+  DEVMEM_TRY(give(toAddress(pointer), stream, streamInfo));
+  if (traceId)
     trace::addFree(traceId, toAddress(pointer), streamInfo.id);
-  DevmemStatus finished = closed ? finishIfEmpty(ended) : DEVMEM_SUCCESS;
-  return finished ? finished : status;
+  // An error from here on would make the caller think that the block is live.
+  if (closed)
+    finishIfEmpty(ended);
+  return DEVMEM_SUCCESS;
 }
 
 DevmemStatus Pool::finishIfEmpty(bool &ended) {
   updateStats();
   ended = stats.allocations == stats.frees;
-  return ended ? finish() : DEVMEM_SUCCESS;
+  DevmemStatus status = ended ? finish() : DEVMEM_SUCCESS;
+  // No later call can release what is left, so it gets a second chance now.
+  if (status)
+    finish();
+  return status;
 }
 
 DevmemStatus Pool::close(bool &ended) {
-  std::lock_guard lock(mutex);
+  Lock lock(*this);
   if (closed)
     return fail(DEVMEM_ERROR_INVALID_ARGUMENT, "it has already been destroyed");
   suspend();
@@ -172,19 +191,19 @@ DevmemStatus Pool::close(bool &ended) {
 }
 
 DevmemStatus Pool::trimTo(size_t bytesToKeep) {
-  std::lock_guard lock(mutex);
-  return stats.reservedBytes > bytesToKeep ? release(bytesToKeep)
-                                           : DEVMEM_SUCCESS;
+  Lock lock(*this);
+  return stats.reservedBytes >= bytesToKeep ? release(bytesToKeep)
+                                            : DEVMEM_SUCCESS;
 }
 
 DevmemPoolStats Pool::getStats() {
-  std::lock_guard lock(mutex);
+  Lock lock(*this);
   updateStats();
   return stats;
 }
 
 void Pool::resetPeaks() {
-  std::lock_guard lock(mutex);
+  Lock lock(*this);
   stats.peakReservedBytes = stats.reservedBytes;
   restartPeak();
 }

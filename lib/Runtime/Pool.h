@@ -10,6 +10,7 @@
 #include "Memory.h"
 #include "Settings.h"
 
+#include <functional>
 #include <mutex>
 
 namespace devmem {
@@ -31,6 +32,9 @@ struct Request {
   /// All zero where the memory has no streams.
   DevmemStreamInfo streamInfo{};
 };
+
+/// Is asked before each piece of idle memory, of this size, is released.
+using ReleasePolicy = std::function<bool(size_t bytes)>;
 
 /// Checks arguments, applies the settings and recovers from a lack of memory.
 /// A subclass finds the blocks; its hooks are called with the mutex held.
@@ -57,47 +61,54 @@ public:
   void beforeFork();
   void afterFork();
 
+  // For the parts of a pool, with the mutex held.
+  /// Fails, naming the limit, unless `bytes` more may be reserved.
+  DevmemStatus checkLimit(size_t bytes) const;
+  void noteReserved(size_t bytes);
+  void noteReleased(size_t bytes);
+  uint64_t getReservedBytes() const { return stats.reservedBytes; }
+  uint64_t getPeakUsedBytes() const { return stats.peakUsedBytes; }
+
   const Memory &memory;
   const Settings settings;
 
 protected:
   virtual DevmemStatus take(const Request &request, Address &address) = 0;
-  /// The allocation stays live if `give` fails before it could order the free.
+  /// If this fails, the allocation stays live.
   virtual DevmemStatus give(Address address, void *stream,
                             const DevmemStreamInfo &streamInfo) = 0;
   virtual DevmemStatus reserve(size_t bytes) { return DEVMEM_SUCCESS; }
   virtual DevmemStatus release(size_t bytesToKeep) { return DEVMEM_SUCCESS; }
-  /// Releases all that is left, once no allocation is live.
+  /// Releases all that is left, once no allocation is live. It may be repeated.
   virtual DevmemStatus finish() = 0;
   /// Brings `stats` up to date, and has the next peak start from `peakUsed`.
   virtual void updateStats() {}
   virtual void restartPeak() {}
-  /// Stops and restarts whatever runs without the mutex.
+  /// Stops and restarts whatever runs without the mutex. `resume` is called
+  /// whenever the mutex is released.
   virtual void suspend() {}
   virtual void resume() {}
 
-  /// Fails, naming the limit, unless `bytes` more may be reserved.
-  DevmemStatus checkLimit(size_t bytes) const;
-  void noteReserved(size_t bytes);
-  void noteReleased(size_t bytes);
   /// Explains a pointer that is not a live allocation. `enclosing` is the start
   /// of the one that it lies in, or 0.
   static DevmemStatus failNotLive(Address enclosing);
 
-  std::mutex mutex;
   DevmemPoolStats stats{};
   bool closed = false;
   /// Whether every call must come through this class, for its settings' sake.
   const bool supervised;
 
 private:
+  class Lock;
+
   DevmemStatus describeStream(void *stream, DevmemStreamInfo &info) const;
   DevmemStatus checkRequest(size_t bytes, size_t alignment) const;
   template <typename Attempt>
-  DevmemStatus retryIfFull(Attempt attempt);
+  DevmemStatus retryIfFull(bool mayRelease, Attempt attempt);
   DevmemStatus explainOutOfMemory();
   DevmemStatus finishIfEmpty(bool &ended);
 
+  std::mutex mutex;
   /// Identifies the pool in the trace; 0 if none is being recorded.
   const uint64_t traceId;
 };

@@ -128,7 +128,7 @@ static DevmemStatus checkInfo(const DevmemBackendTable &table,
   return DEVMEM_SUCCESS;
 }
 
-DevmemStatus Registry::open(PoolKey key, const Memory *&memory) {
+DevmemStatus Registry::checkKey(PoolKey &key) const {
   DEVMEM_TRY(checkBackend(key.backend));
   if (uint32_t(key.scope) > DEVMEM_SCOPE_HOST)
     return failArgument(std::to_string(key.scope) + " is not a scope");
@@ -142,6 +142,11 @@ DevmemStatus Registry::open(PoolKey key, const Memory *&memory) {
         "device " + std::to_string(key.device) +
             " does not exist: devices count from 0, and -1 is the host");
 
+  return DEVMEM_SUCCESS;
+}
+
+DevmemStatus Registry::open(PoolKey key, const Memory *&memory) {
+  DEVMEM_TRY(checkKey(key));
   if (auto found = opened.find({key.backend, key.device, key.scope});
       found != opened.end()) {
     memory = found->second;
@@ -198,6 +203,25 @@ DevmemStatus Registry::getDefaultPool(const PoolKey &key, Pool *&pool) {
   return DEVMEM_SUCCESS;
 }
 
+DevmemStatus Registry::findDefaultPool(const PoolKey &given, Pool *&pool) {
+  std::lock_guard lock(openMutex);
+  PoolKey key = given;
+  DEVMEM_TRY(checkKey(key));
+  pool = nullptr;
+  bool isInUse = std::any_of(
+      defaultPools.begin(), defaultPools.end(), [&](const auto &entry) {
+        return entry.first.first->backend == key.backend &&
+               entry.first.first->scope == key.scope;
+      });
+  // Only the back end knows whether this is another number for a known device.
+  const Memory *memory;
+  if (isInUse && !open(key, memory))
+    if (auto found = defaultPools.find({memory, key.kind});
+        found != defaultPools.end())
+      pool = found->second;
+  return DEVMEM_SUCCESS;
+}
+
 DevmemStatus Registry::createPool(const PoolKey &key,
                                   const DevmemPoolProperties *properties,
                                   Pool *&pool) {
@@ -242,4 +266,13 @@ void Registry::releaseCompetitors(const Pool &pool) {
   for (const auto &other : pools)
     if (other.get() != &pool && pool.memory.competesWith(other->memory))
       other->trimTo(0);
+}
+
+DevmemStatus Registry::trimAll() {
+  std::lock_guard lock(poolsMutex);
+  DevmemStatus status = DEVMEM_SUCCESS;
+  for (const auto &pool : pools)
+    if (DevmemStatus failed = pool->trimTo(0))
+      status = failed;
+  return status;
 }

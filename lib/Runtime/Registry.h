@@ -41,6 +41,8 @@ public:
   std::string describe(const PoolKey &key);
 
   DevmemStatus getDefaultPool(const PoolKey &key, Pool *&pool);
+  /// Gives null, and starts no back end, if the pool does not exist.
+  DevmemStatus findDefaultPool(const PoolKey &key, Pool *&pool);
   DevmemStatus createPool(const PoolKey &key,
                           const DevmemPoolProperties *properties, Pool *&pool);
   DevmemStatus destroyPool(DevmemPool *handle);
@@ -49,6 +51,7 @@ public:
 
   /// Releases the idle memory of the other pools on `pool`'s device.
   void releaseCompetitors(const Pool &pool);
+  DevmemStatus trimAll();
 
 private:
   struct Backend {
@@ -58,6 +61,8 @@ private:
 
   Registry();
   DevmemStatus checkBackend(DevmemBackend backend) const;
+  /// Also gives `key` the device that its scope implies.
+  DevmemStatus checkKey(PoolKey &key) const;
   DevmemStatus open(PoolKey key, const Memory *&memory);
   DevmemStatus makePool(const Memory &memory, DevmemPoolKind kind,
                         const DevmemPoolProperties *properties, Pool *&pool);

@@ -72,7 +72,7 @@ static DevmemStatus publishNoPool(DevmemStatus status, const PoolKey &key) {
 }
 
 /// Where the default pool for a key is remembered; null if there is no room.
-static std::atomic<DevmemPool *> *findDefaultSlot(PoolKey key) {
+static std::atomic<DevmemPool *> *findDefaultSlot(const PoolKey &key) {
   constexpr uint32_t devices = 64, scopes = 4, kinds = 2;
   static std::atomic<DevmemPool *> slots[Registry::maxBackends][devices][scopes]
                                         [kinds];
@@ -110,6 +110,22 @@ DevmemStatus devmemPoolGetDefault(DevmemBackend backend, int32_t device,
     return getDefaultSlowly(backend, device, scope, kind, pool);
   *pool = known;
   return DEVMEM_SUCCESS;
+}
+
+DevmemStatus devmemPoolFindDefault(DevmemBackend backend, int32_t device,
+                                   DevmemScope scope, DevmemPoolKind kind,
+                                   DevmemPool **pool) {
+  const char *action = "find a default pool";
+  if (!pool)
+    return refuse(action, "the result pointer is NULL");
+  return guard([&] {
+    Pool *found;
+    if (DevmemStatus status = Registry::get().findDefaultPool(
+            {backend, device, scope, kind}, found))
+      return publish(status, action, device, 0);
+    *pool = found;
+    return DEVMEM_SUCCESS;
+  });
 }
 
 DevmemStatus devmemPoolCreate(DevmemBackend backend, int32_t device,
@@ -154,9 +170,38 @@ allocateSlowly(DevmemPool *pool, size_t bytes, size_t alignment, void *stream,
   });
 }
 
+static Heap *findOwnHeap(DevmemPool *pool) {
+  return pool && pool->kind == DEVMEM_POOL_CACHING
+             ? static_cast<CachingPool *>(pool)->findOwnHeap()
+             : nullptr;
+}
+
+// An allocation or a free tries three paths in turn: the heap's newest block,
+// the rest of the heap, the pool. Each is a function that jumps to the next, so
+// that the first needs no stack frame.
+
+[[gnu::noinline]] static DevmemStatus
+allocateInHeap(DevmemPool *pool, size_t bytes, size_t alignment, void *stream,
+               void **pointer, Heap &heap) {
+  bool done = heap.lock.tryEnter() &&
+              static_cast<CachingPool *>(pool)->isOrdinary(bytes, alignment) &&
+              heap.tryAllocate(bytes, alignment, *pointer);
+  heap.lock.leave();
+  return DEVMEM_LIKELY(done)
+             ? DEVMEM_SUCCESS
+             : allocateSlowly(pool, bytes, alignment, stream, pointer);
+}
+
 DevmemStatus devmemPoolAlloc(DevmemPool *pool, size_t bytes, size_t alignment,
                              void *stream, void **pointer) {
-  return allocateSlowly(pool, bytes, alignment, stream, pointer);
+  Heap *heap = findOwnHeap(pool);
+  if (DEVMEM_UNLIKELY(!heap || !pointer))
+    return allocateSlowly(pool, bytes, alignment, stream, pointer);
+  if (!heap->lock.tryEnterUnfenced() ||
+      !heap->tryReuseNewest(bytes, alignment, *pointer))
+    return allocateInHeap(pool, bytes, alignment, stream, pointer, *heap);
+  heap->lock.leave();
+  return DEVMEM_SUCCESS;
 }
 
 [[gnu::noinline]] static DevmemStatus freeSlowly(DevmemPool *pool,
@@ -180,8 +225,23 @@ DevmemStatus devmemPoolAlloc(DevmemPool *pool, size_t bytes, size_t alignment,
   });
 }
 
+[[gnu::noinline]] static DevmemStatus
+freeInHeap(DevmemPool *pool, void *pointer, void *stream, Heap &heap) {
+  bool done = heap.lock.tryEnter() && heap.tryFree(toAddress(pointer));
+  heap.lock.leave();
+  return DEVMEM_LIKELY(done) ? DEVMEM_SUCCESS
+                             : freeSlowly(pool, pointer, stream);
+}
+
 DevmemStatus devmemPoolFree(DevmemPool *pool, void *pointer, void *stream) {
-  return freeSlowly(pool, pointer, stream);
+  Heap *heap = findOwnHeap(pool);
+  if (DEVMEM_UNLIKELY(!heap || !pointer))
+    return freeSlowly(pool, pointer, stream);
+  if (!heap->lock.tryEnterUnfenced() ||
+      !heap->tryFreeNewest(toAddress(pointer)))
+    return freeInHeap(pool, pointer, stream, *heap);
+  heap->lock.leave();
+  return DEVMEM_SUCCESS;
 }
 
 DevmemStatus devmemPoolTrimTo(DevmemPool *pool, size_t bytesToKeep) {
@@ -194,6 +254,22 @@ DevmemStatus devmemPoolTrimTo(DevmemPool *pool, size_t bytesToKeep) {
                      memory.info.device, 0);
     return DEVMEM_SUCCESS;
   });
+}
+
+DevmemStatus devmemTrimAll(void) {
+  return guard([] {
+    DevmemStatus status = Registry::get().trimAll();
+    return status ? publish(status, "trim every pool", DEVMEM_HOST_DEVICE, 0)
+                  : status;
+  });
+}
+
+DevmemStatus devmemPoolGetInfo(DevmemPool *pool, DevmemPoolInfo *info) {
+  if (!pool || !info)
+    return refuse("describe a pool", "the pool or the result pointer is NULL");
+  const Memory &memory = unwrap(pool).memory;
+  *info = {memory.backend, memory.info.device, memory.scope, pool->kind};
+  return DEVMEM_SUCCESS;
 }
 
 DevmemStatus devmemPoolGetStats(DevmemPool *pool, DevmemPoolStats *stats) {

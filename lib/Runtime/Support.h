@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #define DEVMEM_LIKELY(condition) __builtin_expect(bool(condition), true)
 #define DEVMEM_UNLIKELY(condition) __builtin_expect(bool(condition), false)

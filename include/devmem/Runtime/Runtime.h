@@ -130,6 +130,14 @@ typedef struct DevmemPoolStats {
   uint64_t vendorFrees;
 } DevmemPoolStats;
 
+typedef struct DevmemPoolInfo {
+  DevmemBackend backend;
+  /// -1 if the memory is the host's, whichever number was asked for.
+  int32_t device;
+  DevmemScope scope;
+  DevmemPoolKind kind;
+} DevmemPoolInfo;
+
 typedef struct DevmemFailure {
   /// A DevmemStatus.
   int32_t status;
@@ -160,6 +168,12 @@ DEVMEM_API DevmemStatus devmemPoolGetDefault(DevmemBackend backend,
                                              DevmemPoolKind kind,
                                              DevmemPool **pool);
 
+/// As devmemPoolGetDefault, but gives NULL rather than create the pool.
+DEVMEM_API DevmemStatus devmemPoolFindDefault(DevmemBackend backend,
+                                              int32_t device, DevmemScope scope,
+                                              DevmemPoolKind kind,
+                                              DevmemPool **pool);
+
 /// Creates a pool of the caller's own. `properties` may be NULL.
 DEVMEM_API DevmemStatus devmemPoolCreate(DevmemBackend backend, int32_t device,
                                          DevmemScope scope, DevmemPoolKind kind,
@@ -178,16 +192,23 @@ DEVMEM_API DevmemStatus devmemPoolAlloc(DevmemPool *pool, size_t bytes,
                                         size_t alignment, void *stream,
                                         void **pointer);
 
-/// Frees memory once `stream` reaches this point. With a NULL `stream` all its
-/// uses must have finished, or be on the back end's default stream. Freeing
-/// NULL succeeds. Any other pointer that is not a live allocation of this pool
-/// is an invalid argument, and changes nothing.
+/// Frees memory once `stream` reaches this point, which must be ordered after
+/// the allocation and all its uses. A NULL `stream` is the back end's default
+/// stream. Freeing NULL succeeds. Any other pointer that is not a live
+/// allocation of this pool is an invalid argument. A free that fails changes
+/// nothing.
 DEVMEM_API DevmemStatus devmemPoolFree(DevmemPool *pool, void *pointer,
                                        void *stream);
 
 /// Returns idle memory to the vendor, but keeps at least `bytesToKeep` reserved
 /// if that much was. Waits for frees that are pending on streams.
 DEVMEM_API DevmemStatus devmemPoolTrimTo(DevmemPool *pool, size_t bytesToKeep);
+
+/// Trims every pool of the process to 0.
+DEVMEM_API DevmemStatus devmemTrimAll(void);
+
+DEVMEM_API DevmemStatus devmemPoolGetInfo(DevmemPool *pool,
+                                          DevmemPoolInfo *info);
 
 DEVMEM_API DevmemStatus devmemPoolGetStats(DevmemPool *pool,
                                            DevmemPoolStats *stats);
