@@ -209,12 +209,7 @@ public:
                      {emitter.getLocationText(), emitter.getI64(dim),
                       getExtent(emitter, op.getSource(), dim),
                       getExtent(emitter, op.getTarget(), dim)});
-    // LLVM's own stride: getElementLayout may give more, and overrun a subview.
-    Value count = countElements(emitter, op.getSource());
-    Value bytes = toInteger(
-        LLVM::GEPOp::create(emitter, emitter.getPointerType(),
-                            converter.convertType(type.getElementType()),
-                            emitter.getNull(), count));
+    Value bytes = getExactBytes(emitter, converter, op.getSource());
     Value source = getFirstElement(emitter, converter, op.getSource());
     emitCopy(op, getFirstElement(emitter, converter, op.getTarget()), source,
              bytes);

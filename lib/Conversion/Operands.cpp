@@ -198,3 +198,16 @@ Value mlir::devmem::countElements(Emitter &emitter,
           LLVM::MulOp::create(emitter, count, getExtent(emitter, memref, dim));
   return count;
 }
+
+Value mlir::devmem::getExactBytes(Emitter &emitter,
+                                  const LLVMTypeConverter &converter,
+                                  TypedValue<MemRefType> memref) {
+  // mlir-translate would fold an offset from plain null before the target is
+  // known, by a default layout in which an i65 takes 12 bytes and not 16.
+  Value null = LLVM::FreezeOp::create(emitter, emitter.getNull());
+  Value end = LLVM::GEPOp::create(
+      emitter, null.getType(),
+      converter.convertType(memref.getType().getElementType()), null,
+      countElements(emitter, memref));
+  return LLVM::PtrToIntOp::create(emitter, emitter.getI64Type(), end);
+}

@@ -45,6 +45,11 @@ Value getFirstElement(Emitter &emitter, const LLVMTypeConverter &converter,
 Value getExtent(Emitter &emitter, TypedValue<MemRefType> memref, int64_t dim);
 Value countElements(Emitter &emitter, TypedValue<MemRefType> memref);
 
+/// Gives the bytes of a contiguous memref by LLVM's own stride, for copies:
+/// getElementLayout may give more, which would overrun a subview.
+Value getExactBytes(Emitter &emitter, const LLVMTypeConverter &converter,
+                    TypedValue<MemRefType> memref);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_LIB_CONVERSION_OPERANDS_H

@@ -9,3 +9,4 @@ void printF32(float value) { printf("%g", value); }
 void printF64(double value) { printf("%g", value); }
 void printString(const char *text) { fputs(text, stdout); }
 void printNewline(void) { putchar('\n'); }
+void printComma(void) { fputs(", ", stdout); }

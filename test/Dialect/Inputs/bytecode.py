@@ -1,0 +1,16 @@
+"""Writes a module as version 1 of the dialect encoded it, under the given version number."""
+
+import sys
+
+# %device = arith.constant 0 : i32
+# %p = devmem.target_allocmem %device scope(pinned) may_fail : i32, f32
+BEFORE_VERSION = "4d4cef520d4d4c495232322e312e380001230701050b0703"
+AFTER_VERSION = (
+    "0701030f03031305031703210b070109070f0b0705035901070f0f0702491f1101010d050f236465766d656d"
+    "2e73636f70653c70696e6e65643e000102020102040b04330501500101070423030509034201030301054601"
+    "0503030301060301050100790d21130f0f0d116275696c74696e006172697468006465766d656d006d6f6475"
+    "6c6500636f6e7374616e74007461726765745f616c6c6f636d656d00081b0705010103030d050f13070103"
+)
+
+varint = int(sys.argv[1]) << 1 | 1
+sys.stdout.buffer.write(bytes.fromhex(f"{BEFORE_VERSION}{varint:02x}{AFTER_VERSION}"))
