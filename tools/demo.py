@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Run a model with stock MLIR and with devmem, and compare their results and their memory."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+MODELS = Path(__file__).resolve().parents[1] / "examples" / "models.py"
+
+
+@dataclass
+class Run:
+    output: list[str]
+    calls: list[dict[str, int]]  # The statistics of each call of @forward.
+    total: dict[str, int]
+
+
+def capture(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(result.stderr.rstrip() or f"{command[0]} ended with status {result.returncode}")
+    return result
+
+
+def run(build: Path, program: str, *flags: str) -> Run:
+    result = capture(build / "bin/devmem-run", "--stats-function=forward", *flags, stdin=program)
+    *calls, total = (
+        {name: int(value) for name, value in (field.split("=") for field in line.split()[2:])}
+        for line in result.stderr.splitlines()
+        if line.startswith("stats ")
+    )
+    return Run(result.stdout.split(), calls, total)
+
+
+def column(result: Run) -> dict[str, str]:
+    last = result.calls[-1]
+    return {
+        "Weighted sum of the result": result.output[-2],
+        "Hash of the result's bits": result.output[-1],
+        "Allocation calls": f"{last['allocations']:,}",
+        "  that reach malloc or the vendor": f"{last['malloc-calls'] + last['vendor-calls']:,}",
+        "Peak bytes": f"{last['peak-bytes']:,}",
+        "Bytes leaked by the program": f"{result.total['leaked-bytes']:,}",
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/dev demo", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "model", nargs="?", default="transformer", help="one of examples/models.py (transformer)"
+    )
+    args = parser.parse_args()
+
+    program = capture(sys.executable, MODELS, args.model, "--repeat=2").stdout
+    stock = run(args.build, program, "--target=stock")
+    devmem = run(args.build, program, "--target=openmp")
+
+    print(f"The {args.model} model, measured on the last of {len(stock.calls)} calls of @forward.")
+    print("Stock MLIR runs buffer-deallocation-pipeline and optimize-allocation-liveness.\n")
+    print(f"{'':34}{'stock MLIR':>22}{'devmem, OpenMP':>22}")
+    for (label, left), right in zip(column(stock).items(), column(devmem).values(), strict=True):
+        print(f"{label:34}{left:>22}{right:>22}")
+    if stock.output != devmem.output:
+        sys.exit("\nThe results differ.")
+    print("\nThe results are equal, bit for bit.")
+
+
+if __name__ == "__main__":
+    main()
