@@ -73,7 +73,8 @@ public:
   Frame &operator=(const Frame &) = delete;
   ~Frame();
 
-  /// Calls `entry`. If it fails, releases all that it holds.
+  /// Calls `entry`, and waits for its tasks. If it fails, releases all that it
+  /// holds.
   std::optional<CallError> run(EntryPoint entry, Slot *slots);
 
   /// Ends the record of `pointer`, which the caller now owns.
@@ -94,6 +95,13 @@ public:
   static void enterConcurrency();
   static void leaveConcurrency();
 
+  /// Has `execute` run `work(argument)` on another thread. The frame for which
+  /// this thread works waits for it: a task goes on running the module's code
+  /// after it has been awaited.
+  using Work = void (*)(void *argument);
+  static void spawn(void (*execute)(void *argument, Work), void *argument,
+                    Work work);
+
   /// Makes the current frame's `run` return `kind`, or prints the message and
   /// aborts if there is no frame or other threads may be using its memory.
   /// Skips destructors, so callers may hold no object that has one.
@@ -106,6 +114,8 @@ private:
   ModuleTraits traits;
   void *stream;
   unsigned concurrency = 0;
+  /// Guarded by a mutex that all frames share.
+  unsigned numRunningTasks = 0;
 
   /// A planned call holds few allocations at once, and records them without
   /// allocating.

@@ -6,8 +6,10 @@
 
 #include "devmem/Jit/Frame.h"
 
+#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -56,10 +58,13 @@ struct SharedRecords {
 
   std::mutex mutex;
   std::unordered_map<void *, Record> records;
+  std::condition_variable taskEnded;
 };
 } // namespace
 
 static thread_local Frame *currentFrame = nullptr;
+/// The frame of the task that this thread is running.
+static thread_local Frame *taskFrame = nullptr;
 
 Frame *Frame::getCurrent() { return currentFrame; }
 
@@ -76,6 +81,11 @@ std::optional<CallError> Frame::run(EntryPoint entry, Slot *slots) {
   else if (!traits.keepsMemory)
     releaseAll();
   currentFrame = outer;
+  if (traits.usesThreads) {
+    SharedRecords &shared = SharedRecords::get();
+    std::unique_lock lock(shared.mutex);
+    shared.taskEnded.wait(lock, [&] { return numRunningTasks == 0; });
+  }
   return std::move(error);
 }
 
@@ -140,6 +150,31 @@ void Frame::enterConcurrency() {
 void Frame::leaveConcurrency() {
   if (Frame *frame = currentFrame)
     --frame->concurrency;
+}
+
+void Frame::spawn(void (*execute)(void *, Work), void *argument, Work work) {
+  struct Task {
+    Frame *frame;
+    void *argument;
+    Work work;
+  };
+  Frame *frame = currentFrame ? currentFrame : taskFrame;
+  if (!frame)
+    return execute(argument, work);
+  {
+    std::lock_guard lock(SharedRecords::get().mutex);
+    ++frame->numRunningTasks;
+  }
+  execute(new Task{frame, argument, work}, [](void *pointer) {
+    std::unique_ptr<Task> task(static_cast<Task *>(pointer));
+    taskFrame = task->frame;
+    task->work(task->argument);
+    taskFrame = nullptr;
+    SharedRecords &shared = SharedRecords::get();
+    std::lock_guard lock(shared.mutex);
+    if (--task->frame->numRunningTasks == 0)
+      shared.taskEnded.notify_all();
+  });
 }
 
 void Frame::fail(ErrorKind kind, const char *location, const char *message) {

@@ -78,7 +78,7 @@ static DevmemStatus destroyPool(DevmemPool *pool) {
 extern "C" {
 
 //===----------------------------------------------------------------------===//
-// Failures
+// Failures, threads and observed calls
 //===----------------------------------------------------------------------===//
 
 [[noreturn]] void devmemHookFailure(const char *location,
@@ -106,6 +106,11 @@ extern "C" {
 
 void devmemHookEnterConcurrency() { Frame::enterConcurrency(); }
 void devmemHookLeaveConcurrency() { Frame::leaveConcurrency(); }
+
+void devmemHookAsyncExecute(void *coroutine, Frame::Work resume,
+                            void (*execute)(void *, Frame::Work)) {
+  Frame::spawn(execute, coroutine, resume);
+}
 
 void devmemHookEnterFunction() {
   if (observer)
@@ -238,6 +243,9 @@ const std::vector<Hook> &devmem::jit::getCommonHooks() {
       {nullptr, DEVMEM_HOOK(devmemHookLeaveConcurrency)},
       {nullptr, DEVMEM_HOOK(devmemHookEnterFunction)},
       {nullptr, DEVMEM_HOOK(devmemHookLeaveFunction)},
+      {"mlirAsyncRuntimeExecute",
+       DEVMEM_HOOK(devmemHookAsyncExecute),
+       {"mlirAsyncRuntimeExecute"}},
       {"malloc", DEVMEM_HOOK(devmemHookMalloc)},
       {"calloc", DEVMEM_HOOK(devmemHookCalloc)},
       {"aligned_alloc", DEVMEM_HOOK(devmemHookAlignedAlloc)},
