@@ -3,3 +3,7 @@ if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(devmem-opt)
   add_subdirectory(devmem-run)
 endif()
+
+if(DEVMEM_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -20,6 +20,9 @@ set(sources
   StreamLanes.cpp
   Trace.cpp)
 
+# The back ends give their entries the same names.
+set_source_files_properties(CudaBackend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Only on Windows do the shared and the static library need different code.
 if(WIN32)
   add_library(DevmemRuntime SHARED ${sources})

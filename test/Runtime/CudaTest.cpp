@@ -233,14 +233,18 @@ void withstand(Call call) {
 void useEverything(Place place, Stream stream) {
   DevmemPool *pool = nullptr;
   Properties properties;
-  properties.initialBytes = 2 * mebibyte;
-  properties.zeroFill = 1;
+  // The fake is slow to poison memory that the host can read.
+  bool isPaged = place.scope == DEVMEM_SCOPE_DEVICE;
+  size_t initialBytes = isPaged ? 2 * mebibyte : 4 * kibibyte;
+  properties.initialBytes = initialBytes;
+  properties.limitBytes = 8 * initialBytes;
+  properties.zeroFill = !isPaged;
   withstand([&] { return createPool(place, properties, pool); });
   for (Stream on : {stream, Stream()}) {
     void *small, *large;
     withstand([&] { return devmemPoolAlloc(pool, 256, 0, on, &small); });
     withstand([&] {
-      return devmemPoolAlloc(pool, 2 * mebibyte + 256, 0, on, &large);
+      return devmemPoolAlloc(pool, initialBytes + 256, 0, on, &large);
     });
     withstand([&] { return devmemPoolFree(pool, small, on); });
     withstand([&] { return devmemPoolTrimTo(pool, 0); });
@@ -275,6 +279,22 @@ TEST_P(CudaKinds, EachDriverCallMayFail) {
   EXPECT_THAT(failed, testing::IsSupersetOf(
                           {"cuMemAllocManaged", "cuMemFree_v2", "cuMemFreeHost",
                            "cuEventRecord", "cuEventDestroy_v2"}));
+}
+
+TEST_F(Cuda, LargeBlocksShareARangeWhereTheDeviceAllows) {
+  TestPool pool(place);
+  char *first = pool.allocate(6 * mebibyte),
+       *second = pool.allocate(6 * mebibyte);
+  bool hasRange = !std::getenv("FAKE_CUDA_NO_VMM");
+  EXPECT_EQ(fakeCudaGetUsage().addressRanges, hasRange);
+  pool.free(first);
+  pool.free(second);
+  char *joined = pool.allocate(12 * mebibyte);
+  if (hasRange) {
+    EXPECT_EQ(joined, first);
+  }
+  EXPECT_EQ(pool.getStats().reservedBytes, 12 * mebibyte);
+  pool.free(joined);
 }
 
 TEST_F(Cuda, StickyErrorIsNotRetried) {

@@ -277,8 +277,10 @@ double run(Pool &pool, const std::vector<const Trace *> &traces) {
       std::this_thread::yield();
   };
   std::vector<std::thread> threads;
-  for (const Trace *trace : traces) threads.emplace_back([&, trace, number = threads.size()] {
-if (traces.size() > 1) pinToCore(number);
+  for (const Trace *trace : traces)
+    threads.emplace_back([&, trace, number = threads.size()] {
+      if (traces.size() > 1)
+        pinToCore(number);
       std::vector<Held> slots(trace->slots);
       play(pool, trace->setUp, slots.data());
       meet(ready, start);
@@ -380,7 +382,7 @@ int main(int argc, char **argv) {
   } else if (mode == "replay") {
     Trace trace = readTrace();
     race("time", argument, [&](int) { return std::vector{trace}; });
-    measureWaste("waste", DEVMEM_BACKEND_OPENMP, trace);
+    measureWaste("replay", DEVMEM_BACKEND_OPENMP, trace);
   } else {
     std::fprintf(stderr, "run this through `tools/dev bench pools`\n");
     return 2;
