@@ -19,6 +19,12 @@ static void addMemoryPasses(OpPassManager &pm, const PipelineOptions &options,
   if (options.plan && options.splitLifetimes)
     pm.addPass(createSplitLifetimesPass());
 
+  if (options.reorder)
+    pm.addPass(createReorderPass());
+  if (options.plan || options.callerWorkspace)
+    pm.addPass(createResultsToArgumentsPass(
+        {options.callerWorkspace, options.ownership}));
+
   ImportPassOptions import;
   import.ownership = options.ownership;
   import.device = options.device;
@@ -28,7 +34,7 @@ static void addMemoryPasses(OpPassManager &pm, const PipelineOptions &options,
   import.copyResults = options.plan && options.copyResults;
   pm.addPass(createImportPass(import));
 
-  if (options.plan) {
+  if (options.plan || options.callerWorkspace) {
     PlanPassOptions plan;
     plan.alignment = options.alignment;
     plan.effort = options.effort;

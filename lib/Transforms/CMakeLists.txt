@@ -1,5 +1,6 @@
 add_devmem_library(DevmemTransforms
   SOURCES
+  CallerWorkspace.cpp
   Hoisting.cpp
   Import/Import.cpp
   Import/ImportMemRef.cpp
@@ -16,6 +17,9 @@ add_devmem_library(DevmemTransforms
   Plan/RotateSlots.cpp
   Plan/ShareSlots.cpp
   Plan/Slots.cpp
+  Reorder/Reorder.cpp
+  Reorder/Scheduler.cpp
+  ResultsToArguments.cpp
   SplitLifetimes.cpp
   Utils.cpp
 

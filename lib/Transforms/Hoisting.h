@@ -8,10 +8,19 @@
 #define DEVMEM_LIB_TRANSFORMS_HOISTING_H
 
 #include "devmem/Analysis/Calls.h"
+#include "devmem/Dialect/Devmem.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::devmem {
+
+/// An arena in the IR.
+struct ArenaAllocation {
+  AllocOp alloc;
+  /// None if it is inferred.
+  SmallVector<Operation *, 1> frees;
+  int64_t alignment;
+};
 
 /// The ops that compute `values` from nothing but the function's arguments, in
 /// an order in which they can be copied. None if there are no such ops, or too

@@ -31,11 +31,11 @@ namespace {
 struct Step {
   /// Null for the uses in other blocks.
   Operation *op = nullptr;
- unsigned position = kNever;
+  unsigned position = kNever;
   SmallVector<OpOperand *, 2> operands;
   /// Until when it, or an alias that it makes, may use the buffer.
   unsigned busyUntil = kNever;
- bool mayWrite = true;
+  bool mayWrite = true;
   /// It sets every element, and reads none.
   bool overwrites = false;
 };

@@ -7,6 +7,7 @@
 #include "Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Remarks.h"
@@ -86,6 +87,15 @@ void mlir::devmem::replaceFreesByInference(const FreeGroup &group) {
     eraseWithGuards(free);
   for (Operation *allocation : group.allocations)
     setInferred(allocation, true);
+}
+
+bool mlir::devmem::isElementwise(Operation *op) {
+  auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+  return linalgOp && linalgOp.hasPureBufferSemantics() &&
+         linalgOp.getNumParallelLoops() == linalgOp.getNumLoops() &&
+         llvm::all_of(*linalgOp.getBlock(), [](Operation &inner) {
+           return isMemoryEffectFree(&inner);
+         });
 }
 
 Value mlir::devmem::copyIfConstant(OpBuilder &builder, Value value) {

@@ -27,6 +27,11 @@ bool canInferFrees(const FreeGroup &group);
 /// its allocations as inferred.
 void replaceFreesByInference(const FreeGroup &group);
 
+/// Whether `op` is a linalg op on buffers of which each iteration touches
+/// memory only by reading one element of each operand, then writing one of each
+/// output.
+bool isElementwise(Operation *op);
+
 /// `value`, or a copy at the insertion point if it is a constant.
 Value copyIfConstant(OpBuilder &builder, Value value);
 Value createIndex(OpBuilder &builder, Location loc, int64_t value);

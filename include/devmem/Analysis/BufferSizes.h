@@ -38,6 +38,11 @@ public:
   /// The bytes of `alloc`; none if its elements have no size, or on overflow.
   std::optional<Monomial> getBytes(AllocOp alloc);
 
+  /// One extent of a ranked memref.
+  Monomial getExtent(Value memref, unsigned dimension) {
+    return resolveDimension(memref, dimension, 0);
+  }
+
   /// The most that `bytes` can be at `op`, if that is declared or proved.
   /// `isDeclared` tells whether it rests on declarations alone.
   std::optional<int64_t> getUpperBound(const Monomial &bytes, Operation *op,

@@ -66,6 +66,15 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "split-lifetimes",
       llvm::cl::desc("Start a new buffer wherever one is wholly overwritten"),
       llvm::cl::init(true)};
+  Option<bool> reorder{
+      *this, "reorder",
+      llvm::cl::desc("Reorder independent ops to lower the peak"),
+      llvm::cl::init(false)};
+  Option<bool> callerWorkspace{
+      *this, "caller-workspace",
+      llvm::cl::desc("Public functions but @main take their results and their "
+                     "workspace as arguments"),
+      llvm::cl::init(false)};
 };
 
 /// Takes over the program's memory, and lowers it to OpenMP calls.

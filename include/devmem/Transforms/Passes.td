@@ -29,6 +29,36 @@ def SplitLifetimesPass : Pass<"devmem-split-lifetimes", "ModuleOp"> {
   let dependentDialects = ["DevmemDialect"];
 }
 
+def ReorderPass : Pass<"devmem-reorder", "ModuleOp"> {
+  let summary = "Reorders independent ops to lower the peak of live bytes";
+  let description = [{
+    Within a block, moves ops whose only effects are on buffers, keeping every
+    pair of which one may write what the other touches. Nothing crosses a call,
+    a print, a check or any other effect. A new order is taken only if its peak
+    is lower, with dynamic extents taken as 64. It runs before
+    `--devmem-import`.
+  }];
+}
+
+def ResultsToArgumentsPass : Pass<"devmem-results-to-arguments", "ModuleOp"> {
+  let summary = "Has callers pass in the results of functions with a workspace";
+  let description = [{
+    The first half of `caller-workspace`. In each function that is marked
+    `devmem.caller_workspace`, every memref result becomes an argument, after
+    the others. `--devmem-plan` then adds the workspace, and removes the mark.
+    Calls in the module are updated.
+  }];
+  let options = [
+    Option<"allPublic", "all-public", "bool", "false",
+      "First mark every public function but @main">,
+    Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
+      "Who frees buffers", "getOwnershipValues()">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect"
+  ];
+}
+
 def ImportPass : Pass<"devmem-import", "ModuleOp"> {
   let summary = "Turns upstream allocations and frees into devmem ops";
   let description = [{

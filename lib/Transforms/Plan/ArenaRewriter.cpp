@@ -119,8 +119,8 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   AllocOp example = arena.getExample();
   if (isTrivial(arena)) {
     if (Operation *free = arena.slots.front()->buffers.front().lifetime.free)
-      return {example, {free}};
-    return {example, {}};
+      return {example, {free}, arena.getAlignment()};
+    return {example, {}, arena.getAlignment()};
   }
 
   OpBuilder builder(arena.begin);
@@ -140,12 +140,14 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   ArenaAllocation result{AllocOp::create(builder, loc, type, device,
                                          example.getScope(), dynamicSize,
                                          arena.getAlignment()),
-                         {}};
+                         {},
+                         arena.getAlignment()};
 
   auto offsets = llvm::map_to_vector(layout.offsets, [&](const Extent &offset) {
     return extents.get(offset);
   });
   for (auto [slot, offset] : llvm::zip(arena.slots, offsets)) {
+    llvm::append_range(needlessCopies, slot->needlessCopies);
     for (PlannedBuffer buffer : slot->buffers) {
       AllocOp alloc = buffer.alloc;
       builder.setInsertionPoint(
@@ -168,6 +170,8 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
 }
 
 void ArenaRewriter::finish() {
+  for (Operation *copy : std::exchange(needlessCopies, {}))
+    copy->erase();
   for (auto &[buffer, view] : replacements) {
     if (buffer.lifetime.free)
       buffer.lifetime.free->erase();

@@ -7,16 +7,10 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_PLAN_ARENAREWRITER_H
 #define DEVMEM_LIB_TRANSFORMS_PLAN_ARENAREWRITER_H
 
+#include "../Hoisting.h"
 #include "Layout.h"
 
 namespace mlir::devmem {
-
-/// An arena in the IR.
-struct ArenaAllocation {
-  AllocOp alloc;
-  /// None if it is inferred.
-  SmallVector<Operation *, 1> frees;
-};
 
 /// Only adds ops until `finish`, so that the plan's analyses can still be asked
 /// about the old ones.
@@ -31,6 +25,7 @@ public:
 private:
   FunctionPlan &plan;
   SmallVector<std::pair<PlannedBuffer, Value>> replacements;
+  SmallVector<Operation *> needlessCopies;
 };
 
 } // namespace mlir::devmem

@@ -6,6 +6,7 @@
 
 #include "Arenas.h"
 
+#include "../CallerWorkspace.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
 #include "llvm/ADT/MapVector.h"
@@ -75,8 +76,15 @@ public:
                       "compute those earlier, or declare a bound on the size "
                       "with devmem.bound"});
     }
-    for (auto &[key, slots] : groups)
-      splitOffBranches(key.first, slots);
+    // A caller's workspace must serve every path.
+    bool takesWorkspace =
+        plan.flow.getFunction()->hasAttr(kCallerWorkspaceAttrName);
+    for (auto &[key, slots] : groups) {
+      if (takesWorkspace)
+        splitByReadiness(key.first, slots);
+      else
+        splitOffBranches(key.first, slots);
+    }
     return std::move(arenas);
   }
 
@@ -197,7 +205,8 @@ private:
       byBegin.emplace_back(findBegin(*slot, block), slot);
     // The slots lie in one array, in program order.
     llvm::sort(byBegin, [&](const auto &a, const auto &b) {
-      return std::pair(order.getSpan(a.first).first, a.second) < std::pair(order.getSpan(b.first).first, b.second);
+      return std::pair(order.getSpan(a.first).first, a.second) <
+             std::pair(order.getSpan(b.first).first, b.second);
     });
 
     size_t first = arenas.size();

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Hoisting.h"
+#include "../CallerWorkspace.h"
 #include "../Import/Import.h"
 #include "../Utils.h"
 #include "ArenaRewriter.h"
@@ -114,7 +114,10 @@ private:
       flow = &buffers->refresh(node.function);
     if (options.acrossIterations && rotateSlots(*flow))
       flow = &buffers->refresh(node.function);
-    bool handsUp = options.acrossCalls && node.isInternal &&
+    bool takesWorkspace = node.function->hasAttr(kCallerWorkspaceAttrName);
+    if (takesWorkspace && failed(verifyCallerWorkspace(node)))
+      return failure();
+    bool handsUp = options.acrossCalls && node.isInternal && !takesWorkspace &&
                    !node.isRecursive && !node.callSites.empty();
     unsigned oldArguments = node.function.getNumArguments();
     if (handsUp && hoistReturnedBuffers(*flow, node))
@@ -127,6 +130,10 @@ private:
       for (ArenaAllocation &arena : *arenas)
         if (arena.alloc->getBlock() == &node.function.front())
           (void)hoistToCallers(arena.alloc, arena.frees, node);
+    if (takesWorkspace) {
+      takeWorkspaceFromCaller(node, *arenas);
+      warnOfOwnAllocations(node);
+    }
     // Nothing else that planning does makes a summary untrue.
     if (node.function.getNumArguments() != oldArguments) {
       buffers->refresh(node.function);

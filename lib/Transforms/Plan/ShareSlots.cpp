@@ -4,21 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Utils.h"
 #include "Slots.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
-
-/// Whether each iteration of `op` touches memory only by reading one element
-/// of each operand and then writing one of each output.
-static bool isElementwise(linalg::LinalgOp op) {
-  return op.hasPureBufferSemantics() &&
-         op.getNumParallelLoops() == op.getNumLoops() &&
-         llvm::all_of(op.getBlock()->getOperations(), [](Operation &inner) {
-           return isMemoryEffectFree(&inner);
-         });
-}
 
 namespace {
 class SlotSharer {
@@ -35,6 +27,9 @@ public:
         if (plan.options.inPlace && isElementwise(linalgOp))
           for (OpOperand &output : linalgOp.getDpsInitsMutable())
             reuseAnInput(linalgOp, output);
+      } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
+        if (plan.options.inPlace)
+          takeOverSource(copy);
       } else if (getExecution(op) == Execution::Conditional) {
         for (OpResult result : op->getResults())
           if (isBuffer(result))
@@ -70,18 +65,22 @@ private:
       into.buffers.push_back(buffer);
     }
     from.buffers.clear();
+    into.needlessCopies.append(from.needlessCopies);
+  }
+
+  /// The element type of a memref that lies row by row from the start of its
+  /// buffer, or null for any other.
+  Type getPlainElement(Value value) const {
+    auto type = dyn_cast<MemRefType>(value.getType());
+    if (!type || !type.getLayout().isIdentity() || flow.isShifted(value))
+      return {};
+    return type.getElementType();
   }
 
   /// Whether every iteration finds `a`'s element at the same distance from the
   /// start of its buffer as `b`'s.
   bool areInStep(linalg::LinalgOp op, OpOperand &a, OpOperand &b) const {
-    auto getPlainElement = [&](OpOperand &operand) -> Type {
-      auto type = cast<MemRefType>(operand.get().getType());
-      if (!type.getLayout().isIdentity() || flow.isShifted(operand.get()))
-        return {};
-      return type.getElementType();
-    };
-    Type first = getPlainElement(a), second = getPlainElement(b);
+    Type first = getPlainElement(a.get()), second = getPlainElement(b.get());
     if (!first || !second)
       return false;
     bool isSameWidth =
@@ -134,22 +133,38 @@ private:
                   Fate::Hidden);
   }
 
+  /// Whether the op at `span` is the last to use `source` and the first to use
+  /// `target`. Such a lifetime was not stretched over a loop around the op.
+  bool canSucceed(const Slot &source, const Slot &target, Span span) const {
+    return source.live.last == span.last && target.live.first == span.first &&
+           !isHidden(source) && !isHidden(target) &&
+           areCompatible(source, target);
+  }
+
   void reuseAnInput(linalg::LinalgOp op, OpOperand &output) {
-    // A lifetime that ends or begins exactly here was not stretched over a
-    // loop around the op.
-    Span span = order.getSpan(op);
     Slot *target = getSlot(output.get());
-    if (!target || target->live.first != span.first || isHidden(*target) ||
-        !op.getMatchingIndexingMap(&output).isPermutation() ||
+    if (!target || !op.getMatchingIndexingMap(&output).isPermutation() ||
         op.payloadUsesValueFromOperand(&output))
       return;
     for (OpOperand *input : op.getDpsInputOperands()) {
       Slot *source = getSlot(input->get());
-      if (source && source->live.last == span.last && !isHidden(*source) &&
-          areCompatible(*source, *target) &&
+      if (source && canSucceed(*source, *target, order.getSpan(op)) &&
           onlyReadsInStep(op, *source, output))
         return merge(*source, *target);
     }
+  }
+
+  /// A copy of a buffer that dies there need not be made.
+  void takeOverSource(memref::CopyOp copy) {
+    Span span = order.getSpan(copy);
+    Slot *source = getSlot(copy.getSource()),
+         *target = getSlot(copy.getTarget());
+    if (!source || !target || !getPlainElement(copy.getSource()) ||
+        !getPlainElement(copy.getTarget()) ||
+        !canSucceed(*source, *target, span))
+      return;
+    merge(*source, *target);
+    source->needlessCopies.push_back(copy);
   }
 
   /// Only one arm runs, so what they yield as `result` never exists together.

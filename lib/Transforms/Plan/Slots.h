@@ -36,6 +36,8 @@ struct Slot {
   Span live, reach;
   /// The innermost block around all the allocations.
   Block *block = nullptr;
+  /// Copies from one of the buffers to another.
+  SmallVector<Operation *, 0> needlessCopies;
 };
 
 struct UnplannedBuffer {
@@ -61,8 +63,8 @@ struct FunctionPlan {
 void findSlots(FunctionPlan &plan);
 
 /// Merges the slots of buffers that can have one address although their
-/// lifetimes touch: an elementwise op's output and an input that dies there,
-/// and what the arms of a branch yield as one result.
+/// lifetimes touch: the output of a copy or an elementwise op and an input that
+/// dies there, and what the arms of a branch yield as one result.
 void shareSlots(FunctionPlan &plan);
 
 } // namespace mlir::devmem

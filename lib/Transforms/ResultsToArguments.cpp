@@ -1,0 +1,222 @@
+//===- ResultsToArguments.cpp - Results that the caller provides ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CallerWorkspace.h"
+#include "Hoisting.h"
+#include "Import/Import.h"
+#include "Utils.h"
+#include "devmem/Analysis/BufferSizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_RESULTSTOARGUMENTSPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+namespace {
+/// One result, and the allocation at the function's start that it becomes.
+struct Output {
+  unsigned index;
+  Operation *allocation;
+  SmallVector<Value> extents;
+  /// The allocation that it replaces, or null if the result is copied into it.
+  Operation *replaced;
+  bool freesOriginal;
+};
+
+class ResultRewriter {
+public:
+  ResultRewriter(Calls::Node &node, ModuleBuffers &buffers, bool infersFrees)
+      : node(node), function(cast<func::FuncOp>(*node.function)),
+        flow(buffers.getFlow(function)), summary(buffers.getSummary(function)),
+        sizes(function, flow.getOrder()), infersFrees(infersFrees),
+        builder(function.getBody()) {}
+
+  LogicalResult run() {
+    SmallVector<Output> outputs;
+    for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
+      if (!isa<BaseMemRefType>(type))
+        continue;
+      FailureOr<Output> output = prepare(index);
+      if (failed(output))
+        return failure();
+      outputs.push_back(*output);
+    }
+    unsigned firstNew = function.getNumArguments();
+    for (const Output &output : outputs)
+      redirect(output);
+    for (const Output &output : outputs) {
+      Allocator allocator = Allocator::of(output.allocation);
+      if (failed(hoistToCallers(output.allocation, /*frees=*/{}, node)))
+        return refuse(output.index, "its device or pool is not an argument");
+      if (allocator.kind == Allocator::Devmem)
+        function.setArgAttr(
+            function.getNumArguments() - 1, DevmemDialect::getScopeAttrName(),
+            ScopeAttr::get(builder.getContext(), allocator.scope));
+    }
+    dropReturnedArguments(node, firstNew);
+    return success();
+  }
+
+private:
+  InFlightDiagnostic refuse(unsigned index, StringRef reason) {
+    return emitError(function.getLoc())
+           << "result " << index << " of '" << function.getName()
+           << "' cannot be passed in by its caller, because " << reason;
+  }
+
+  /// The allocation that every return gives as result `index`, and no other.
+  Operation *findDirectAllocation(unsigned index) const {
+    Value first = flow.getReturns().front()->getOperand(index);
+    Operation *op = first.getDefiningOp();
+    bool isDirect =
+        op && isa<memref::AllocOp, AllocOp>(op) &&
+        op->getBlock() == &node.function.front() &&
+        summary.results[index].siblings.empty() &&
+        !hasAny(flow.getFacts(first).fate, Fate::Escapes | Fate::Freed) &&
+        llvm::all_of(flow.getReturns(), [&](Operation *exit) {
+          return exit->getOperand(index) == first;
+        });
+    return isDirect ? op : nullptr;
+  }
+
+  /// Computes a dynamic extent of a result from the arguments, or gives null.
+  Value createExtent(unsigned index, unsigned dimension) {
+    auto extents = llvm::map_to_vector(flow.getReturns(), [&](Operation *exit) {
+      return sizes.getExtent(exit->getOperand(index), dimension);
+    });
+    if (!llvm::all_equal(extents) || sizes.getReadyPosition(extents.front()))
+      return nullptr;
+    SmallVector<Value> factors;
+    for (unsigned symbol : extents.front().symbols)
+      factors.push_back(sizes.materialize(builder, symbol, 1, copies));
+    return SizeOp::create(builder, function.getLoc(), factors,
+                          extents.front().coefficient);
+  }
+
+  FailureOr<Output> prepare(unsigned index) {
+    auto type = dyn_cast<MemRefType>(function.getResultTypes()[index]);
+    if (!type || !type.getLayout().isIdentity())
+      return refuse(index, "it is not a ranked memref of identity layout");
+    if (flow.getReturns().empty())
+      return refuse(index, "the function never returns");
+    const ResultSummary &result = summary.results[index];
+    Output output{
+        index, nullptr, {}, findDirectAllocation(index), !infersFrees};
+    if (!output.replaced && result.mayBeFresh() &&
+        result.allocator.kind != Allocator::MemRef)
+      return refuse(index,
+                    "it would have to be copied, and may be on a device");
+    if (!output.replaced && !infersFrees && result.mayBeBorrowed())
+      return refuse(index, "it is not known who frees it");
+
+    for (int64_t dimension = 0; dimension < type.getRank(); ++dimension) {
+      if (!type.isDynamicDim(dimension))
+        continue;
+      output.extents.push_back(createExtent(index, dimension));
+      if (!output.extents.back())
+        return refuse(index, "its shape does not follow from the arguments");
+    }
+    if (auto alloc = dyn_cast_if_present<AllocOp>(output.replaced)) {
+      output.allocation = AllocOp::create(
+          builder, alloc.getLoc(), type,
+          copyIfConstant(builder, alloc.getDevice()), alloc.getScope(),
+          output.extents, alloc.getAlignment());
+      cast<AllocOp>(output.allocation)
+          .getPoolMutable()
+          .assign(OperandRange(alloc.getPoolMutable()));
+    } else {
+      auto old = cast_if_present<memref::AllocOp>(output.replaced);
+      output.allocation = memref::AllocOp::create(
+          builder, old ? old.getLoc() : function.getLoc(), type, output.extents,
+          old ? old.getAlignmentAttr() : IntegerAttr());
+    }
+    createShapeCheck(output, type);
+    return output;
+  }
+
+  void createShapeCheck(const Output &output, MemRefType type) {
+    Location loc = function.getLoc();
+    for (int64_t dimension = 0; dimension < type.getRank(); ++dimension) {
+      if (!type.isDynamicDim(dimension))
+        continue;
+      Value given = memref::DimOp::create(
+          builder, loc, output.allocation->getResult(0), dimension);
+      RequireOp::create(
+          builder, loc,
+          arith::CmpIOp::create(
+              builder, loc, arith::CmpIPredicate::eq, given,
+              output.extents[type.getDynamicDimIndex(dimension)]),
+          llvm::formatv("dimension {0} of the buffer for result {1} of '{2}' "
+                        "does not match the arguments",
+                        dimension, output.index, function.getName())
+              .str());
+    }
+  }
+
+  void redirect(const Output &output) {
+    Value buffer = output.allocation->getResult(0);
+    if (output.replaced) {
+      output.replaced->replaceAllUsesWith(ValueRange(buffer));
+      return output.replaced->erase();
+    }
+    for (Operation *exit : flow.getReturns()) {
+      builder.setInsertionPoint(exit);
+      Value original = exit->getOperand(output.index);
+      memref::CopyOp::create(builder, exit->getLoc(), original, buffer);
+      if (output.freesOriginal)
+        memref::DeallocOp::create(builder, exit->getLoc(), original);
+      exit->setOperand(output.index, buffer);
+    }
+  }
+
+  Calls::Node &node;
+  func::FuncOp function;
+  const BufferFlow &flow;
+  const CallSummary &summary;
+  BufferSizes sizes;
+  bool infersFrees;
+  OpBuilder builder;
+  IRMapping copies;
+};
+
+struct ResultsToArgumentsPass
+    : devmem::impl::ResultsToArgumentsPassBase<ResultsToArgumentsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    bool isWanted = false;
+    getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+      if (allPublic && function.isPublic() && !function.isExternal() &&
+          function.getName() != "main" && !hasCallerWorkspace(function) &&
+          !isWorkspaceSizeFunction(function))
+        function->setAttr(kCallerWorkspaceAttrName,
+                          UnitAttr::get(&getContext()));
+      isWanted |= function->hasAttr(kCallerWorkspaceAttrName);
+      return WalkResult::skip();
+    });
+    if (!isWanted)
+      return markAllAnalysesPreserved();
+
+    InferredFamilies inferred(getOperation(), ownership);
+    ModuleBuffers buffers(getOperation());
+    for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
+      buffers.refresh(node->function);
+      if (!node->function->hasAttr(kCallerWorkspaceAttrName))
+        continue;
+      if (failed(verifyCallerWorkspace(*node)) ||
+          failed(ResultRewriter(*node, buffers, inferred.memref).run()))
+        return signalPassFailure();
+      buffers.refresh(node->function);
+    }
+  }
+};
+} // namespace
