@@ -13,6 +13,9 @@
 
 namespace devmem::packing {
 
+/// The steps that successful work on an item may take on top of the effort.
+inline constexpr int64_t kStepsToEarnPerItem = 20'000;
+
 /// Counts work in steps of about a nanosecond, never in time, so that a search
 /// stops at the same place on every machine.
 class Budget {

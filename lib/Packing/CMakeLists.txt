@@ -1,9 +1,20 @@
 add_library(DevmemPacking STATIC
+  Coarsening.cpp
+  Files.cpp
   FirstFit.cpp
   Instance.cpp
   Packer.cpp
+  PeakFirst.cpp
   Problem.cpp
+  Repair.cpp
+  Report.cpp
+  Reweighting.cpp
+  Search.cpp
+  SearchState.cpp
   Skyline.cpp
+  Solver.cpp
+  Table.cpp
+  Text.cpp
   Verifier.cpp
 )
 target_include_directories(DevmemPacking PUBLIC
@@ -13,3 +24,9 @@ target_compile_features(DevmemPacking PUBLIC cxx_std_17)
 if(NOT MSVC)
   target_compile_options(DevmemPacking PRIVATE -fno-exceptions -fno-rtti)
 endif()
+
+# The report's page is compiled in as a string.
+file(READ ReportPage.html page)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ReportPage.html)
+file(CONFIGURE OUTPUT ReportPage.inc CONTENT "R\"html(@page@)html\"\n" @ONLY)
+target_include_directories(DevmemPacking PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

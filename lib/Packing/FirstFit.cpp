@@ -142,6 +142,7 @@ int64_t Occupancy::findLowestOffset(const Item &item) {
 Layout devmem::packing::firstFit(const Instance &instance,
                                  const std::vector<int32_t> &order,
                                  int64_t limit, Budget &budget) {
+  bool mayStop = limit != kInfinity;
   limit = std::min(limit, kMaxHeight + 1);
   Occupancy occupancy(instance);
   Layout layout{std::vector<int64_t>(instance.size()), 0};
@@ -154,7 +155,7 @@ Layout devmem::packing::firstFit(const Instance &instance,
         continue;
       int64_t offset = fixed ? item.floor : occupancy.findLowestOffset(item);
       budget.spend(occupancy.takeSteps());
-      if (offset >= limit - item.size || budget.isInterrupted())
+      if (offset >= limit - item.size || (mayStop && budget.isInterrupted()))
         return {};
       occupancy.add(item, offset);
       layout.offsets[i] = offset;
@@ -178,11 +179,73 @@ devmem::packing::orderBy(const Instance &instance,
   return order;
 }
 
+/// Returns the items of `order` whose offsets decide those of the items in
+/// `column`: these, the earlier items that overlap them, and so on.
+static std::vector<int32_t> findInfluences(const Instance &instance,
+                                           const std::vector<int32_t> &order,
+                                           int32_t column) {
+  std::vector<int32_t> influences;
+  int32_t first = column, last = column + 1;
+  for (auto it = order.rbegin(); it != order.rend(); ++it) {
+    const Item &item = instance.items[*it];
+    if (item.first >= last || item.last <= first)
+      continue;
+    influences.push_back(*it);
+    first = std::min(first, item.first);
+    last = std::max(last, item.last);
+  }
+  std::reverse(influences.begin(), influences.end());
+  return influences;
+}
+
 Layout devmem::packing::greedyBySize(const Instance &instance, int64_t limit,
                                      Budget &budget) {
   std::vector<int64_t> keys;
   keys.reserve(instance.items.size());
   for (const Item &item : instance.items)
     keys.push_back(-item.size);
-  return firstFit(instance, orderBy(instance, keys), limit, budget);
+  std::vector<int32_t> order = orderBy(instance, keys);
+
+  // On a long instance, the fullest column alone mostly shows a loss.
+  if (instance.size() > 10000 && !instance.hasFixedItems) {
+    std::vector<int32_t> influences =
+        findInfluences(instance, order, findFullestColumn(instance));
+    if (influences.size() < order.size() / 2 &&
+        !firstFit(instance, influences, limit, budget).exists())
+      return {};
+  }
+  return firstFit(instance, order, limit, budget);
+}
+
+Layout devmem::packing::fitFromBothEnds(const Instance &instance,
+                                        int64_t capacity, Budget &budget) {
+  constexpr size_t kMaxLive = 64;
+  Layout layout{std::vector<int64_t>(instance.size()), 0};
+  // In order of offset.
+  std::vector<int32_t> live;
+  for (int32_t i = 0; i < instance.size(); ++i) {
+    const Item &item = instance.items[i];
+    auto isOver = [&](int32_t j) {
+      return instance.items[j].last <= item.first;
+    };
+    live.erase(std::remove_if(live.begin(), live.end(), isOver), live.end());
+    budget.spend(20 + 4 * static_cast<int64_t>(live.size()));
+    if (live.size() == kMaxLive || item.isFixed || item.size > capacity)
+      return {};
+
+    int64_t offset = 0;
+    auto next = live.begin();
+    for (; next != live.end() && offset + item.size > layout.offsets[*next];
+         ++next)
+      offset = alignUp(layout.offsets[*next] + instance.items[*next].size,
+                       item.alignment);
+    if (offset > capacity - item.size)
+      return {};
+    if (offset && next == live.end())
+      offset = (capacity - item.size) / item.alignment * item.alignment;
+    live.insert(next, i);
+    layout.offsets[i] = offset;
+    layout.height = std::max(layout.height, offset + item.size);
+  }
+  return layout;
 }

@@ -9,33 +9,45 @@
 #include <algorithm>
 #include <numeric>
 #include <queue>
+#include <set>
 #include <tuple>
 
 using namespace devmem::packing;
 
-/// A time, and the index of a piece that starts or ends then.
-using Event = std::pair<int64_t, int32_t>;
+void InstanceBuilder::addPiece(int64_t lower, int64_t upper, int64_t low,
+                               int64_t high) {
+  starts.emplace_back(lower, static_cast<int32_t>(pieces.size()));
+  ends.emplace_back(upper, static_cast<int32_t>(pieces.size()));
+  pieces.push_back({0, 0, low, high});
+}
 
-/// Gives the pieces their columns, and returns how many there are. A column
-/// closes whenever an end follows a start.
-static int32_t assignColumns(std::vector<Event> &starts,
-                             std::vector<Event> &ends,
-                             std::vector<Piece> &pieces) {
+void InstanceBuilder::addItem(int32_t origin, int64_t size, int64_t alignment,
+                              int64_t floor, bool isFixed) {
+  int32_t begin = instance.items.empty() ? 0 : instance.items.back().lastPiece;
+  auto end = static_cast<int32_t>(pieces.size());
+  if (begin == end)
+    return;
+  instance.items.push_back(
+      {0, 0, size, alignment, floor, origin, begin, end, isFixed});
+  instance.hasFixedItems |= isFixed;
+}
+
+/// A column closes whenever an end follows a start.
+void InstanceBuilder::assignColumns() {
   if (!std::is_sorted(starts.begin(), starts.end()))
     std::sort(starts.begin(), starts.end());
-  std::sort(ends.begin(), ends.end());
-  int32_t column = 0;
+  std::sort(ends.begin(), ends.end(),
+            [](const Event &a, const Event &b) { return a.first < b.first; });
   auto start = starts.begin();
   for (auto [time, piece] : ends) {
     bool isOpen = false;
     for (; start != starts.end() && start->first < time; ++start) {
-      pieces[start->second].first = column;
+      pieces[start->second].first = instance.numColumns;
       isOpen = true;
     }
-    column += isOpen;
-    pieces[piece].last = column;
+    instance.numColumns += isOpen;
+    pieces[piece].last = instance.numColumns;
   }
-  return column;
 }
 
 /// An offset that cannot be lowered is 0 or the top of a piece, aligned. So a
@@ -56,29 +68,8 @@ static int64_t findGranule(const Instance &instance) {
   return std::max({ofAlignments, ofSizes, int64_t(1)});
 }
 
-Instance devmem::packing::makeInstance(const std::vector<Buffer> &buffers) {
-  Instance instance;
-  std::vector<Piece> pieces;
-  std::vector<Event> starts, ends;
-  instance.items.reserve(buffers.size());
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    const Buffer &buffer = buffers[i];
-    auto firstPiece = static_cast<int32_t>(pieces.size());
-    int32_t lastPiece = firstPiece;
-    forEachUse(buffer,
-               [&](int64_t lower, int64_t upper, int64_t low, int64_t high) {
-                 starts.emplace_back(lower, lastPiece);
-                 ends.emplace_back(upper, lastPiece++);
-                 pieces.push_back({0, 0, low, high});
-               });
-    if (firstPiece != lastPiece)
-      instance.items.push_back({0, 0, buffer.size, buffer.alignment,
-                                buffer.fixedOffset.value_or(0),
-                                static_cast<int32_t>(i), firstPiece, lastPiece,
-                                buffer.fixedOffset.has_value()});
-  }
-  instance.numColumns = assignColumns(starts, ends, pieces);
-
+Instance InstanceBuilder::build() && {
+  assignColumns();
   for (Item &item : instance.items) {
     auto begin = pieces.begin() + item.firstPiece;
     auto end = pieces.begin() + item.lastPiece;
@@ -88,7 +79,6 @@ Instance devmem::packing::makeInstance(const std::vector<Buffer> &buffers) {
     if (end - begin > 1 || begin->high - begin->low != item.size)
       instance.pieces.insert(instance.pieces.end(), begin, end);
     item.lastPiece = static_cast<int32_t>(instance.pieces.size());
-    instance.hasFixedItems |= item.isFixed;
   }
   instance.granule = findGranule(instance);
   for (Item &item : instance.items)
@@ -98,7 +88,27 @@ Instance devmem::packing::makeInstance(const std::vector<Buffer> &buffers) {
               return std::tie(a.first, b.last, a.origin) <
                      std::tie(b.first, a.last, b.origin);
             });
-  return instance;
+  return std::move(instance);
+}
+
+Instance devmem::packing::makeInstance(const std::vector<Buffer> &buffers) {
+  InstanceBuilder builder;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const Buffer &buffer = buffers[i];
+    forEachUse(buffer, [&](auto... use) { builder.addPiece(use...); });
+    builder.addItem(static_cast<int32_t>(i), buffer.size, buffer.alignment,
+                    buffer.fixedOffset.value_or(0),
+                    buffer.fixedOffset.has_value());
+  }
+  return std::move(builder).build();
+}
+
+int64_t devmem::packing::computeHeight(const Instance &instance,
+                                       const std::vector<int64_t> &offsets) {
+  int64_t height = 0;
+  for (int32_t i = 0; i < instance.size(); ++i)
+    height = std::max(height, offsets[i] + instance.items[i].size);
+  return height;
 }
 
 std::vector<int64_t> devmem::packing::computeLoads(const Instance &instance,
@@ -118,9 +128,17 @@ std::vector<int64_t> devmem::packing::computeLoads(const Instance &instance,
   return loads;
 }
 
+int32_t devmem::packing::findFullestColumn(const Instance &instance) {
+  std::vector<int64_t> loads = computeLoads(instance, 1);
+  return static_cast<int32_t>(std::max_element(loads.begin(), loads.end()) -
+                              loads.begin());
+}
+
 /// The top piece of a column needs no padding, so the bound is the greatest
 /// padded load, less the most padding of a piece in that column.
 static int64_t computePaddedBound(const Instance &instance) {
+  if (instance.granule > kMaxHeight / (instance.size() + 1))
+    return 0; // The padding could overflow.
   std::vector<std::tuple<int32_t, int64_t, int32_t>> padded;
   for (const Item &item : instance.items)
     instance.forEachPiece(item, [&](const Piece &piece) {
@@ -150,14 +168,27 @@ int64_t devmem::packing::computeBound(const Instance &instance) {
     bound = std::max(bound, load);
   for (const Item &item : instance.items)
     bound = std::max(bound, item.floor + item.size);
-  bool paddingMayOverflow =
-      instance.granule > kMaxHeight / (instance.size() + 1);
-  return paddingMayOverflow ? bound
-                            : std::max(bound, computePaddedBound(instance));
+  bound = std::max(bound, computePaddedBound(instance));
+
+  // The items with a larger alignment need larger padding among themselves.
+  constexpr size_t kMaxAlignments = 4;
+  std::set<int64_t> alignments;
+  for (const Item &item : instance.items)
+    if (item.alignment > instance.granule &&
+        alignments.insert(item.alignment).second &&
+        alignments.size() > kMaxAlignments)
+      alignments.erase(alignments.begin());
+  for (int64_t alignment : alignments) {
+    Instance aligned{{}, instance.pieces, instance.numColumns, alignment};
+    for (const Item &item : instance.items)
+      if (item.alignment % alignment == 0)
+        aligned.items.push_back(item);
+    bound = std::max(bound, computePaddedBound(aligned));
+  }
+  return bound;
 }
 
-/// Returns the least common multiple of the alignments, or kInfinity.
-static int64_t findCommonAlignment(const Instance &instance) {
+int64_t devmem::packing::findCommonAlignment(const Instance &instance) {
   int64_t common = 1;
   for (const Item &item : instance.items) {
     if (common % item.alignment == 0)

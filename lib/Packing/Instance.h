@@ -63,6 +63,32 @@ struct Layout {
   std::vector<int64_t> offsets;
   /// kInfinity if there is no layout.
   int64_t height = kInfinity;
+
+  bool exists() const { return height != kInfinity; }
+};
+
+int64_t computeHeight(const Instance &instance,
+                      const std::vector<int64_t> &offsets);
+
+/// Makes an instance from items whose pieces are given in any unit of time.
+class InstanceBuilder {
+public:
+  /// The item to come needs its bytes [low, high) during [lower, upper).
+  void addPiece(int64_t lower, int64_t upper, int64_t low, int64_t high);
+  /// An item is left out if no piece was added since the last.
+  void addItem(int32_t origin, int64_t size, int64_t alignment, int64_t floor,
+               bool isFixed);
+  Instance build() &&;
+
+private:
+  /// A time, and the index of a piece that starts or ends then.
+  using Event = std::pair<int64_t, int32_t>;
+
+  void assignColumns();
+
+  Instance instance;
+  std::vector<Piece> pieces;
+  std::vector<Event> starts, ends;
 };
 
 /// Leaves out the buffers that never need a byte. The rest have no defect.
@@ -72,9 +98,14 @@ Instance makeInstance(const std::vector<Buffer> &buffers);
 /// to a multiple of `granule`.
 std::vector<int64_t> computeLoads(const Instance &instance, int64_t granule);
 
+int32_t findFullestColumn(const Instance &instance);
+
 /// Returns a height below which there is no layout. It counts the padding that
 /// alignment forces on all but the top item of a column.
 int64_t computeBound(const Instance &instance);
+
+/// Returns the least common multiple of the alignments, or kInfinity.
+int64_t findCommonAlignment(const Instance &instance);
 
 /// Items that can be packed by themselves, starting at offset `base`.
 struct Part {

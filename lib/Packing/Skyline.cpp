@@ -16,15 +16,9 @@ namespace {
 /// in height, and a wall closes each end.
 class Profile {
 public:
-  Profile(int32_t numColumns, const std::vector<int64_t> &ground)
-      : segments(numColumns + 1) {
-    segments[0] = {ground.empty() ? 0 : ground[0], -1, numColumns};
+  explicit Profile(int32_t numColumns) : segments(numColumns + 1) {
+    segments[0] = {0, -1, numColumns};
     segments[numColumns] = {kWall, 0, -1};
-    for (int32_t start = 0, i = 1; i < static_cast<int32_t>(ground.size()); ++i)
-      if (ground[i] != ground[i - 1]) {
-        cut(start, i);
-        segments[start = i].height = ground[i];
-      }
   }
 
   int32_t getEnd(int32_t segment) const { return segments[segment].next; }
@@ -188,8 +182,7 @@ int32_t Skyline::takeBest(int32_t first, int32_t last) {
   return itemInSlot[bestSlot];
 }
 
-Layout Skyline::run(const std::vector<int32_t> &priorities,
-                    const std::vector<int64_t> &ground, Budget &budget) {
+Layout Skyline::run(const std::vector<int32_t> &priorities, Budget &budget) {
   for (int32_t slot = 0; slot < instance.size(); ++slot) {
     int32_t i = itemInSlot[slot];
     slots[slot] = {int64_t(priorities[i]) << 32 | (INT32_MAX - i),
@@ -198,7 +191,8 @@ Layout Skyline::run(const std::vector<int32_t> &priorities,
   for (int32_t node = 2 * numLeaves - 1; node; --node)
     summarize(node);
 
-  Profile profile(instance.numColumns, ground);
+  budget.spend(150 * int64_t(instance.size()));
+  Profile profile(instance.numColumns);
   Layout layout{std::vector<int64_t>(instance.size()), 0};
   for (int32_t segment = 0, left = instance.size(); left;) {
     segment = profile.findValley(segment);
@@ -217,16 +211,6 @@ Layout Skyline::run(const std::vector<int32_t> &priorities,
                             alignUp(top, instance.granule));
     --left;
   }
-  budget.spend(std::exchange(steps, 0) + 60 * int64_t(instance.size()));
+  budget.spend(std::exchange(steps, 0));
   return layout;
-}
-
-std::vector<int32_t> devmem::packing::makePriorities(const Instance &instance,
-                                                     int sizeWeight) {
-  std::vector<int32_t> priorities;
-  priorities.reserve(instance.items.size());
-  for (const Item &item : instance.items)
-    priorities.push_back(logarithm(item.last - item.first) +
-                         logarithm(item.size) * sizeWeight / 16);
-  return priorities;
 }

@@ -21,10 +21,9 @@ class Skyline {
 public:
   explicit Skyline(const Instance &instance);
 
-  /// `priorities` are at least 0. `ground` is empty, or the height at which
-  /// each column starts. Returns no layout if it would pass kMaxHeight.
-  Layout run(const std::vector<int32_t> &priorities,
-             const std::vector<int64_t> &ground, Budget &budget);
+  /// `priorities` are at least 0. Returns no layout if it would pass
+  /// kMaxHeight.
+  Layout run(const std::vector<int32_t> &priorities, Budget &budget);
 
 private:
   /// An unplaced item, or a summary of several: the greatest key, the latest
@@ -50,9 +49,6 @@ private:
   int32_t numLeaves = 1;
   int64_t steps = 0;
 };
-
-/// Returns log(length) + sizeWeight / 16 * log(size) for each item.
-std::vector<int32_t> makePriorities(const Instance &instance, int sizeWeight);
 
 } // namespace devmem::packing
 

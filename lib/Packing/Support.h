@@ -44,6 +44,11 @@ inline int32_t logarithm(int64_t value) {
   return static_cast<int32_t>(bits >> (52 - 14)) - 1023 * kOctave;
 }
 
+/// The inverse of logarithm(), for results from 1 to 2^48.
+inline int64_t exponential(int32_t log) {
+  return (int64_t(kOctave + log % kOctave) << log / kOctave) / kOctave;
+}
+
 /// SplitMix64. The standard distributions differ between C++ libraries.
 class Random {
 public:

@@ -76,6 +76,57 @@ inline std::vector<Buffer> makeRandom(Dice &dice, int count, int64_t duration,
   return buffers;
 }
 
+/// Returns buffers of which exactly `height` bytes are live at each time up to
+/// `duration`. Unlike a tiling, they need not fit that height.
+inline std::vector<Buffer> makeFull(Dice &dice, int64_t height,
+                                    int64_t duration, int64_t maxLength,
+                                    int64_t maxSize) {
+  std::vector<Buffer> buffers;
+  for (int64_t time = 0; time < duration; ++time) {
+    int64_t room = height;
+    for (const Buffer &buffer : buffers)
+      room -= liveBytes(buffer, time);
+    for (; room; room -= buffers.back().size)
+      buffers.push_back({time, time + dice.between(1, maxLength),
+                         std::min(room, dice.between(1, maxSize))});
+  }
+  return buffers;
+}
+
+/// Cuts a square into about `count` buffers, with straight cuts and pinwheels.
+/// Their hints are the layout that fills the square.
+inline std::vector<Buffer> makeTiling(Dice &dice, size_t count, int64_t side) {
+  auto tile = [](int64_t lower, int64_t upper, int64_t low, int64_t high) {
+    return Buffer{lower, upper, high - low, 1, std::nullopt, low};
+  };
+  std::vector<Buffer> tiles = {tile(0, side, 0, side)};
+  while (tiles.size() < count) {
+    int64_t time = dice.between(0, side - 1), byte = dice.between(0, side - 1);
+    auto it = std::find_if(tiles.begin(), tiles.end(), [&](const Buffer &b) {
+      return liveBytes(b, time) && *b.hint <= byte && byte < *b.hint + b.size;
+    });
+    int64_t left = it->lower, right = it->upper;
+    int64_t low = *it->hint, high = low + it->size;
+    if (left < time && time < right - 1 && low < byte && byte < high - 1 &&
+        dice.oneIn(3)) {
+      int64_t later = dice.between(time + 1, right - 1);
+      int64_t higher = dice.between(byte + 1, high - 1);
+      *it = tile(time, later, byte, higher);
+      tiles.insert(tiles.end(), {tile(left, later, low, byte),
+                                 tile(later, right, low, higher),
+                                 tile(time, right, higher, high),
+                                 tile(left, time, byte, high)});
+    } else if (left < time && dice.oneIn(2)) {
+      it->upper = time;
+      tiles.push_back(tile(time, right, low, high));
+    } else if (low < byte) {
+      it->size = byte - low;
+      tiles.push_back(tile(left, right, byte, high));
+    }
+  }
+  return tiles;
+}
+
 } // namespace devmem::packing::test
 
 #endif // DEVMEM_TEST_PACKING_INSTANCES_H

@@ -33,8 +33,8 @@ struct Options {
   /// search of the one before.
   unsigned effort = kDefaultEffort;
   uint64_t seed = 0;
-  /// Called every millisecond or so once a layout exists. Returning false ends
-  /// the search with the best layout so far.
+  /// Called every million steps or so once a layout exists. Returning false
+  /// ends the search with the best layout so far.
   std::function<bool(const Progress &)> onProgress = {};
 };
 
