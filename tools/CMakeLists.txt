@@ -1,3 +1,4 @@
+add_subdirectory(devmem-plan)
 
 if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(devmem-opt)
