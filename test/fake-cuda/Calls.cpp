@@ -332,6 +332,14 @@ Status cuDevicePrimaryCtxRelease_v2(Device device) {
   });
 }
 
+Status cuDevicePrimaryCtxGetState(Device device, unsigned *flags,
+                                  int *isActive) {
+  return enterDevice(__func__, device, [&] {
+    *flags = 0;
+    *isActive = getContext(device)->retains > 0;
+  });
+}
+
 static void requireContext(Context context) {
   require(context == getContext(0) || context == getContext(1),
           Status::InvalidContext);

@@ -96,6 +96,9 @@ void queue(const char *name, uint64_t streamId, Clock &clock,
 /// Notes an access by the running work, and faults if it is a race.
 void noteAccess(const char *bytes, size_t size, bool isWrite);
 
+/// Forgets the accesses to bytes whose addresses may now be given to others.
+void forgetAccesses(const char *bytes, size_t size);
+
 uint64_t countPendingWork();
 
 //===----------------------------------------------------------------------===//

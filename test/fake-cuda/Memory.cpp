@@ -39,8 +39,10 @@ static char *mapPages(void *at, size_t size, int protection) {
 }
 
 Backing::~Backing() {
-  if (bytes)
-    munmap(bytes, roundUp(size, poisonStep));
+  if (!bytes)
+    return;
+  forgetAccesses(bytes, size);
+  munmap(bytes, roundUp(size, poisonStep));
 }
 
 char *Backing::touch(size_t offset, size_t length) {

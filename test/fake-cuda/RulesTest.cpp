@@ -272,6 +272,16 @@ TEST_F(FakeDriver, ReportsOnlyUnorderedConflicts) {
   EXPECT_THAT(words, testing::Each(0x01010101u));
 }
 
+TEST_F(FakeDriver, SeparateAllocationsNeverConflict) {
+  for (Stream stream : {first, second}) {
+    DevicePtr temporary;
+    OK(cuMemAllocAsync(&temporary, 8, stream));
+    OK(cuMemsetD8Async(temporary, 1, 8, stream));
+    OK(cuMemFreeAsync(temporary, stream));
+  }
+  OK(cuCtxSynchronize());
+}
+
 TEST_F(FakeDriver, LegacyStreamOrdersBlockingStreams) {
   OK(cuMemsetD32_v2(memory, 1, 1));
   OK(cuMemsetD32Async(memory, 2, 1, makeStream(0)));

@@ -119,6 +119,11 @@ static void splitHistoryAt(const char *point) {
   it->second.end = point;
 }
 
+void forgetAccesses(const char *bytes, size_t size) {
+  histories.erase(histories.lower_bound(bytes),
+                  histories.lower_bound(bytes + size));
+}
+
 void noteAccess(const char *bytes, size_t size, bool isWrite) {
   const char *end = bytes + size;
   splitHistoryAt(bytes);
