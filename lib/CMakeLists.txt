@@ -1,5 +1,8 @@
 add_subdirectory(Packing)
 add_subdirectory(Runtime)
+if(NOT WIN32)
+  add_subdirectory(Mgpu)
+endif()
 
 if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(Analysis)
