@@ -224,7 +224,7 @@ Operation *BufferFlow::getCertainFree(Value root) const {
   Operation *free = found->second.front();
   bool follows = free->getBlock() == root.getParentBlock() &&
                  order.getSpan(free).first > order.getDefinition(root);
-  return follows && !isAsynchronous(free) ? free : nullptr;
+  return follows && (!isAsynchronous(free) || getStream(free)) ? free : nullptr;
 }
 
 template <typename Range, typename Element>

@@ -268,7 +268,10 @@ private:
   void waitForAsynchronousWork() {
     Region *home = operand.get().getParentRegion();
     for (Operation *current = op;; current = current->getParentOp()) {
-      if (isAsynchronous(current)) {
+      if (isAsynchronous(current) && getStream(current)) {
+        if (!waitForStream(current))
+          return hide(Fate::Escapes);
+      } else if (isAsynchronous(current)) {
         Operation *wait = findWait(current);
         if (!wait || !home->isAncestor(wait->getParentRegion()))
           return hide(Fate::Escapes);
@@ -281,6 +284,23 @@ private:
       if (current->getParentRegion() == home)
         return;
     }
+  }
+
+  /// The memory must exist until the host has waited for `work`, but others may
+  /// have its bytes as soon as nothing can overtake that.
+  bool waitForStream(Operation *work) {
+    Value base = operand.get();
+    while (auto view = base.getDefiningOp<ViewLikeOpInterface>())
+      base = view.getViewSource();
+    auto [wait, lastConcurrent] =
+        flow.getStreamOrder().findCompletion(work, getStream(work));
+    if (!wait || !base.getParentRegion()->isAncestor(wait->getParentRegion()))
+      return false;
+    use.access.join(order.getUseSpan(base, work));
+    if (lastConcurrent)
+      use.access.join(order.getUseSpan(base, lastConcurrent));
+    use.last = std::max(use.last, order.getUseSpan(base, wait).last);
+    return true;
   }
 
   /// An op that says nothing about its regions may be a closure.

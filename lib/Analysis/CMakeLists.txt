@@ -7,8 +7,10 @@ add_devmem_library(DevmemAnalysis
   Calls.cpp
   Completion.cpp
   FreeGroups.cpp
+  KernelFlow.cpp
   Lifetime.cpp
   ModuleBuffers.cpp
   ProgramOrder.cpp
+  StreamOrder.cpp
 
   LINK_LIBS DevmemDialect)

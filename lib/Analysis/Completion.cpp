@@ -23,7 +23,9 @@ static bool isFuture(Type type) {
 }
 
 bool mlir::devmem::isAsynchronous(Operation *op) {
-  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<StreamType>))
+  if (!isa<RegionBranchOpInterface>(op) &&
+      !op->hasTrait<OpTrait::IsTerminator>() &&
+      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<StreamType>))
     return true;
   if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
       launch && launch.getAsyncObject())

@@ -44,14 +44,17 @@ mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow) {
   unsigned position = order.getSpan(allocation).first;
   if (!order.isReachable(allocation->getBlock()))
     return Obstacle{"it is allocated in unreachable code", ""};
-  if (isAsynchronous(allocation))
-    return Obstacle{"it is allocated on a stream", ""};
 
   Lifetime lifetime;
   lifetime.live =
       facts.accesses.empty() ? Span{position, position} : facts.accesses;
   if ((lifetime.free = flow.getCertainFree(buffer))) {
     unsigned end = order.getSpan(lifetime.free).first;
+    if (isAsynchronous(lifetime.free)) {
+      if (hasAny(facts.fate, Fate::Hidden))
+        return explainHiddenUse(facts);
+      end = std::max(end, facts.reach.last);
+    }
     lifetime.reach = {position, end};
     lifetime.live.first = std::clamp(lifetime.live.first, position, end);
     lifetime.live.last = hasAny(facts.fate, Fate::Hidden)

@@ -2,11 +2,14 @@ add_devmem_library(DevmemTransforms
   SOURCES
   CallerWorkspace.cpp
   Hoisting.cpp
+  Import/GpuTokens.cpp
   Import/Import.cpp
+  Import/ImportGpu.cpp
   Import/ImportMemRef.cpp
   Import/ImportOpenMP.cpp
   Import/Ownership.cpp
   Import/PublicResults.cpp
+  Import/Staging.cpp
   Place/InsertFrees.cpp
   Place/Place.cpp
   Plan/ArenaRewriter.cpp

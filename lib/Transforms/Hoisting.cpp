@@ -65,8 +65,7 @@ LogicalResult mlir::devmem::hoistToCallers(Operation *allocation,
                                            Calls::Node &node) {
   SmallVector<Value> operands = allocation->getOperands();
   if (!frees.empty())
-    if (auto free = dyn_cast<DeallocOp>(frees.front()))
-      operands.push_back(free.getDevice());
+    llvm::append_range(operands, frees.front()->getOperands().drop_back());
   std::optional<SmallVector<Operation *>> slice =
       findSliceFromArguments(operands);
   if (!slice)

@@ -16,6 +16,7 @@
 #include "devmem/Analysis/CallSummary.h"
 #include "devmem/Analysis/Calls.h"
 #include "devmem/Analysis/ProgramOrder.h"
+#include "devmem/Analysis/StreamOrder.h"
 
 namespace mlir::devmem {
 
@@ -71,6 +72,7 @@ public:
 
   FunctionOpInterface getFunction() const { return function; }
   const ProgramOrder &getOrder() const { return order; }
+  const StreamOrder &getStreamOrder() const { return streamOrder; }
   /// Every memref value, in program order.
   auto getValues() const {
     return llvm::map_range(nodes, [](const Node &node) { return node.value; });
@@ -107,9 +109,9 @@ public:
   /// later iteration of a loop. Walks the graph.
   SmallVector<Value> findSurvivors(Value root) const;
 
-  /// The one free of an allocation, if it is in the same block, is not
-  /// asynchronous, and frees nothing else. The buffer is then dead after it,
-  /// whatever else may have kept it.
+  /// The one free of an allocation, if it is in the same block and frees
+  /// nothing else. The buffer is then dead after it, whatever else may have
+  /// kept it; if the free is asynchronous, once its stream has got there.
   Operation *getCertainFree(Value root) const;
 
   /// What the function's callers may assume.
@@ -143,6 +145,7 @@ private:
   FunctionOpInterface function;
   const Calls &calls;
   ProgramOrder order;
+  StreamOrder streamOrder;
   std::vector<Node> nodes;
   DenseMap<Value, unsigned> ids;
   DenseMap<Operation *, CallSummary> callSummaries;

@@ -32,6 +32,10 @@ struct FailureResource : SideEffects::Resource::Base<FailureResource> {
   StringRef getName() final { return "DevmemFailure"; }
 };
 
+/// Marks a kernel launch whose operands are known to be where it can touch
+/// them. It has no dialect prefix, since it outlasts the conversion.
+inline constexpr StringLiteral kPlacedAttrName = "devmem_placed";
+
 /// Reports an error if `op` is a devmem op whose constant operands make it fail
 /// whenever it runs. Verifiers leave this alone, since folding may put such
 /// constants into code that never runs.

@@ -66,6 +66,11 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
     that can reach one free change together, and not at all if code outside the
     module may free them.
 
+    `gpu.alloc`, `dealloc`, `memcpy` and `memset` become devmem ops too, and their
+    tokens become streams. Under `memref-scope=auto` a buffer goes to the device
+    if only kernels touch it, to managed memory if the host does too, and else to
+    the host; kernels get copies of the memory that must stay there.
+
     The pass also settles who frees what. Under `ownership=explicit` the input's
     frees stand. Under `infer`, allocations are marked for `--devmem-place` to
     free, and a public function that may return memory which it does not own
@@ -85,7 +90,7 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
   ];
   let dependentDialects = [
     "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",
-    "memref::MemRefDialect", "scf::SCFDialect"
+    "gpu::GPUDialect", "memref::MemRefDialect", "scf::SCFDialect"
   ];
 }
 

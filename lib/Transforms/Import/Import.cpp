@@ -6,10 +6,12 @@
 
 #include "Import.h"
 
+#include "GpuImport.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -36,20 +38,52 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
           << device.getValue();
       return signalPassFailure();
     }
+    if (failed(import(module)))
+      signalPassFailure();
+  }
+
+  LogicalResult import(ModuleOp module) {
+    bool hasGpuOps =
+        module
+            .walk([](gpu::AsyncOpInterface) { return WalkResult::interrupt(); })
+            .wasInterrupted();
+    FailureOr<int32_t> gpuDevice = std::max<int32_t>(device, 0);
+    if (hasGpuOps && (failed(gpuDevice = selectGpuDevice(module, device)) ||
+                      failed(importGpuTokens(module, *gpuDevice))))
+      return failure();
     InferredFamilies inferred(module, ownership);
     if (failed(exposeAllocations(/*withFrees=*/!inferred.memref)))
-      return signalPassFailure();
+      return failure();
     markInferredBuffers(module, inferred, ownership == Ownership::Infer);
 
+    bool isAuto = memrefScope == MemRefScope::Auto;
+    if (isAuto)
+      stageResults(module, *gpuDevice);
     std::optional<ModuleBuffers> buffers(module);
-    if (copyPublicResults(*buffers, inferred.memref, copyResults))
+    bool isStale = copyPublicResults(*buffers, inferred.memref, copyResults);
+    if (isAuto && hasGpuOps && failed(stageInputs(module, *gpuDevice)))
+      return failure();
+    if (isStale || (isAuto && hasGpuOps))
       buffers.emplace(module);
-    importMemRefs(findFreeGroups(*buffers), device, [&](const FreeGroup &) {
-      return memrefScope == MemRefScope::Auto
-                 ? Scope::Host
-                 : static_cast<Scope>(memrefScope.getValue());
-    });
+    importAllocations(*buffers, *gpuDevice);
     importOpenMP(module);
+    return hasGpuOps || isAuto ? importTransfers(module, *gpuDevice)
+                               : success();
+  }
+
+  void importAllocations(const ModuleBuffers &buffers, int32_t gpuDevice) {
+    std::vector<FreeGroup> gpuGroups, others;
+    for (FreeGroup &group : findFreeGroups(buffers))
+      (isGpuGroup(group) ? gpuGroups : others).push_back(std::move(group));
+    std::optional<KernelFlow> kernels;
+    if (memrefScope == MemRefScope::Auto)
+      kernels.emplace(buffers, gpuDevice);
+    importMemRefs(others, kernels ? gpuDevice : device,
+                  [&](const FreeGroup &group) {
+                    return kernels ? kernels->chooseScope(group)
+                                   : static_cast<Scope>(memrefScope.getValue());
+                  });
+    importGpuAllocations(gpuGroups, gpuDevice);
   }
 
   /// Expands the ops that allocate or free as part of something else.

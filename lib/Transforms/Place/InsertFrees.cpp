@@ -111,7 +111,7 @@ private:
     if (auto alloc = dyn_cast<AllocOp>(site))
       DeallocOp::create(builder, loc, reuse(alloc.getDevice()),
                         alloc.getScope(), reuse(alloc.getPool()),
-                        reuse(alloc.getStream()), buffer);
+                        /*stream=*/Value(), buffer);
     else if (source.allocator.kind == Allocator::Devmem)
       DeallocOp::create(builder, loc,
                         arith::ConstantIntOp::create(
@@ -240,7 +240,7 @@ static void warnNeverFreed(Operation *op, const Obstacle &obstacle) {
     warning.attachNote(obstacle.cause->getLoc()) << "from here on";
 }
 
-/// Whether the device, pool and stream of `site` are at hand wherever the
+/// Whether the device and pool of `site` are at hand wherever the
 /// frees of `source` go.
 static bool canFreeFromHome(Operation *site, const Source &source,
                             const BufferFlow &flow) {
@@ -258,8 +258,7 @@ static bool canFreeFromHome(Operation *site, const Source &source,
     return matchPattern(value, m_Constant()) || block == source.home ||
            order.getDefinition(value) < order.getSpan(source.home).first;
   };
-  return isAtHand(alloc.getDevice()) && isAtHand(alloc.getPool()) &&
-         isAtHand(alloc.getStream());
+  return isAtHand(alloc.getDevice()) && isAtHand(alloc.getPool());
 }
 
 static bool isAlwaysReturned(Value buffer, const BufferFlow &flow) {
@@ -306,7 +305,7 @@ static std::optional<Source> findSource(Value buffer, const BufferFlow &flow) {
   source.home = order.getCoveringBlock(site->getBlock(), reach);
   source.needsCells = source.home != site->getBlock() || isReturned;
   if (!obstacle && !canFreeFromHome(site, source, flow))
-    obstacle = {"it outlives the value of its device, pool or stream", ""};
+    obstacle = {"it outlives the value of its device or pool", ""};
   if (obstacle) {
     warnNeverFreed(site, *obstacle);
     return std::nullopt;
@@ -330,6 +329,11 @@ void mlir::devmem::insertFrees(ModuleOp module) {
   });
   if (marked.empty())
     return;
+  // A free follows the host's wait for the last use, when the stream may be
+  // gone. So neither it nor its allocation is ordered on one.
+  for (Operation *op : marked)
+    if (auto alloc = dyn_cast<AllocOp>(op))
+      alloc.getStreamMutable().clear();
 
   ModuleBuffers buffers(module);
   for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {

@@ -1,0 +1,266 @@
+//===- KernelFlow.cpp - Which buffers kernels touch -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Analysis/KernelFlow.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+Operation *mlir::devmem::getLaunch(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  return isa<gpu::LaunchFuncOp>(op) ? op : op->getParentOfType<gpu::LaunchOp>();
+}
+
+static std::optional<Scope> toScope(ScopeAttr attribute) {
+  return attribute ? std::optional(attribute.getValue()) : std::nullopt;
+}
+
+std::optional<Scope>
+mlir::devmem::getMarkedArgumentScope(FunctionOpInterface function,
+                                     unsigned index) {
+  return toScope(function.getArgAttrOfType<ScopeAttr>(
+      index, DevmemDialect::getScopeAttrName()));
+}
+
+std::optional<Scope>
+mlir::devmem::getMarkedResultScope(FunctionOpInterface function,
+                                   unsigned index) {
+  return toScope(function.getResultAttrOfType<ScopeAttr>(
+      index, DevmemDialect::getScopeAttrName()));
+}
+
+/// Sets `flag` if `other` is set, and returns whether that changed it.
+static bool setIf(bool &flag, bool other) {
+  return other && !std::exchange(flag, true);
+}
+
+bool KernelFlow::Uses::join(const Uses &other) {
+  bool changed = false;
+  for (bool Uses::*flag :
+       {&Uses::byKernel, &Uses::byHost, &Uses::isWritten, &Uses::needsDevice,
+        &Uses::needsPinned, &Uses::isRegistered})
+    changed |= setIf(this->*flag, other.*flag);
+  return changed;
+}
+
+bool KernelFlow::Sources::join(const Sources &other) {
+  Allocator old = place;
+  place.join(other.place);
+  bool changed = !(place == old);
+  for (bool Sources::*flag : {&Sources::isForeign, &Sources::isKernelBuffer,
+                              &Sources::isDeviceBuffer, &Sources::isUnknown})
+    changed |= setIf(this->*flag, other.*flag);
+  return changed;
+}
+
+KernelFlow::KernelFlow(const ModuleBuffers &buffers, int32_t device,
+                       function_ref<bool(const FreeGroup &)> staysOnHost)
+    : buffers(buffers), device(device) {
+  ArrayRef<Calls::Node *> functions = buffers.getCalls().getBottomUpOrder();
+  for (const Calls::Node *node : functions)
+    for (Value value : buffers.getFlow(node).getValues())
+      ids.try_emplace(value, ids.size());
+  nodes.resize(ids.size());
+
+  for (const Calls::Node *node : functions) {
+    const BufferFlow &flow = buffers.getFlow(node);
+    for (Value value : flow.getValues()) {
+      for (Value source : flow.getSources(value))
+        addEdge(source, value);
+      for (OpOperand &operand : value.getUses())
+        addUse(operand, flow);
+    }
+    if (!node->isInternal)
+      continue;
+    for (Operation *exit : flow.getReturns())
+      for (CallOpInterface call : node->callSites)
+        for (auto [from, to] :
+             llvm::zip(exit->getOperands(), call->getResults()))
+          if (isBuffer(from))
+            addEdge(from, to);
+  }
+  propagate(&Node::uses, &Node::from);
+
+  for (const Calls::Node *node : functions)
+    for (Value value : buffers.getFlow(node).getValues())
+      addSource(value, *node, buffers.getFlow(node));
+  if (staysOnHost)
+    for (const FreeGroup &group : findFreeGroups(buffers))
+      if (staysOnHost(group))
+        for (Operation *op : group.allocations)
+          if (Node &node = at(op->getResult(0)); isa<memref::AllocOp>(op))
+            node.sources.isForeign =
+                !node.uses.isRegistered && !buffers.getCalls().isDeviceCode(op);
+  propagate(&Node::sources, &Node::to);
+}
+
+void KernelFlow::addEdge(Value from, Value to) {
+  at(from).to.push_back(ids.at(to));
+  at(to).from.push_back(ids.at(from));
+}
+
+template <typename Facts>
+void KernelFlow::propagate(Facts Node::*facts,
+                           SmallVector<unsigned, 1> Node::*edges) {
+  auto changed = llvm::to_vector(llvm::seq<unsigned>(nodes.size()));
+  while (!changed.empty()) {
+    const Node &node = nodes[changed.pop_back_val()];
+    for (unsigned id : node.*edges)
+      if ((nodes[id].*facts).join(node.*facts))
+        changed.push_back(id);
+  }
+}
+
+/// Null if the kernel's body is not there to be seen.
+Value KernelFlow::getKernelArgument(OpOperand &operand) const {
+  auto launch = cast<gpu::LaunchFuncOp>(operand.getOwner());
+  auto kernel = symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+      launch, launch.getKernel());
+  if (!kernel || kernel.isExternal())
+    return {};
+  return kernel.getArgument(operand.getOperandNumber() -
+                            launch.getKernelOperands().getBeginOperandIndex());
+}
+
+bool KernelFlow::isWrittenBy(OpOperand &operand, const BufferFlow &flow) const {
+  if (isa<gpu::LaunchFuncOp>(operand.getOwner())) {
+    Value argument = getKernelArgument(operand);
+    return !argument || getUses(argument).isWritten;
+  }
+  BufferUse use = flow.getUse(operand);
+  return use.mayWrite || llvm::any_of(use.aliases, [&](Value alias) {
+           return getUses(alias).isWritten;
+         });
+}
+
+void KernelFlow::addUse(OpOperand &operand, const BufferFlow &flow) {
+  Operation *op = operand.getOwner();
+  Uses &uses = at(operand.get()).uses;
+  if (Operation *launch = getLaunch(operand);
+      launch && launch->getDiscardableAttr(kPlacedAttrName))
+    return;
+  if (isa<gpu::LaunchFuncOp>(op)) {
+    uses.byKernel = true;
+    if (Value argument = getKernelArgument(operand))
+      at(argument).from.push_back(ids.at(operand.get()));
+    else
+      uses.isWritten = true;
+    return;
+  }
+  uses.byKernel |= getLaunch(operand) != nullptr;
+  if (auto call = dyn_cast<CallOpInterface>(op))
+    return addCallUse(operand, call);
+  if (isa<gpu::HostRegisterOp, gpu::HostUnregisterOp>(op)) {
+    uses.isRegistered = true;
+    return;
+  }
+  BufferUse use = flow.getUse(operand);
+  // Passing a buffer on, or comparing its address, touches no memory.
+  if (use.access.empty() || hasAny(use.fate, Fate::Returned) ||
+      (!hasAny(use.fate, Fate::Hidden) &&
+       (!use.aliases.empty() || op->hasTrait<OpTrait::IsTerminator>() ||
+        isa<memref::ExtractAlignedPointerAsIndexOp>(op))))
+    return;
+  uses.isWritten |= use.mayWrite;
+  if (isa<gpu::MemcpyOp, gpu::MemsetOp, CopyOp, FillOp>(op)) {
+    // One fill cannot serve both pageable and device memory.
+    Value root = flow.getUniqueRoot(operand.get());
+    uses.needsDevice |= isa<gpu::MemsetOp, FillOp>(op) &&
+                        !(root && flow.getOrigin(root) == Origin::Allocation);
+  } else if (isa<gpu::AsyncOpInterface>(op)) {
+    uses.byKernel = true;
+  } else {
+    uses.byHost |= !getLaunch(operand) && !buffers.getCalls().isDeviceCode(op);
+  }
+}
+
+void KernelFlow::addCallUse(OpOperand &operand, CallOpInterface call) {
+  Uses &uses = at(operand.get()).uses;
+  OperandRange arguments = call.getArgOperands();
+  unsigned index = arguments.empty() ? 0
+                                     : operand.getOperandNumber() -
+                                           arguments.getBeginOperandIndex();
+  FunctionOpInterface callee;
+  if (!Calls::isIndirect(call) && index < arguments.size())
+    callee = dyn_cast_if_present<FunctionOpInterface>(
+        call.resolveCallableInTable(&symbols));
+  std::optional<Scope> scope =
+      callee ? getMarkedArgumentScope(callee, index) : std::nullopt;
+  uses.needsDevice |= scope == Scope::Device || scope == Scope::Managed;
+  uses.needsPinned |= scope == Scope::Pinned;
+  uses.byHost |= scope && scope != Scope::Device;
+  if (callee && !callee.isExternal())
+    return addEdge(operand.get(), callee.getArgument(index));
+  uses.isWritten = true;
+  uses.byHost |= !scope && !getLaunch(operand);
+}
+
+void KernelFlow::addSource(Value value, const Calls::Node &node,
+                           const BufferFlow &flow) {
+  Sources &sources = at(value).sources;
+  auto place = [&](Scope scope, int32_t on) {
+    sources.place = {Allocator::Devmem, scope, scope == Scope::Host ? -1 : on};
+  };
+  auto fromOutside = [&](std::optional<Scope> marked) {
+    if (marked)
+      return place(*marked, device);
+    sources.isUnknown = true;
+    sources.isForeign = !at(value).uses.isRegistered;
+  };
+  Operation *op = value.getDefiningOp();
+  Origin origin = flow.getOrigin(value);
+  if (origin == Origin::None || node.isDeviceCode)
+    return;
+  if (origin == Origin::Argument) {
+    if (!node.isInternal)
+      fromOutside(getMarkedArgumentScope(
+          node.function, cast<BlockArgument>(value).getArgNumber()));
+  } else if (auto call = dyn_cast_if_present<CallOpInterface>(op)) {
+    Calls::Node *callee = buffers.getCalls().getCallee(call);
+    auto function = dyn_cast_if_present<FunctionOpInterface>(
+        Calls::isIndirect(call) ? nullptr
+                                : call.resolveCallableInTable(&symbols));
+    unsigned index = cast<OpResult>(value).getResultNumber();
+    if (!callee || !callee->isInternal)
+      fromOutside(function ? getMarkedResultScope(function, index)
+                           : std::nullopt);
+  } else if (auto alloc = dyn_cast_if_present<AllocOp>(op)) {
+    place(alloc.getScope(),
+          getConstantIntValue(alloc.getDevice()).value_or(device));
+    sources.isDeviceBuffer = alloc.getScope() != Scope::Host;
+  } else if (auto alloc = dyn_cast_if_present<gpu::AllocOp>(op)) {
+    place(alloc.getHostShared() ? Scope::Managed : Scope::Device, device);
+  } else if (auto view = dyn_cast_if_present<StorageViewOp>(op)) {
+    place(view.getStorage().getType().getScope(), device);
+  } else if (isa_and_present<memref::AllocOp>(op)) {
+    place(Scope::Host, device);
+    sources.isKernelBuffer = at(value).uses.byKernel;
+  } else if (origin == Origin::Global || origin == Origin::Stack) {
+    place(Scope::Host, device);
+    sources.isForeign = !at(value).uses.isRegistered;
+  } else {
+    fromOutside(std::nullopt);
+    // Whoever builds a memref from a pointer has chosen its memory.
+    sources.isForeign &= !isa_and_present<UnrealizedConversionCastOp>(op);
+  }
+}
+
+Scope KernelFlow::chooseScope(const FreeGroup &group) const {
+  Uses uses;
+  for (Operation *op : group.allocations)
+    uses.join(getUses(op->getResult(0)));
+  if (uses.isRegistered)
+    return Scope::Host;
+  if (uses.needsPinned)
+    return Scope::Pinned;
+  if (!uses.byKernel && !uses.needsDevice)
+    return Scope::Host;
+  return uses.byHost ? Scope::Managed : Scope::Device;
+}

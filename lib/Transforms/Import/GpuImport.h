@@ -1,0 +1,48 @@
+//===- GpuImport.h - Import of the gpu dialect ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The steps that `--devmem-import` takes for the gpu dialect, in their order.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_IMPORT_GPUIMPORT_H
+#define DEVMEM_LIB_TRANSFORMS_IMPORT_GPUIMPORT_H
+
+#include "devmem/Analysis/KernelFlow.h"
+
+namespace mlir::devmem {
+
+/// The device of the gpu ops: the one that `gpu.set_default_device` names, or
+/// else `fallback`, which the module's kernels are then told to use.
+FailureOr<int32_t> selectGpuDevice(ModuleOp module, int32_t fallback);
+
+/// Turns chains of tokens into streams, and `gpu.wait` into stream ops. Every
+/// other asynchronous gpu op is left with its stream, cast to a token, as its
+/// one dependency, and with a token result that nothing uses.
+LogicalResult importGpuTokens(ModuleOp module, int32_t device);
+
+/// Whether `op` is a gpu op that is ordered by tokens that are not streams.
+bool hasForeignTokens(Operation *op);
+
+/// Makes public functions return host copies of the buffers that kernels touch.
+void stageResults(ModuleOp module, int32_t device);
+
+/// Gives kernels copies of the host memory whose allocator cannot be changed.
+LogicalResult stageInputs(ModuleOp module, int32_t device);
+
+/// Whether the group allocates with `gpu.alloc` alone.
+bool isGpuGroup(const FreeGroup &group);
+
+/// Rewrites the allocations and frees of such groups.
+void importGpuAllocations(ArrayRef<FreeGroup> groups, int32_t device);
+
+/// Turns `gpu.memcpy` and `gpu.memset` into devmem ops, and tells devmem's own
+/// copies and fills which of their operands have left the host.
+LogicalResult importTransfers(ModuleOp module, int32_t device);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_IMPORT_GPUIMPORT_H

@@ -1,0 +1,462 @@
+//===- Staging.cpp - Copies of host memory for kernels --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A public function's arguments and constant globals are copied once for each
+// call, and its fresh results once on the way out. Whatever else a kernel is
+// given that must stay on the host is copied around each launch.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GpuImport.h"
+
+#include "Import.h"
+#include "devmem/Analysis/StreamOrder.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/RegionKindInterface.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+namespace {
+/// Buffers with one aligned pointer, which get one copy between them.
+struct Staged {
+  SmallVector<Value, 1> originals;
+  bool isWritten = false;
+  std::string name;
+
+  /// Set by `copyIn`: the stand-in for each original, the memory behind them,
+  /// and the two sides of the copy.
+  SmallVector<Value, 1> standIns = {};
+  Value allocation = {}, outer = {}, inner = {};
+};
+
+class Stager : public ImplicitLocOpBuilder {
+public:
+  explicit Stager(Operation *before)
+      : ImplicitLocOpBuilder(before->getLoc(), before),
+        layout(DataLayout::closest(before)) {}
+
+  bool canStage(Value buffer) const {
+    auto type = dyn_cast<MemRefType>(buffer.getType());
+    if (!type)
+      return false;
+    auto space =
+        dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
+    return type.isStrided() &&
+           (!space || space.getValue() == gpu::AddressSpace::Global) &&
+           getElementLayout(type.getElementType(), layout);
+  }
+
+  /// `allocate` makes memory of a type, given its dynamic sizes.
+  void copyIn(Staged &staged,
+              function_ref<Value(MemRefType, ValueRange)> allocate = nullptr) {
+    auto allocateLike = [&](MemRefType type, ValueRange sizes) -> Value {
+      return allocate ? allocate(type, sizes)
+                      : memref::AllocOp::create(*this, type, sizes);
+    };
+    Value first = staged.originals.front();
+    auto type = cast<MemRefType>(first.getType());
+    if (staged.originals.size() == 1 && type.getLayout().isIdentity()) {
+      SmallVector<Value> sizes;
+      for (int64_t i : llvm::seq(type.getRank()))
+        if (type.isDynamicDim(i))
+          sizes.push_back(createOrFold<memref::DimOp>(first, i));
+      staged.outer = first;
+      staged.inner = staged.allocation = allocateLike(type, sizes);
+      staged.standIns = {staged.allocation};
+    } else {
+      copyStrided(staged, allocateLike);
+    }
+    copy(staged.inner, staged.outer);
+  }
+
+  void copyOut(const Staged &staged) {
+    if (staged.isWritten)
+      copy(staged.outer, staged.inner);
+  }
+
+  /// Separate copies of memory that overlaps would hide writes from each other.
+  void requireDisjoint(const Staged &a, const Staged &b) {
+    if (!a.isWritten && !b.isWritten)
+      return;
+    Range x = getBytes(a), y = getBytes(b);
+    Value isDisjoint = createOrFold<arith::CmpIOp>(
+        arith::CmpIPredicate::uge,
+        createOrFold<arith::MaxUIOp>(x.begin, y.begin),
+        createOrFold<arith::MinUIOp>(x.end, y.end));
+    RequireOp::create(*this, isDisjoint,
+                      a.name + " and " + b.name +
+                          " overlap and one is written, so they cannot be "
+                          "copied to the device; pass device or managed memory "
+                          "that is marked with devmem.scope");
+  }
+
+private:
+  struct Range {
+    Value begin, end;
+  };
+
+  Value index(int64_t value) {
+    return arith::ConstantIndexOp::create(*this, value);
+  }
+  Value toValue(OpFoldResult value) {
+    return getValueOrCreateConstantIndexOp(*this, getLoc(), value);
+  }
+  Value add(Value a, Value b) { return createOrFold<arith::AddIOp>(a, b); }
+  Value multiply(Value a, Value b) { return createOrFold<arith::MulIOp>(a, b); }
+
+  void copy(Value target, Value source) {
+    gpu::MemcpyOp::create(*this, /*asyncToken=*/Type(), ValueRange(), target,
+                          source);
+  }
+
+  /// The elements that a buffer spans, counted from its aligned pointer.
+  Range getElements(Value buffer) {
+    auto metadata = memref::ExtractStridedMetadataOp::create(*this, buffer);
+    Value offset = toValue(metadata.getConstifiedMixedOffset());
+    Range range{offset, add(offset, index(1))};
+    Value isEmpty = arith::ConstantIntOp::create(*this, 0, 1);
+    for (auto [size, stride] :
+         llvm::zip(metadata.getConstifiedMixedSizes(),
+                   metadata.getConstifiedMixedStrides())) {
+      Value reach = multiply(add(toValue(size), index(-1)), toValue(stride));
+      range = {add(range.begin, createOrFold<arith::MinSIOp>(reach, index(0))),
+               add(range.end, createOrFold<arith::MaxSIOp>(reach, index(0)))};
+      isEmpty = createOrFold<arith::OrIOp>(
+          isEmpty, createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq,
+                                               toValue(size), index(0)));
+    }
+    return {createOrFold<arith::SelectOp>(isEmpty, index(0), range.begin),
+            createOrFold<arith::SelectOp>(isEmpty, index(0), range.end)};
+  }
+
+  Range getElements(const Staged &staged) {
+    Range all = getElements(staged.originals.front());
+    for (Value buffer : llvm::drop_begin(staged.originals)) {
+      Range one = getElements(buffer);
+      all = {createOrFold<arith::MinSIOp>(all.begin, one.begin),
+             createOrFold<arith::MaxSIOp>(all.end, one.end)};
+    }
+    return all;
+  }
+
+  Range getBytes(const Staged &staged) {
+    Value first = staged.originals.front();
+    if (auto known = bytes.find(first); known != bytes.end())
+      return known->second;
+    Value size =
+        index(getElementLayout(getElementTypeOrSelf(first), layout)->size);
+    Value base = memref::ExtractAlignedPointerAsIndexOp::create(*this, first);
+    Range elements = getElements(staged);
+    return bytes[first] = {add(base, multiply(elements.begin, size)),
+                           add(base, multiply(elements.end, size))};
+  }
+
+  /// Keeps every offset and stride, so that no type changes.
+  void copyStrided(Staged &staged,
+                   function_ref<Value(MemRefType, ValueRange)> allocate) {
+    Value first = staged.originals.front();
+    auto type = cast<MemRefType>(first.getType());
+    auto getFlatType = [&](int64_t size, MemRefLayoutAttrInterface layout) {
+      return MemRefType::get({size}, type.getElementType(), layout,
+                             type.getMemorySpace());
+    };
+    Range range = getElements(staged);
+    RequireOp::create(*this,
+                      createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge,
+                                                  range.begin, index(0)),
+                      staged.name + " reaches below its base pointer, so it "
+                                    "cannot be copied to the device");
+    std::optional<int64_t> size = getConstantIntValue(range.end);
+    staged.allocation =
+        allocate(getFlatType(size.value_or(ShapedType::kDynamic), {}),
+                 size ? ValueRange() : ValueRange(range.end));
+
+    Value count = createOrFold<arith::SubIOp>(range.end, range.begin);
+    MemRefType flatType = getFlatType(
+        ShapedType::kDynamic,
+        StridedLayoutAttr::get(getContext(), ShapedType::kDynamic, {1}));
+    auto flatten = [&](Value buffer) -> Value {
+      return memref::ReinterpretCastOp::create(
+          *this, flatType, buffer, range.begin, ArrayRef<OpFoldResult>{count},
+          ArrayRef<OpFoldResult>{getIndexAttr(1)});
+    };
+    staged.outer = flatten(first);
+    staged.inner = flatten(staged.allocation);
+    for (Value original : staged.originals) {
+      auto metadata = memref::ExtractStridedMetadataOp::create(*this, original);
+      auto wanted = cast<MemRefType>(original.getType());
+      auto [strides, offset] = wanted.getStridesAndOffset();
+      staged.standIns.push_back(memref::ReinterpretCastOp::create(
+          *this, wanted, staged.allocation,
+          mix(offset, metadata.getOffset()).front(),
+          mix(wanted.getShape(), metadata.getSizes()),
+          mix(strides, metadata.getStrides())));
+    }
+  }
+
+  SmallVector<OpFoldResult> mix(ArrayRef<int64_t> known, ValueRange values) {
+    SmallVector<OpFoldResult> mixed;
+    for (auto [constant, value] : llvm::zip(known, values))
+      mixed.push_back(ShapedType::isDynamic(constant) ? OpFoldResult(value)
+                                                      : getIndexAttr(constant));
+    return mixed;
+  }
+
+  DataLayout layout;
+  DenseMap<Value, Range> bytes;
+};
+
+/// One round of staging, with the analyses that it reads. It decides all for a
+/// function before it changes that.
+struct Round {
+  Round(ModuleOp module, int32_t device)
+      : buffers(module), device(device),
+        kernels(buffers, device, [](const FreeGroup &group) {
+          return findImportObstacle(group).has_value();
+        }) {}
+
+  auto getHostFunctions() const {
+    return llvm::make_filter_range(
+        buffers.getCalls().getBottomUpOrder(),
+        [](const Calls::Node *node) { return !node->isDeviceCode; });
+  }
+
+  void stageResults(const Calls::Node &node);
+  void stageAtEntry(const Calls::Node &node);
+  LogicalResult stageLaunches(const Calls::Node &node, bool &changed);
+
+  ModuleBuffers buffers;
+  int32_t device;
+  KernelFlow kernels;
+};
+
+/// What one launch is given, of the memory that must be staged.
+struct LaunchInputs {
+  /// By root if they have its aligned pointer, or else by value.
+  llvm::MapVector<Value, Staged> groups;
+  SmallVector<OpOperand *> operands;
+};
+} // namespace
+
+static bool isConstantGlobal(Value value) {
+  auto get = value.getDefiningOp<memref::GetGlobalOp>();
+  auto global = get ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+                          get, get.getNameAttr())
+                    : nullptr;
+  return global && global.getConstant();
+}
+
+void Round::stageResults(const Calls::Node &node) {
+  if (node.isInternal)
+    return;
+  const CallSummary &summary = buffers.getSummary(node.function);
+  for (Operation *exit : buffers.getFlow(node.function).getReturns()) {
+    Stager stager(exit);
+    for (auto [operand, result] :
+         llvm::zip(exit->getOpOperands(), summary.results)) {
+      if (result.allocator.kind != Allocator::MemRef ||
+          result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden) ||
+          !stager.canStage(operand.get()))
+        continue;
+      Scope scope =
+          getMarkedResultScope(node.function, operand.getOperandNumber())
+              .value_or(Scope::Host);
+      if (scope == Scope::Host &&
+          !kernels.getSources(operand.get()).isKernelBuffer)
+        continue;
+      auto allocateMarked = [&](MemRefType type, ValueRange sizes) -> Value {
+        Value on = arith::ConstantIntOp::create(stager, device, 32);
+        return AllocOp::create(stager, type, on, scope, sizes);
+      };
+      Staged staged{{operand.get()}, /*isWritten=*/false, "a result"};
+      if (scope == Scope::Host)
+        stager.copyIn(staged);
+      else
+        stager.copyIn(staged, allocateMarked);
+      setInferred(staged.allocation.getDefiningOp(), result.isInferred);
+      if (!result.isInferred)
+        memref::DeallocOp::create(stager, operand.get());
+      operand.set(staged.standIns.front());
+    }
+  }
+}
+
+void Round::stageAtEntry(const Calls::Node &node) {
+  FunctionOpInterface function = node.function;
+  const BufferFlow &flow = buffers.getFlow(function);
+  Stager stager(&function.front().front());
+  stager.setLoc(function.getLoc());
+  // A caller's stream may still be writing an argument when the call begins.
+  bool hasOuterStream =
+      llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<StreamType>) ||
+      function->walk([](StreamFromHandleOp) { return WalkResult::interrupt(); })
+          .wasInterrupted();
+  auto wantsStaging = [&](Value value) {
+    return kernels.getUses(value).byKernel &&
+           kernels.getSources(value).isForeign && stager.canStage(value) &&
+           !hasAny(flow.getFacts(value).fate,
+                   Fate::Hidden | Fate::Freed | Fate::Returned);
+  };
+
+  SmallVector<Staged> staged, others;
+  for (BlockArgument argument : function.getArguments()) {
+    if (node.isInternal || hasOuterStream || !stager.canStage(argument))
+      continue;
+    bool isStaged =
+        !getMarkedArgumentScope(function, argument.getArgNumber()) &&
+        wantsStaging(argument);
+    (isStaged ? staged : others)
+        .push_back({{argument},
+                    kernels.getUses(argument).isWritten,
+                    "argument " + std::to_string(argument.getArgNumber())});
+  }
+  size_t numArguments = staged.size();
+  for (Value value : flow.getValues()) {
+    if (flow.getOrigin(value) != Origin::Global || !wantsStaging(value) ||
+        !isConstantGlobal(value) ||
+        buffers.getCalls().isDeviceCode(value.getDefiningOp()))
+      continue;
+    staged.push_back({{value}, /*isWritten=*/false, "a global"});
+  }
+
+  // The uses are listed before the copies and checks add their own.
+  SmallVector<SmallVector<OpOperand *>> uses;
+  for (const Staged &one : staged)
+    uses.emplace_back(llvm::make_pointer_range(one.originals[0].getUses()));
+  for (size_t i = 0; i < numArguments; ++i)
+    for (const Staged &other : llvm::concat<const Staged>(
+             ArrayRef(staged).take_front(i), ArrayRef(others)))
+      stager.requireDisjoint(other, staged[i]);
+  for (auto [one, itsUses] : llvm::zip(staged, uses)) {
+    if (Operation *global = one.originals[0].getDefiningOp())
+      one.originals[0] = stager.clone(*global)->getResult(0);
+    stager.copyIn(one);
+    setInferred(one.allocation.getDefiningOp(), true);
+    for (OpOperand *use : itsUses)
+      use->set(one.standIns.front());
+  }
+  for (Operation *exit : flow.getReturns()) {
+    stager.setInsertionPoint(exit);
+    for (const Staged &one : staged)
+      stager.copyOut(one);
+  }
+}
+
+static LogicalResult checkLaunch(Operation *launch, const LaunchInputs &inputs,
+                                 const Stager &stager) {
+  bool isConcurrent = false;
+  for (Operation *op = launch->getParentOp(); !isa<FunctionOpInterface>(op);
+       op = op->getParentOp())
+    isConcurrent |= getExecution(op) == Execution::Concurrent;
+  for (const auto &[key, staged] : inputs.groups) {
+    StringRef reason;
+    if (hasForeignTokens(launch))
+      reason = "the launch's tokens cannot be followed";
+    else if (!llvm::all_of(staged.originals,
+                           [&](Value value) { return stager.canStage(value); }))
+      reason = "it has no rank, no strides, no element size or a kernel's "
+               "memory space";
+    else if (!mayHaveSSADominance(*launch->getParentRegion()))
+      reason = "the launch is in a region that has no order";
+    else if (isConcurrent && staged.isWritten)
+      reason = "other threads may be writing it too";
+    else
+      continue;
+    InFlightDiagnostic error =
+        launch->emitError("this kernel is given host memory that cannot be "
+                          "copied to the device, because ")
+        << reason
+        << "; allocate it with gpu.alloc, or mark it with devmem.scope";
+    error.attachNote(key.getLoc()) << "the memory comes from here";
+    return error;
+  }
+  return success();
+}
+
+static void stageLaunch(Operation *launch, LaunchInputs &inputs,
+                        Stager &stager) {
+  Value stream = getStream(launch);
+  if (stream)
+    StreamSynchronizeOp::create(stager, stream);
+  DenseMap<Value, Value> standIns;
+  for (auto *it = inputs.groups.begin(); it != inputs.groups.end(); ++it) {
+    for (auto &earlier : llvm::make_range(inputs.groups.begin(), it))
+      stager.requireDisjoint(earlier.second, it->second);
+    stager.copyIn(it->second);
+    for (auto [original, standIn] :
+         llvm::zip(it->second.originals, it->second.standIns))
+      standIns[original] = standIn;
+  }
+  for (OpOperand *operand : inputs.operands)
+    operand->set(standIns.at(operand->get()));
+
+  stager.setInsertionPointAfter(launch);
+  if (stream)
+    StreamSynchronizeOp::create(stager, stream);
+  for (const auto &[key, staged] : inputs.groups) {
+    stager.copyOut(staged);
+    memref::DeallocOp::create(stager, staged.allocation);
+  }
+}
+
+LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
+  const BufferFlow &flow = buffers.getFlow(node.function);
+  llvm::MapVector<Operation *, LaunchInputs> launches;
+  for (Value value : flow.getValues()) {
+    if (!kernels.getSources(value).isForeign)
+      continue;
+    Value root = flow.getUniqueRoot(value);
+    Value key = root && !flow.isShifted(value) ? root : value;
+    for (OpOperand &operand : value.getUses()) {
+      Operation *launch = getLaunch(operand);
+      if (!launch || launch->getDiscardableAttr(kPlacedAttrName) ||
+          launch->isAncestor(value.getParentBlock()->getParentOp()))
+        continue;
+      LaunchInputs &inputs = launches[launch];
+      inputs.operands.push_back(&operand);
+      Staged &staged = inputs.groups[key];
+      staged.name = "a buffer of the kernel";
+      if (!llvm::is_contained(staged.originals, value))
+        staged.originals.push_back(value);
+      staged.isWritten |= !(root && isConstantGlobal(root)) &&
+                          kernels.isWrittenBy(operand, flow);
+    }
+  }
+  for (auto &[launch, inputs] : launches) {
+    Stager stager(launch);
+    if (failed(checkLaunch(launch, inputs, stager)))
+      return failure();
+    stageLaunch(launch, inputs, stager);
+    changed = true;
+  }
+  return success();
+}
+
+void mlir::devmem::stageResults(ModuleOp module, int32_t device) {
+  Round round(module, device);
+  for (const Calls::Node *node : round.getHostFunctions())
+    round.stageResults(*node);
+}
+
+LogicalResult mlir::devmem::stageInputs(ModuleOp module, int32_t device) {
+  Round first(module, device);
+  for (const Calls::Node *node : first.getHostFunctions())
+    first.stageAtEntry(*node);
+  // A check for overlap takes addresses, which may tie more buffers to the
+  // host.
+  for (bool changed = true; std::exchange(changed, false);) {
+    Round round(module, device);
+    for (const Calls::Node *node : round.getHostFunctions())
+      if (failed(round.stageLaunches(*node, changed)))
+        return failure();
+  }
+  return success();
+}
