@@ -1,6 +1,7 @@
 add_devmem_library(DevmemConversion
   SOURCES
   Common.cpp
+  DevmemToCuda.cpp
   DevmemToLLVM.cpp
   DevmemToMemRef.cpp
   DevmemToOpenMP.cpp
@@ -11,7 +12,7 @@ add_devmem_library(DevmemConversion
   LINK_LIBS DevmemDialect)
 
 # Each helper file becomes a string literal for a source file to include.
-foreach(name Checks OpenMP Runtime)
+foreach(name Checks Cuda CudaPools OpenMP Runtime)
   file(READ Helpers/${name}.mlir text)
   file(CONFIGURE OUTPUT Helpers/${name}.mlir.inc CONTENT "R\"mlir(@text@)mlir\"\n" @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Helpers/${name}.mlir)

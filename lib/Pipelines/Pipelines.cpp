@@ -58,6 +58,12 @@ void mlir::devmem::buildOpenMPPipeline(OpPassManager &pm,
   pm.addPass(createConvertDevmemToOpenMP());
 }
 
+void mlir::devmem::buildCudaPipeline(OpPassManager &pm,
+                                     const PipelineOptions &options) {
+  addMemoryPasses(pm, options, options.pool, MemRefScope::Auto);
+  pm.addPass(createConvertDevmemToCuda());
+}
+
 void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
                                        const PipelineOptions &options) {
   addMemoryPasses(pm, options, PoolChoice::None, MemRefScope::Host);
@@ -69,6 +75,10 @@ void mlir::devmem::registerDevmemPipelines() {
       "devmem-openmp-pipeline",
       "Plan and pool a bufferized program's memory, and lower it to OpenMP",
       buildOpenMPPipeline);
+  PassPipelineRegistration<PipelineOptions>(
+      "devmem-cuda-pipeline",
+      "Plan and pool a bufferized program's memory, and lower it to CUDA",
+      buildCudaPipeline);
   PassPipelineRegistration<PipelineOptions>(
       "devmem-memref-pipeline",
       "Plan a bufferized program's memory, and lower it to the memref dialect",

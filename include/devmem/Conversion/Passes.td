@@ -9,6 +9,17 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertDevmemToCuda : Pass<"convert-devmem-to-cuda", "ModuleOp"> {
+  let summary = "Lower devmem ops to the CUDA driver API";
+  let description = [{
+    Raw ops, streams, buffers without a pool and native pools of device memory
+    become LLVM dialect calls to `libcuda.so.1`, in the device's primary context,
+    and need no devmem library. Other pools become calls to the devmem runtime.
+    Run it before `--gpu-lower-to-nvvm-pipeline`.
+  }];
+  let dependentDialects = ["gpu::GPUDialect", "LLVM::LLVMDialect"];
+}
+
 def ConvertDevmemToMemRef : Pass<"convert-devmem-to-memref", "ModuleOp"> {
   let summary = "Lower devmem ops to the memref dialect";
   let description = [{

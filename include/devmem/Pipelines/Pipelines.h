@@ -80,6 +80,10 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
 /// Takes over the program's memory, and lowers it to OpenMP calls.
 void buildOpenMPPipeline(OpPassManager &pm, const PipelineOptions &options);
 
+/// Takes over the program's memory, that of its gpu ops too, and lowers it to
+/// CUDA driver calls. `--gpu-lower-to-nvvm-pipeline` can follow.
+void buildCudaPipeline(OpPassManager &pm, const PipelineOptions &options);
+
 /// Takes over the program's memory, and lowers it to the memref dialect, which
 /// has no pools.
 void buildMemRefPipeline(OpPassManager &pm, const PipelineOptions &options);
