@@ -3,9 +3,11 @@ add_subdirectory(Call)
 add_devmem_library(DevmemJit
   SOURCES
     CodeGen.cpp
+    CudaTarget.cpp
     Executable.cpp
     Guards.cpp
     Instrumentation.cpp
+    KernelMapping.cpp
     Libraries.cpp
     Lowering.cpp
     Meter.cpp
@@ -13,3 +15,5 @@ add_devmem_library(DevmemJit
   LINK_LIBS DevmemInitAll DevmemJitCall DevmemRuntime ${CMAKE_DL_LIBS})
 set_source_files_properties(Libraries.cpp PROPERTIES
   COMPILE_DEFINITIONS DEVMEM_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")
+# The CUDA target opens it when a program launches a kernel.
+add_dependencies(DevmemJit DevmemMgpu)

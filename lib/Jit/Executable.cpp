@@ -165,7 +165,8 @@ Executable::create(ModuleOp module, const JitTarget &target,
   }
   if (failed(prepare(*llvmModule, module.getLoc(), options)))
     return nullptr;
-  result->traits = {markConcurrency(*llvmModule), options.keepsMemory};
+  result->traits = {markConcurrency(*llvmModule), options.keepsMemory,
+                    target.getWaitForDevices()};
   if (failed(report(module, generator->optimize(*llvmModule))))
     return nullptr;
   redirectToHooks(*llvmModule, getHooks(target));
@@ -188,6 +189,7 @@ Executable::create(ModuleOp module, const JitTarget &target,
 /// Adds to `addresses` all other symbols that `object` needs.
 static LogicalResult resolveImports(ModuleOp module,
                                     llvm::MemoryBufferRef object,
+                                    const JitTarget &target,
                                     Libraries &libraries,
                                     llvm::StringMap<const void *> &addresses) {
   using llvm::object::SymbolRef;
@@ -205,7 +207,8 @@ static LogicalResult resolveImports(ModuleOp module,
       Operation *declaration = module.lookupSymbol(name);
       InFlightDiagnostic error =
           emitError((declaration ? declaration : module)->getLoc())
-          << "no library defines '" << name << "'";
+          << target.explainMissing(name) << "no library defines '" << name
+          << "'";
       if (!libraries.getOpenErrors().empty())
         error.attachNote() << "could not load " << libraries.getOpenErrors();
       return error;
@@ -225,7 +228,7 @@ LogicalResult Executable::link(ModuleOp module, const JitTarget &target,
     addresses[hook.symbol] = hook.address;
   for (const Constant &constant : constants)
     addresses[constant.symbol] = constant.bytes->getBufferStart();
-  if (failed(resolveImports(module, *object, libraries, addresses)))
+  if (failed(resolveImports(module, *object, target, libraries, addresses)))
     return failure();
 
   using namespace llvm::orc;

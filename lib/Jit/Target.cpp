@@ -6,6 +6,7 @@
 
 #include "devmem/Jit/Target.h"
 
+#include "CudaTarget.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -63,7 +64,8 @@ public:
 ArrayRef<const JitTarget *> JitTarget::getAll() {
   static const PipelineTarget openmp("openmp"), memref("memref");
   static const StockTarget stock;
-  static const JitTarget *const all[] = {&openmp, &memref, &stock};
+  static const JitTarget *const all[] = {&openmp, &getCudaTarget(), &memref,
+                                         &stock};
   return all;
 }
 

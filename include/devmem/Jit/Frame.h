@@ -58,12 +58,17 @@ struct Allocation {
   DLDevice device;
 };
 
+/// Returns when no device is using any memory.
+using WaitForDevices = void (*)();
+
 /// What a frame needs to know of the module that it calls.
 struct ModuleTraits {
   /// Other threads may allocate and free on behalf of a call.
   bool usesThreads = false;
   /// A global may point to memory of a failed call, so none may be released.
   bool keepsMemory = false;
+  /// Null if the module queues no work that could outlast a failed call.
+  WaitForDevices waitForDevices = nullptr;
 };
 
 class Frame {

@@ -38,6 +38,14 @@ public:
   /// Hooks besides the common ones, such as for the vendor's allocator.
   virtual std::vector<::devmem::jit::Hook> getHooks() const { return {}; }
 
+  /// What a failed call must do before it releases its memory, if anything.
+  virtual ::devmem::jit::WaitForDevices getWaitForDevices() const {
+    return nullptr;
+  }
+
+  /// What it means to the user that no library defines `symbol`, if known.
+  virtual StringRef explainMissing(StringRef symbol) const { return {}; }
+
   /// The libraries that may define `symbol`, in order of preference. Each is
   /// opened when first needed; one that cannot be opened is passed over.
   virtual std::vector<std::string> getLibrariesFor(StringRef symbol) const {

@@ -1,7 +1,10 @@
 # What compiled code needs while it runs. It has no LLVM inside, so that a
 # library exported from the JIT can carry it; its user picks the runtime to link.
 find_path(DEVMEM_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-add_library(DevmemJitCall STATIC Frame.cpp Hooks.cpp)
+add_library(DevmemJitCall STATIC CudaHooks.cpp Frame.cpp Hooks.cpp
+  $<TARGET_OBJECTS:DevmemCudaDriver>)
+target_include_directories(DevmemJitCall PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_link_libraries(DevmemJitCall PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(DevmemJitCall PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(DevmemJitCall SYSTEM PUBLIC

@@ -76,10 +76,14 @@ Frame::~Frame() {
 std::optional<CallError> Frame::run(EntryPoint entry, Slot *slots) {
   Frame *outer = currentFrame;
   currentFrame = this;
-  if (sigsetjmp(landing, /*savemask=*/0) == 0)
+  if (sigsetjmp(landing, /*savemask=*/0) == 0) {
     entry(slots);
-  else if (!traits.keepsMemory)
-    releaseAll();
+  } else {
+    if (traits.waitForDevices)
+      traits.waitForDevices();
+    if (!traits.keepsMemory)
+      releaseAll();
+  }
   currentFrame = outer;
   if (traits.usesThreads) {
     SharedRecords &shared = SharedRecords::get();

@@ -1,0 +1,229 @@
+//===- CudaHooks.cpp - Hooks for CUDA's calls -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Jit/CudaHooks.h"
+
+#include "CudaDriver.h"
+#include "devmem/Runtime/Mgpu.h"
+
+using namespace devmem::cuda;
+using namespace devmem::jit;
+
+/// Makes `call` in the primary context of a device.
+template <typename Call>
+static void inContext(int device, Call call) {
+  std::string error;
+  const Driver *driver = getDriver(error);
+  if (Context context =
+          driver ? driver->getPrimaryContext(device, error) : nullptr)
+    if (ContextScope scope(*driver, context);
+        scope.getStatus() == Status::Success)
+      call(*driver);
+}
+
+void devmem::jit::waitForCudaDevices() {
+  std::string error;
+  const Driver *driver = getDriver(error);
+  for (int device = 0; driver && device < driver->deviceCount; ++device) {
+    unsigned flags;
+    int isActive = 0;
+    driver->devicePrimaryCtxGetState(device, &flags, &isActive);
+    if (isActive)
+      inContext(device, [](const Driver &driver) { driver.ctxSynchronize(); });
+  }
+}
+
+/// What the driver's functions that release something have in common.
+using Release = Status (*)(void *);
+using GetDevice = Status (*)(Device *);
+
+/// Records what a call that returned `status` has acquired.
+static Status acquire(Status status, void **pointer, size_t bytes,
+                      DLDeviceType type, Release release, GetDevice getDevice) {
+  if (status != Status::Success)
+    return status;
+  Device device = 0;
+  if (Status asked = getDevice(&device); asked != Status::Success) {
+    release(*pointer);
+    return asked;
+  }
+  Allocation allocation = {*pointer,
+                           [](const Allocation &allocation) {
+                             if (allocation.allocator != Allocator::Handle)
+                               noteRelease(allocation);
+                             inContext(allocation.ordinal, [&](const Driver &) {
+                               reinterpret_cast<Release>(allocation.context)(
+                                   allocation.pointer);
+                             });
+                           },
+                           reinterpret_cast<void *>(release),
+                           device,
+                           bytes ? Allocator::Vendor : Allocator::Handle,
+                           {type, type == kDLCUDA ? device : 0}};
+  if (bytes)
+    noteAllocation(allocation, bytes);
+  else
+    Frame::record(allocation);
+  return status;
+}
+
+/// What the driver refuses to release is still the call's.
+template <typename Call>
+static Status relinquish(void *pointer, bool isMemory, Call call) {
+  std::optional<Allocation> allocation = Frame::forget(pointer);
+  if (isMemory)
+    noteFree(pointer);
+  Status status = call();
+  if (status != Status::Success && allocation)
+    Frame::record(*allocation);
+  return status;
+}
+
+using SetHandler = void (*)(DevmemMgpuFailureHandler);
+
+static void failMgpu(const char *function, const DevmemFailure *failure) {
+  Frame::fail(failure->status == DEVMEM_ERROR_OUT_OF_MEMORY
+                  ? ErrorKind::OutOfMemory
+                  : ErrorKind::Runtime,
+              function, failure->message);
+}
+
+extern "C" {
+
+Status devmemHookCuMemAlloc(void **out, size_t bytes,
+                            Status (*alloc)(void **, size_t), Release release,
+                            GetDevice getDevice) {
+  return acquire(alloc(out, bytes), out, bytes, kDLCUDA, release, getDevice);
+}
+
+using AllocWithFlags = Status (*)(void **, size_t, unsigned);
+
+Status devmemHookCuMemAllocManaged(void **out, size_t bytes, unsigned flags,
+                                   AllocWithFlags alloc, Release release,
+                                   GetDevice getDevice) {
+  return acquire(alloc(out, bytes, flags), out, bytes, kDLCUDAManaged, release,
+                 getDevice);
+}
+
+Status devmemHookCuMemHostAlloc(void **out, size_t bytes, unsigned flags,
+                                AllocWithFlags alloc, Release release,
+                                GetDevice getDevice) {
+  return acquire(alloc(out, bytes, flags), out, bytes, kDLCUDAHost, release,
+                 getDevice);
+}
+
+Status devmemHookCuMemAllocFromPool(
+    void **out, size_t bytes, MemPool pool, Stream stream,
+    Status (*alloc)(void **, size_t, MemPool, Stream), GetDevice getDevice) {
+  // A synchronous free must follow the allocation in its stream.
+  auto waitAndRelease = [](void *pointer) {
+    std::string error;
+    const Driver &driver = *getDriver(error);
+    driver.ctxSynchronize();
+    return driver.memFree(reinterpret_cast<DevicePtr>(pointer));
+  };
+  return acquire(alloc(out, bytes, pool, stream), out, bytes, kDLCUDA,
+                 waitAndRelease, getDevice);
+}
+
+Status devmemHookCuMemFree(void *pointer, Release release) {
+  return relinquish(pointer, /*isMemory=*/true,
+                    [&] { return release(pointer); });
+}
+
+Status devmemHookCuMemFreeAsync(void *pointer, Stream stream,
+                                Status (*release)(void *, Stream)) {
+  return relinquish(pointer, /*isMemory=*/true,
+                    [&] { return release(pointer, stream); });
+}
+
+Status devmemHookCuCreate(void **out, unsigned flags,
+                          Status (*create)(void **, unsigned), Release release,
+                          GetDevice getDevice) {
+  return acquire(create(out, flags), out, 0, kDLCUDA, release, getDevice);
+}
+
+Status devmemHookCuMemPoolCreate(void **out, const MemPoolProps *properties,
+                                 Status (*create)(void **,
+                                                  const MemPoolProps *),
+                                 Release release, GetDevice getDevice) {
+  return acquire(create(out, properties), out, 0, kDLCUDA, release, getDevice);
+}
+
+Status devmemHookCuDestroy(void *handle, Release release) {
+  return relinquish(handle, /*isMemory=*/false,
+                    [&] { return release(handle); });
+}
+
+void *devmemHookMgpuGetFunction(void *module, const char *name,
+                                void *(*get)(void *, const char *),
+                                SetHandler setHandler) {
+  setHandler(failMgpu);
+  return get(module, name);
+}
+
+void *devmemHookMgpuStreamCreate(void *(*create)(), SetHandler setHandler) {
+  setHandler(failMgpu);
+  // The wrapper would report a second failure, with no frame left to take it.
+  auto release = [](const Allocation &allocation) {
+    std::string error;
+    const Driver &driver = *getDriver(error);
+    auto stream = static_cast<Stream>(allocation.pointer);
+    Context context;
+    if (driver.streamGetCtx(stream, &context) != Status::Success)
+      return;
+    ContextScope scope(driver, context);
+    driver.streamDestroy(stream);
+  };
+  void *stream = create();
+  Frame::record({stream, release, nullptr, 0, Allocator::Handle, {kDLCUDA, 0}});
+  return stream;
+}
+
+void devmemHookMgpuStreamDestroy(void *stream, void (*destroy)(void *)) {
+  // If this fails, the stream is still the call's.
+  destroy(stream);
+  Frame::forget(stream);
+}
+
+} // extern "C"
+
+std::vector<Hook> devmem::jit::getCudaHooks() {
+  std::vector<Hook> hooks;
+  auto add = [&](const char *call, const char *symbol, void *address,
+                 std::vector<const char *> others = {}) {
+    others.insert(others.begin(), call);
+    hooks.push_back({call, symbol, address, std::move(others)});
+  };
+  const char *getDevice = "cuCtxGetDevice";
+  const char *setHandler = "devmemMgpuSetFailureHandler";
+  add("cuMemAlloc_v2", DEVMEM_HOOK(devmemHookCuMemAlloc),
+      {"cuMemFree_v2", getDevice});
+  add("cuMemAllocManaged", DEVMEM_HOOK(devmemHookCuMemAllocManaged),
+      {"cuMemFree_v2", getDevice});
+  add("cuMemHostAlloc", DEVMEM_HOOK(devmemHookCuMemHostAlloc),
+      {"cuMemFreeHost", getDevice});
+  add("cuMemAllocFromPoolAsync", DEVMEM_HOOK(devmemHookCuMemAllocFromPool),
+      {getDevice});
+  add("cuMemFree_v2", DEVMEM_HOOK(devmemHookCuMemFree));
+  add("cuMemFreeHost", DEVMEM_HOOK(devmemHookCuMemFree));
+  add("cuMemFreeAsync", DEVMEM_HOOK(devmemHookCuMemFreeAsync));
+  add("cuStreamCreate", DEVMEM_HOOK(devmemHookCuCreate),
+      {"cuStreamDestroy_v2", getDevice});
+  add("cuEventCreate", DEVMEM_HOOK(devmemHookCuCreate),
+      {"cuEventDestroy_v2", getDevice});
+  add("cuMemPoolCreate", DEVMEM_HOOK(devmemHookCuMemPoolCreate),
+      {"cuMemPoolDestroy", getDevice});
+  for (const char *call :
+       {"cuStreamDestroy_v2", "cuEventDestroy_v2", "cuMemPoolDestroy"})
+    add(call, DEVMEM_HOOK(devmemHookCuDestroy));
+  add("mgpuModuleGetFunction", DEVMEM_HOOK(devmemHookMgpuGetFunction),
+      {setHandler});
+  add("mgpuStreamCreate", DEVMEM_HOOK(devmemHookMgpuStreamCreate),
+      {setHandler});
+  add("mgpuStreamDestroy", DEVMEM_HOOK(devmemHookMgpuStreamDestroy));
+  return hooks;
+}

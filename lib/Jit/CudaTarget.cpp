@@ -1,0 +1,90 @@
+//===- CudaTarget.cpp - Programs that run on CUDA -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CudaTarget.h"
+
+#include "devmem/Jit/CudaHooks.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Target/LLVM/NVVM/Utils.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+static bool hasLibdevice() {
+  StringRef toolkit = NVVM::getCUDAToolkitPath();
+  return !toolkit.empty() &&
+         llvm::sys::fs::exists(toolkit + "/nvvm/libdevice/libdevice.10.bc");
+}
+
+static bool isDriverCall(StringRef symbol) {
+  return symbol.consume_front("cu") && !symbol.empty() &&
+         llvm::isUpper(symbol.front());
+}
+
+/// It is installed beside the runtime.
+static std::string getMgpuLibrary() {
+  SmallString<256> path;
+  if (Dl_info info; dladdr(reinterpret_cast<void *>(&devmemPoolAlloc), &info))
+    path = llvm::sys::path::parent_path(info.dli_fname);
+  llvm::sys::path::append(path, "libdevmem_mgpu.so");
+  return std::string(path);
+}
+
+namespace {
+class CudaTarget final : public JitTarget {
+public:
+  StringRef getName() const override { return "cuda"; }
+
+  FailureOr<std::string> getMemoryPipeline(ModuleOp module,
+                                           StringRef options) const override {
+    mapLinalgToKernels(module, hasLibdevice());
+    return ("canonicalize,devmem-cuda-pipeline{" + options + "}").str();
+  }
+
+  /// PTX needs no toolkit: the driver compiles it for the device at hand.
+  std::string getDevicePipeline(ModuleOp module) const override {
+    WalkResult walk = module.walk([](Operation *op) {
+      return isa_and_present<gpu::GPUDialect>(op->getDialect())
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    });
+    if (!walk.wasInterrupted())
+      return {};
+    return "gpu-launch-sink-index-computations,"
+           "gpu-lower-to-nvvm-pipeline{cubin-format=isa cubin-chip=sm_70}";
+  }
+
+  std::vector<::devmem::jit::Hook> getHooks() const override {
+    return ::devmem::jit::getCudaHooks();
+  }
+
+  ::devmem::jit::WaitForDevices getWaitForDevices() const override {
+    return ::devmem::jit::waitForCudaDevices;
+  }
+
+  StringRef explainMissing(StringRef symbol) const override {
+    return isDriverCall(symbol) ? "no CUDA driver, or one older than 12.0: "
+                                : "";
+  }
+
+  std::vector<std::string> getLibrariesFor(StringRef symbol) const override {
+    if (symbol.starts_with("mgpu") || symbol.starts_with("devmemMgpu"))
+      return {getMgpuLibrary()};
+    if (isDriverCall(symbol))
+      return {"libcuda.so.1"};
+    return {};
+  }
+};
+} // namespace
+
+const JitTarget &mlir::devmem::getCudaTarget() {
+  static const CudaTarget target;
+  return target;
+}

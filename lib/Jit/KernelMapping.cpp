@@ -1,0 +1,104 @@
+//===- KernelMapping.cpp - Linalg ops become kernels ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Upstream's mapping of parallel loops gives each block one thread, and fails
+// at run time when a second or third loop passes the grid's limit of 65,535.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CudaTarget.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
+
+using namespace mlir;
+
+static constexpr int64_t kBlockSize = 256;
+
+static bool canMap(linalg::LinalgOp op, bool hasLibdevice) {
+  if (!op.hasPureBufferSemantics() || !op.getNumLoops() ||
+      !linalg::isParallelIterator(op.getIteratorTypesArray().front()) ||
+      op->getParentOfType<gpu::LaunchOp>() ||
+      op->getParentOfType<gpu::GPUModuleOp>())
+    return false;
+  // A kernel's threads must not share an output element, as a loop's may.
+  for (OpOperand &output : op.getDpsInitsMutable())
+    for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
+      if (linalg::isParallelIterator(kind) &&
+          !op.getMatchingIndexingMap(&output).isFunctionOfDim(loop))
+        return false;
+  return llvm::all_of(*op.getBlock(), [&](Operation &inner) {
+    StringRef dialect = inner.getName().getDialectNamespace();
+    return dialect == "arith" || dialect == "linalg" || dialect == "index" ||
+           isa<memref::LoadOp, affine::AffineApplyOp>(inner) ||
+           (dialect == "math" && hasLibdevice);
+  });
+}
+
+/// `loop` counts from 0 in steps of 1.
+static void mapLoop(scf::ParallelOp loop) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Value one = arith::ConstantIndexOp::create(b, 1);
+  Value blockSize = arith::ConstantIndexOp::create(b, kBlockSize);
+  Value total = one;
+  for (Value extent : loop.getUpperBound())
+    total = b.createOrFold<arith::MulIOp>(total, extent);
+  Value blocks = b.createOrFold<arith::DivUIOp>(
+      b.createOrFold<arith::AddIOp>(
+          total, arith::ConstantIndexOp::create(b, kBlockSize - 1)),
+      blockSize);
+  auto launch = gpu::LaunchOp::create(b, blocks, one, one, blockSize, one, one);
+
+  b.setInsertionPointToStart(&launch.getBody().front());
+  Value thread = arith::AddIOp::create(
+      b, arith::MulIOp::create(b, launch.getBlockIds().x, blockSize),
+      launch.getThreadIds().x);
+  auto guard = scf::IfOp::create(
+      b, arith::CmpIOp::create(b, arith::CmpIPredicate::ult, thread, total));
+  gpu::TerminatorOp::create(b);
+
+  b.setInsertionPoint(guard.thenYield());
+  for (auto [variable, extent] : llvm::reverse(
+           llvm::zip_equal(loop.getInductionVars(), loop.getUpperBound()))) {
+    variable.replaceAllUsesWith(arith::RemUIOp::create(b, thread, extent));
+    thread = arith::DivUIOp::create(b, thread, extent);
+  }
+  for (Operation &op :
+       llvm::make_early_inc_range(loop.getBody()->without_terminator()))
+    op.moveBefore(guard.thenYield());
+  loop.erase();
+}
+
+void mlir::devmem::mapLinalgToKernels(ModuleOp module, bool hasLibdevice) {
+  module.getContext()
+      ->loadDialect<affine::AffineDialect, arith::ArithDialect, gpu::GPUDialect,
+                    memref::MemRefDialect, scf::SCFDialect>();
+  SmallVector<linalg::LinalgOp> ops;
+  module.walk([&](linalg::LinalgOp op) {
+    if (canMap(op, hasLibdevice))
+      ops.push_back(op);
+  });
+  IRRewriter rewriter(module.getContext());
+  for (linalg::LinalgOp op : ops) {
+    rewriter.setInsertionPoint(op);
+    FailureOr<linalg::LinalgLoops> loops =
+        linalg::linalgOpToParallelLoops(rewriter, op);
+    if (failed(loops))
+      continue;
+    op.erase();
+    // A parallel loop may be listed once for each of its dimensions.
+    loops->erase(llvm::unique(*loops), loops->end());
+    for (Operation *loop : llvm::reverse(*loops)) {
+      auto parallel = dyn_cast<scf::ParallelOp>(loop);
+      if (loop == loops->front())
+        mapLoop(parallel);
+      else if (parallel)
+        (void)scf::parallelForToNestedFors(rewriter, parallel);
+    }
+  }
+}
