@@ -17,6 +17,9 @@ endfunction()
 add_subdirectory(fake-cuda)
 add_subdirectory(Packing)
 add_subdirectory(Runtime)
+if(DEVMEM_ENABLE_MLIR)
+  add_subdirectory(Cuda)
+endif()
 
 find_program(DEVMEM_LIT NAMES lit llvm-lit
   HINTS ${LLVM_TOOLS_BINARY_DIR} /usr/lib/llvm-22/bin REQUIRED)

@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""Compile the CUDA tests and the benchmark into a folder that needs only the NVIDIA driver."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+INPUTS = ROOT / "test/Cuda/Inputs"
+PROGRAMS = ["synchronous", "tokens", "two-streams", "token-loop", "forms", "staging"]
+POOLS = ["caching", "native", "none"]
+# With the size of each.
+MODELS = {"mlp": 2, "resnet": 1, "transformer": 1, "dynamic": 1, "solver": 16}
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    source: str
+    flags: list[str]
+    expected: list[str]
+
+
+def run(*command: str | Path, stdin: str = "") -> str:
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    if result.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def self_checking(name: str, source: str, *flags: str) -> Test:
+    expected = " ".join(re.findall(r"^// expect: (.*)", source, re.M)).split()
+    return Test(name, source, list(flags), expected)
+
+
+def find_tests(devmem_run: Path, wanted: re.Pattern[str]) -> Iterator[Test]:
+    suite = (INPUTS / "conformance.mlir").read_text()
+    yield self_checking("conformance-caching", suite, "--pool=none")
+    yield self_checking("conformance-naive", suite.replace(" caching ", " naive "), "--pool=none")
+    native = run("sed", "-f", INPUTS / "native-pools.sed", stdin=suite)
+    yield self_checking("conformance-native", native, "--pool=none")
+
+    sources = {name: (INPUTS / f"{name}.mlir").read_text() for name in PROGRAMS}
+    sources["random-streams"] = run(sys.executable, INPUTS / "random_streams.py", "1", "12")
+    for name, source in sources.items():
+        for pool in POOLS:
+            yield self_checking(f"{name}-{pool}", source, f"--pool={pool}")
+        yield self_checking(f"{name}-unplanned", source, "--plan=false")
+
+    for model, size in MODELS.items():
+        if not wanted.search(model):
+            continue
+        source = run(sys.executable, ROOT / "examples/models.py", model, f"--size={size}")
+        words = run(devmem_run, "--target=stock", stdin=source).split()
+        # A sum and a hash take turns. A GPU may round differently, and so change the hash.
+        yield Test(model, source, [], ["*" if i % 2 else f"~{w}" for i, w in enumerate(words)])
+
+
+def compile_test(test: Test, build: Path, llvm: Path, bundle: Path) -> None:
+    lower = [build / "bin/devmem-run", "--target=cuda", "--emit=llvm", *test.flags]
+    ir = run(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=run(*lower, stdin=test.source))
+    program = bundle / "tests" / test.name
+    # The fake has the driver's name and symbols, so it serves as a link stub.
+    libraries = [f"-L{bundle}/lib", "-ldevmem_mgpu", "-ldevmem_runtime", "-lm"]
+    run(
+        llvm / "clang",
+        *["-O1", "-s", "-Wno-override-module", "-xir", "-", "-xnone", "-o", program],
+        ROOT / "test/Conversion/Inputs/print.c",
+        *[INPUTS / "main.c", "-Wl,--wrap=main"],
+        build / "test/fake-cuda/libcuda.so.1",
+        *libraries,
+        stdin=ir,
+    )
+    program.with_suffix(".expected").write_text("\n".join(test.expected) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="the build folder")
+    parser.add_argument("--output", type=Path, help="default: gpu-bundle in the build folder")
+    parser.add_argument("--only", type=re.compile, default="", help="a pattern of test names")
+    args = parser.parse_args()
+    build: Path = args.build.resolve()
+    bundle: Path = args.output or build / "gpu-bundle"
+    cache = re.search(
+        r"^DEVMEM_FILECHECK:\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M
+    )
+    if not cache:
+        sys.exit(f"{build} was configured without the tests")
+    llvm = Path(cache[1]).resolve().parent
+
+    for folder in ("lib", "tests"):
+        (bundle / folder).mkdir(parents=True, exist_ok=True)
+    for expected in bundle.glob("tests/*.expected"):
+        expected.with_suffix("").unlink(missing_ok=True)
+        expected.unlink()
+    for pattern in ("libdevmem_runtime.so*", "libdevmem_mgpu.so*"):
+        for library in (build / "lib").glob(pattern):
+            shutil.copy(library, bundle / "lib")
+    shutil.copy(build / "bin/cuda-bench", bundle)
+    shutil.copy(Path(__file__).with_name("run"), bundle)
+
+    tests = [t for t in find_tests(build / "bin/devmem-run", args.only) if args.only.search(t.name)]
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda test: compile_test(test, build, llvm, bundle), tests))
+    size = sum(file.stat().st_size for file in bundle.rglob("*") if file.is_file())
+    print(f"{bundle} has {len(tests)} tests in {size / 2**20:.1f} MiB; `run` in it starts them.")
+
+
+if __name__ == "__main__":
+    main()
