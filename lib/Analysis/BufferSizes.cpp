@@ -8,6 +8,7 @@
 
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -38,9 +39,10 @@ static std::optional<Monomial> multiply(Monomial a, const Monomial &b) {
   return a;
 }
 
-BufferSizes::BufferSizes(Operation *function, const ProgramOrder &order)
-    : order(order), layout(DataLayout::closest(function)) {
-  function->walk([&](BoundOp bound) {
+BufferSizes::BufferSizes(const BufferFlow &flow)
+    : order(flow.getOrder()), calls(flow.getCalls()),
+      layout(DataLayout::closest(flow.getFunction())) {
+  flow.getFunction()->walk([&](BoundOp bound) {
     Monomial input = resolve(bound.getInput(), 0);
     // A budget is a limit on the program, and no estimate of what it needs.
     if (!bound.getLimit() && input.coefficient == 1 &&
@@ -129,7 +131,42 @@ Monomial BufferSizes::resolveDimension(Value memref, unsigned dimension,
     if (product)
       return *product;
   }
+  if (isa_and_present<func::CallOp>(op))
+    return resolveCallResult(cast<OpResult>(memref), dimension, depth);
   return getSymbol(memref, dimension);
+}
+
+Monomial BufferSizes::resolveCallResult(OpResult result, unsigned dimension,
+                                        unsigned depth) {
+  // Recursion finds the entry that is made here, and ends.
+  Monomial opaque = getSymbol(result, dimension);
+  auto [known, isNew] =
+      resolvedResults.try_emplace({result, dimension}, opaque);
+  if (!isNew)
+    return known->second;
+  auto call = cast<func::CallOp>(result.getOwner());
+  Calls::Node *node = calls.getCallee(call);
+  FunctionOpInterface callee = node ? node->function : nullptr;
+  if (!callee || !callee.getFunctionBody().hasOneBlock() ||
+      !isa<func::ReturnOp>(callee.front().back()))
+    return opaque;
+
+  Monomial inner = resolveDimension(
+      callee.front().back().getOperand(result.getResultNumber()), dimension,
+      depth);
+  std::optional<Monomial> outer = Monomial{inner.coefficient, {}};
+  for (unsigned symbol : inner.symbols) {
+    auto [value, innerDimension] = symbols[symbol];
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (!outer || !argument || argument.getOwner() != &callee.front())
+      return opaque;
+    Value passed = call.getOperand(argument.getArgNumber());
+    outer =
+        multiply(*outer, innerDimension == kIndexValue
+                             ? resolve(passed, depth)
+                             : resolveDimension(passed, innerDimension, depth));
+  }
+  return resolvedResults[{result, dimension}] = outer.value_or(opaque);
 }
 
 std::optional<Monomial> BufferSizes::getBytes(AllocOp alloc) {

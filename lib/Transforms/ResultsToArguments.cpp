@@ -37,8 +37,7 @@ public:
   ResultRewriter(Calls::Node &node, ModuleBuffers &buffers, bool infersFrees)
       : node(node), function(cast<func::FuncOp>(*node.function)),
         flow(buffers.getFlow(function)), summary(buffers.getSummary(function)),
-        sizes(function, flow.getOrder()), infersFrees(infersFrees),
-        builder(function.getBody()) {}
+        sizes(flow), infersFrees(infersFrees), builder(function.getBody()) {}
 
   LogicalResult run() {
     SmallVector<Output> outputs;

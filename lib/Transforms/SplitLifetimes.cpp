@@ -180,6 +180,36 @@ static SmallVector<ArrayRef<Step>> findPieces(const History &history) {
 }
 
 namespace {
+/// Tells whether any work lies between two ops of a block. Preparing another
+/// buffer is none, or a second run would shuffle the preparations again.
+class Distances {
+public:
+  bool areAdjacent(Operation *op, Operation *next) {
+    if (counted.insert(op->getBlock()).second)
+      count(*op->getBlock());
+    return workBefore.at(op) == workBefore.at(next);
+  }
+
+  /// `op` must be no work itself.
+  void moveBefore(Operation *op, Operation *next) {
+    op->moveBefore(next);
+    workBefore[op] = workBefore.at(next);
+  }
+
+private:
+  void count(Block &block) {
+    unsigned work = 0;
+    for (Operation &op : block) {
+      workBefore[&op] = work;
+      work +=
+          !isAllocation(&op) && !isFillLike(&op) && !isMemoryEffectFree(&op);
+    }
+  }
+
+  DenseSet<Block *> counted;
+  DenseMap<Operation *, unsigned> workBefore;
+};
+
 /// Gives a piece its own allocation and views, each just before its first use.
 class PieceRewriter {
 public:
@@ -272,25 +302,13 @@ struct SplitLifetimesPass
 
   static bool split(ArrayRef<History> histories) {
     bool changed = false;
+    Distances distances;
     for (const History &history : histories)
-      changed |= split(history);
+      changed |= split(history, distances);
     return changed;
   }
 
-  /// Whether only other buffers' preparations lie between `op` and `next`.
-  static bool isJustBefore(Operation *op, Operation *next) {
-    constexpr unsigned kMaxDistance = 16;
-    for (unsigned distance = 0; distance < kMaxDistance; ++distance) {
-      op = op->getNextNode();
-      if (!op || op == next)
-        return true;
-      if (!isAllocation(op) && !isMemoryEffectFree(op) && !isFillLike(op))
-        return false;
-    }
-    return false;
-  }
-
-  static bool split(const History &history) {
+  static bool split(const History &history, Distances &distances) {
     if (history.steps.empty())
       return false;
     SmallVector<ArrayRef<Step>> pieces = findPieces(history);
@@ -304,12 +322,14 @@ struct SplitLifetimesPass
         deadFills.push_back(fill);
         piece = {};
         changed = true;
-      } else if (piece[1].op && !isJustBefore(fill, piece[1].op)) {
-        fill->moveBefore(piece[1].op);
+      } else if (piece[1].op && !distances.areAdjacent(fill, piece[1].op)) {
+        distances.moveBefore(fill, piece[1].op);
         changed = true;
       }
     }
-    if (!changed && isJustBefore(history.allocation, history.steps.front().op))
+    Operation *first = history.steps.front().op;
+    if (!changed &&
+        (!first || distances.areAdjacent(history.allocation, first)))
       return false;
 
     for (ArrayRef<Step> &piece : pieces)

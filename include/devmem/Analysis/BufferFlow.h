@@ -71,6 +71,7 @@ public:
              SummaryFn summarizeCall);
 
   FunctionOpInterface getFunction() const { return function; }
+  const Calls &getCalls() const { return calls; }
   const ProgramOrder &getOrder() const { return order; }
   const StreamOrder &getStreamOrder() const { return streamOrder; }
   /// Every memref value, in program order.

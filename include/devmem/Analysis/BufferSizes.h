@@ -7,7 +7,7 @@
 #ifndef DEVMEM_ANALYSIS_BUFFERSIZES_H
 #define DEVMEM_ANALYSIS_BUFFERSIZES_H
 
-#include "devmem/Analysis/ProgramOrder.h"
+#include "devmem/Analysis/BufferFlow.h"
 #include "devmem/Dialect/Devmem.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"
@@ -31,7 +31,7 @@ struct Monomial {
 /// can, so that sizes can be compared, bounded, and computed early.
 class BufferSizes {
 public:
-  BufferSizes(Operation *function, const ProgramOrder &order);
+  explicit BufferSizes(const BufferFlow &flow);
 
   const DataLayout &getDataLayout() const { return layout; }
 
@@ -68,6 +68,8 @@ private:
 
   Monomial resolve(OpFoldResult extent, unsigned depth);
   Monomial resolveDimension(Value memref, unsigned dimension, unsigned depth);
+  Monomial resolveCallResult(OpResult result, unsigned dimension,
+                             unsigned depth);
   Monomial getSymbol(Value value, int64_t dimension);
   bool isNonNegative(const Monomial &monomial) const;
   std::optional<int64_t> proveUpperBound(unsigned symbol);
@@ -76,10 +78,12 @@ private:
                     IRMapping &copies) const;
 
   const ProgramOrder &order;
+  const Calls &calls;
   DataLayout layout;
   SmallVector<Symbol> symbols;
   DenseMap<Symbol, unsigned> symbolIds;
   DenseMap<Value, Monomial> resolved;
+  DenseMap<Symbol, Monomial> resolvedResults;
   DenseMap<unsigned, SmallVector<BoundOp, 1>> declaredBounds;
   DenseMap<unsigned, std::optional<int64_t>> provedBounds;
   DenseMap<Value, unsigned> readyPositions;

@@ -9,6 +9,7 @@
 #include "../Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <map>
 
@@ -23,12 +24,19 @@ public:
       : builder(builder), loc(loc), layout(layout) {}
 
   /// Computes the terms, and fails at run time unless every sum of them fits.
-  void createTerms(const BufferSizes &sizes, unsigned position) {
+  void createTerms(const Arena &arena, const BufferSizes &sizes,
+                   unsigned position) {
     IRMapping copies;
     DenseMap<unsigned, Value> symbols;
     terms.emplace_back();
     for (size_t index = 1; index < layout.terms.size(); ++index) {
       const Monomial &term = layout.terms[index];
+      // A failure names the first buffer that has such a size.
+      const Slot *slot = *llvm::find_if(arena.slots, [&](const Slot *slot) {
+        return slot->bytes.symbols == term.symbols;
+      });
+      llvm::SaveAndRestore<Location> blame(
+          loc, slot->buffers.front().alloc->getLoc());
       SmallVector<Value> factors;
       for (unsigned symbol : term.symbols) {
         Value &factor = symbols[symbol];
@@ -126,7 +134,7 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   OpBuilder builder(arena.begin);
   Location loc = example.getLoc();
   ExtentBuilder extents(builder, loc, layout);
-  extents.createTerms(plan.sizes, plan.order.getSpan(arena.begin).first);
+  extents.createTerms(arena, plan.sizes, plan.order.getSpan(arena.begin).first);
   SmallVector<Value> dynamicSize;
   if (!arena.isStatic())
     dynamicSize.push_back(extents.get(layout.bytes));

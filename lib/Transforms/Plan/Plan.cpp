@@ -33,14 +33,17 @@ static constexpr unsigned kMaxHoistedResults = 16;
 /// one by one. Where all of a group is static, and so bound for arenas, they go
 /// together. Returns whether any did.
 static bool takeOverFrees(ArrayRef<FreeGroup> groups) {
-  auto isStatic = [](Operation *op) {
+  auto isBoundForArena = [](Operation *op) {
     auto alloc = dyn_cast<AllocOp>(op);
-    return alloc && alloc.getType().hasStaticShape();
+    // What is only ever viewed and freed is an arena already.
+    return alloc && alloc.getType().hasStaticShape() &&
+           !llvm::all_of(alloc->getUsers(),
+                         llvm::IsaPred<memref::ViewOp, DeallocOp>);
   };
   bool changed = false;
   for (const FreeGroup &group : groups) {
     if (group.isSimple || group.frees.empty() || !canInferFrees(group) ||
-        !llvm::all_of(group.allocations, isStatic))
+        !llvm::all_of(group.allocations, isBoundForArena))
       continue;
     replaceFreesByInference(group);
     changed = true;
@@ -52,7 +55,7 @@ static bool takeOverFrees(ArrayRef<FreeGroup> groups) {
 /// whether there are any.
 static bool hoistReturnedBuffers(const BufferFlow &flow, Calls::Node &node) {
   const ProgramOrder &order = flow.getOrder();
-  BufferSizes sizes(node.function, order);
+  BufferSizes sizes(flow);
   SmallVector<AllocOp> returned;
   for (Operation *op : flow.getAllocations()) {
     auto alloc = dyn_cast<AllocOp>(op);

@@ -100,7 +100,7 @@ bool mlir::devmem::rotateSlots(const BufferFlow &flow) {
     if (!alloc || !getCarryingLoop(alloc, flow))
       continue;
     if (!sizes)
-      sizes.emplace(flow.getFunction(), flow.getOrder());
+      sizes.emplace(flow);
     if (std::optional<Rotation> rotation = findRotation(alloc, flow, *sizes))
       rotations.push_back(std::move(*rotation));
   }

@@ -48,8 +48,7 @@ struct UnplannedBuffer {
 /// What the steps of planning one function share.
 struct FunctionPlan {
   FunctionPlan(const BufferFlow &flow, const PlanPassOptions &options)
-      : flow(flow), order(flow.getOrder()), options(options),
-        sizes(flow.getFunction(), order) {}
+      : flow(flow), order(flow.getOrder()), options(options), sizes(flow) {}
 
   const BufferFlow &flow;
   const ProgramOrder &order;

@@ -1,0 +1,124 @@
+// RUN: devmem-opt %s --devmem-import --devmem-plan | FileCheck %s
+// RUN: devmem-opt %s --devmem-import --devmem-plan=in-place=false | FileCheck %s --check-prefix=OFF
+// RUN: devmem-run %s --fail-on-leak | FileCheck %s --check-prefix=OUT --match-full-lines
+
+!buf = memref<8x8xi32>
+#same = affine_map<(i, j) -> (i, j)>
+#swap = affine_map<(i, j) -> (j, i)>
+#elementwise = {indexing_maps = [#same, #same], iterator_types = ["parallel", "parallel"]}
+
+// Sets [i, j] to 8i + j.
+func.func private @count(%m: !buf) {
+  linalg.generic {indexing_maps = [#same], iterator_types = ["parallel", "parallel"]} outs(%m : !buf) {
+  ^bb0(%o: i32):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %n = affine.apply affine_map<(i, j) -> (8 * i + j)>(%i, %j)
+    %v = arith.index_cast %n : index to i32
+    linalg.yield %v : i32
+  }
+  return
+}
+func.func private @show(%m: !buf) {
+  %c1 = arith.constant 1 : index
+  %c7 = arith.constant 7 : index
+  %v = memref.load %m[%c7, %c1] : !buf
+  vector.print %v : i32
+  return
+}
+
+// CHECK-LABEL: @chain
+// CHECK: devmem.alloc {{.*}} : memref<256xi8>
+// CHECK-NOT: memref.copy
+// OFF-LABEL: @chain
+// OFF: devmem.alloc {{.*}} : memref<512xi8>
+// OFF: memref.copy
+// OUT: 114
+func.func @chain() {
+  %a = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  %float = memref.alloc() : memref<8x8xf32>
+  linalg.copy ins(%a : !buf) outs(%float : memref<8x8xf32>)
+  %b = memref.alloc() : !buf
+  linalg.add ins(%float, %float : memref<8x8xf32>, memref<8x8xf32>) outs(%float : memref<8x8xf32>)
+  linalg.copy ins(%float : memref<8x8xf32>) outs(%b : !buf)
+  %c = memref.alloc() : !buf
+  memref.copy %b, %c : !buf to !buf
+  call @show(%c) : (!buf) -> ()
+  return
+}
+
+// CHECK-LABEL: @also_read_transposed
+// CHECK: devmem.alloc {{.*}} : memref<512xi8>
+// OUT-NEXT: 72
+func.func @also_read_transposed() {
+  %a = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  %b = memref.alloc() : !buf
+  linalg.generic {indexing_maps = [#same, #swap, #same], iterator_types = ["parallel", "parallel"]}
+      ins(%a, %a : !buf, !buf) outs(%b : !buf) {
+  ^bb0(%x: i32, %y: i32, %o: i32):
+    %sum = arith.addi %x, %y : i32
+    linalg.yield %sum : i32
+  }
+  call @show(%b) : (!buf) -> ()
+  return
+}
+
+// CHECK-LABEL: @read_by_the_body
+// CHECK: devmem.alloc {{.*}} : memref<512xi8>
+// OUT-NEXT: 58
+func.func @read_by_the_body() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %a = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  %b = memref.alloc() : !buf
+  linalg.generic #elementwise ins(%a : !buf) outs(%b : !buf) {
+  ^bb0(%x: i32, %o: i32):
+    %y = memref.load %a[%c0, %c1] : !buf
+    %sum = arith.addi %x, %y : i32
+    linalg.yield %sum : i32
+  }
+  call @show(%b) : (!buf) -> ()
+  return
+}
+
+// CHECK-LABEL: @wider_elements
+// CHECK: devmem.alloc {{.*}} : memref<320xi8>
+// OUT-NEXT: 57
+func.func @wider_elements() {
+  %a = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  %narrow = memref.alloc() : memref<8x8xi8>
+  linalg.copy ins(%a : !buf) outs(%narrow : memref<8x8xi8>)
+  %b = memref.alloc() : !buf
+  linalg.copy ins(%narrow : memref<8x8xi8>) outs(%b : !buf)
+  call @show(%b) : (!buf) -> ()
+  return
+}
+
+// The input is needed again in the next iteration.
+// CHECK-LABEL: @in_a_loop
+// CHECK: devmem.alloc {{.*}} : memref<512xi8>
+// OUT-NEXT: 114
+// OUT-NEXT: 114
+func.func @in_a_loop() {
+  %a = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  affine.for %i = 0 to 2 {
+    %b = memref.alloc() : !buf
+    linalg.add ins(%a, %a : !buf, !buf) outs(%b : !buf)
+    func.call @show(%b) : (!buf) -> ()
+  }
+  return
+}
+
+func.func @main() {
+  call @chain() : () -> ()
+  call @also_read_transposed() : () -> ()
+  call @read_by_the_body() : () -> ()
+  call @wider_elements() : () -> ()
+  call @in_a_loop() : () -> ()
+  return
+}

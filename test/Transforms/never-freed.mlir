@@ -1,0 +1,39 @@
+// RUN: devmem-opt %s --allow-unregistered-dialect --split-input-file --verify-diagnostics \
+// RUN:   --devmem-import --devmem-place | FileCheck %s --implicit-check-not=dealloc --implicit-check-not=inferred
+
+// CHECK-LABEL: @stored
+func.func @stored(%box: memref<memref<4xf32>>) {
+  // expected-warning @below {{this buffer is never freed, because it escapes to an op that may keep it}}
+  %b = memref.alloc() : memref<4xf32>
+  // expected-note @below {{from here on}}
+  memref.store %b, %box[] : memref<memref<4xf32>>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @never_awaited
+func.func @never_awaited(%v: f32) -> !async.token {
+  // expected-warning @below {{this buffer is never freed, because asynchronous work may still be using it}}
+  %b = memref.alloc() : memref<f32>
+  %token = async.execute {
+    // expected-note @below {{from here on}}
+    memref.store %v, %b[] : memref<f32>
+    async.yield
+  }
+  return %token : !async.token
+}
+
+// -----
+
+// CHECK-LABEL: @closure
+func.func @closure(%v: f32) {
+  // expected-warning @below {{this buffer is never freed, because it escapes to an op that may keep it}}
+  %b = memref.alloc() : memref<f32>
+  "test.later"() ({
+    // expected-note @below {{from here on}}
+    memref.store %v, %b[] : memref<f32>
+    "test.end"() : () -> ()
+  }) : () -> ()
+  return
+}

@@ -1,0 +1,53 @@
+// RUN: devmem-opt %s --devmem-memref-pipeline | FileCheck %s --check-prefix=OFF
+// RUN: devmem-opt %s --devmem-memref-pipeline=reorder=true | FileCheck %s
+// RUN: devmem-run %s --fail-on-leak --pipeline-options=reorder=true \
+// RUN:   | FileCheck %s --check-prefix=OUT --match-full-lines
+
+!wide = memref<1024xi32>
+
+// Two independent chains, written breadth first.
+// OFF-LABEL: @independent
+// OFF: memref.alloc() {{.*}} : memref<8192xi8>
+// CHECK-LABEL: @independent
+// CHECK: memref.alloc() {{.*}} : memref<4096xi8>
+func.func @independent(%in: memref<i32>, %out: memref<i32>) {
+  %a = memref.alloc() : !wide
+  %b = memref.alloc() : !wide
+  linalg.broadcast ins(%in : memref<i32>) outs(%a : !wide) dimensions = [0]
+  %k2 = arith.constant 2 : i32
+  %v = memref.load %in[] : memref<i32>
+  %w = arith.muli %v, %k2 : i32
+  linalg.fill ins(%w : i32) outs(%b : !wide)
+  linalg.dot ins(%a, %a : !wide, !wide) outs(%out : memref<i32>)
+  linalg.dot ins(%b, %b : !wide, !wide) outs(%out : memref<i32>)
+  return
+}
+
+// The arguments may be one buffer, so both reads of %in precede both writes.
+// CHECK-LABEL: @arguments_may_alias
+// CHECK: memref.alloc() {{.*}} : memref<8192xi8>
+func.func @arguments_may_alias(%in: memref<i32>, %out: memref<i32>) {
+  %a = memref.alloc() : !wide
+  %b = memref.alloc() : !wide
+  linalg.broadcast ins(%in : memref<i32>) outs(%a : !wide) dimensions = [0]
+  linalg.broadcast ins(%in : memref<i32>) outs(%b : !wide) dimensions = [0]
+  linalg.dot ins(%a, %a : !wide, !wide) outs(%out : memref<i32>)
+  linalg.dot ins(%b, %b : !wide, !wide) outs(%out : memref<i32>)
+  return
+}
+
+// OUT:      5121
+// OUT-NEXT: 2049
+func.func @main() {
+  %k1 = arith.constant 1 : i32
+  %x = memref.alloca() : memref<i32>
+  memref.store %k1, %x[] : memref<i32>
+  call @independent(%x, %x) : (memref<i32>, memref<i32>) -> ()
+  %v = memref.load %x[] : memref<i32>
+  vector.print %v : i32
+  memref.store %k1, %x[] : memref<i32>
+  call @arguments_may_alias(%x, %x) : (memref<i32>, memref<i32>) -> ()
+  %w = memref.load %x[] : memref<i32>
+  vector.print %w : i32
+  return
+}

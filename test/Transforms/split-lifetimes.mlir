@@ -1,0 +1,95 @@
+// RUN: devmem-opt %s --devmem-split-lifetimes | FileCheck %s
+// RUN: devmem-run %s --fail-on-leak | FileCheck %s --check-prefix=OUT --match-full-lines
+
+!buf = memref<16xi32>
+func.func private @show(%m: !buf) {
+  %c15 = arith.constant 15 : index
+  %v = memref.load %m[%c15] : !buf
+  vector.print %v : i32
+  return
+}
+
+// The last piece keeps the free.
+// CHECK-LABEL: @overwritten
+// CHECK: %[[A:.*]] = memref.alloc() {devmem.inferred}
+// CHECK: call @show(%[[A]])
+// CHECK: %[[B:.*]] = memref.alloc() :
+// CHECK: call @show(%[[B]])
+// CHECK: memref.dealloc %[[B]]
+// OUT:      1
+// OUT-NEXT: 2
+func.func @overwritten(%k1: i32, %k2: i32) {
+  %a = memref.alloc() : !buf
+  %square = memref.expand_shape %a [[0, 1]] output_shape [4, 4] : !buf into memref<4x4xi32>
+  linalg.fill ins(%k1 : i32) outs(%square : memref<4x4xi32>)
+  call @show(%a) : (!buf) -> ()
+  linalg.fill ins(%k2 : i32) outs(%square : memref<4x4xi32>)
+  call @show(%a) : (!buf) -> ()
+  memref.dealloc %a : !buf
+  return
+}
+
+// CHECK-LABEL: @partly_overwritten
+// CHECK: memref.alloc
+// CHECK-NOT: memref.alloc(
+// OUT-NEXT: 1
+func.func @partly_overwritten(%k1: i32, %k2: i32) {
+  %a = memref.alloc() : !buf
+  linalg.fill ins(%k1 : i32) outs(%a : !buf)
+  %half = memref.subview %a[0] [8] [1] : !buf to memref<8xi32>
+  linalg.fill ins(%k2 : i32) outs(%half : memref<8xi32>)
+  call @show(%a) : (!buf) -> ()
+  memref.dealloc %a : !buf
+  return
+}
+
+// CHECK-LABEL: @alias_sees_the_new_contents
+// CHECK: memref.alloc
+// CHECK-NOT: memref.alloc(
+// OUT-NEXT: 2
+func.func @alias_sees_the_new_contents(%k1: i32, %k2: i32) {
+  %a = memref.alloc() : !buf
+  %other = memref.alloca() : !buf
+  linalg.fill ins(%k1 : i32) outs(%a : !buf)
+  %yes = arith.cmpi ne, %k1, %k2 : i32
+  %alias = arith.select %yes, %a, %other : !buf
+  linalg.fill ins(%k2 : i32) outs(%a : !buf)
+  call @show(%alias) : (!buf) -> ()
+  memref.dealloc %a : !buf
+  return
+}
+
+// Only the first copy is of a fill.
+// CHECK-LABEL: @copy_of_a_fill
+// CHECK:      %[[B:.*]] = memref.alloc
+// CHECK-NEXT: linalg.fill ins(%arg0 : i32) outs(%[[B]]
+// CHECK-NEXT: call @show(%[[B]])
+// CHECK-NEXT: %[[A:.*]] = memref.alloc
+// CHECK-NEXT: linalg.fill ins(%arg0 : i32) outs(%[[A]]
+// CHECK:      memref.copy %[[A]]
+// OUT-NEXT: 1
+// OUT-NEXT: 2
+func.func @copy_of_a_fill(%k1: i32, %k2: i32) {
+  %c15 = arith.constant 15 : index
+  %a = memref.alloc() : !buf
+  linalg.fill ins(%k1 : i32) outs(%a : !buf)
+  %b = memref.alloc() : !buf
+  memref.copy %a, %b : !buf to !buf
+  call @show(%b) : (!buf) -> ()
+  memref.store %k2, %a[%c15] : !buf
+  memref.copy %a, %b : !buf to !buf
+  call @show(%b) : (!buf) -> ()
+  memref.dealloc %a : !buf
+  memref.dealloc %b : !buf
+  return
+}
+
+func.func @main() {
+  %k1 = arith.constant 1 : i32
+  %k2 = arith.constant 2 : i32
+  call @overwritten(%k1, %k2) : (i32, i32) -> ()
+  call @partly_overwritten(%k1, %k2) : (i32, i32) -> ()
+  call @alias_sees_the_new_contents(%k1, %k2) : (i32, i32) -> ()
+  call @copy_of_a_fill(%k1, %k2) : (i32, i32) -> ()
+  return
+}
