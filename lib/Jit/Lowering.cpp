@@ -9,6 +9,7 @@
 #include "Guards.h"
 #include "devmem/InitAll.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
@@ -124,6 +125,24 @@ static void expandStridedCopies(ModuleOp module) {
   });
 }
 
+/// Upstream puts a parallel loop's body in a `memref.alloca_scope`, which must
+/// stay one block and so cannot outlast the lowering of loops inside it.
+static void expandAllocaScopes(ModuleOp module) {
+  module.getContext()->loadDialect<LLVM::LLVMDialect>();
+  module.walk([](memref::AllocaScopeOp scope) {
+    IRRewriter rewriter(scope);
+    Block *body = &scope.getBodyRegion().front();
+    Operation *exit = body->getTerminator();
+    Value stack = LLVM::StackSaveOp::create(
+        rewriter, scope.getLoc(),
+        LLVM::LLVMPointerType::get(scope.getContext()));
+    rewriter.inlineBlockBefore(body, scope);
+    LLVM::StackRestoreOp::create(rewriter, scope.getLoc(), stack);
+    rewriter.replaceOp(scope, exit->getOperands());
+    rewriter.eraseOp(exit);
+  });
+}
+
 LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
                                        bool forExecutable) const {
   llvm::SmallDenseSet<StringRef, 16> dialects;
@@ -154,7 +173,10 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
                    "convert-vector-to-scf,") +
               when(dialects.contains("complex"),
                    "convert-complex-to-standard,") +
-              "expand-strided-metadata,lower-affine,convert-scf-to-cf")))
+              "expand-strided-metadata")))
+    return failure();
+  expandAllocaScopes(module);
+  if (failed(run(module, "lower-affine,convert-scf-to-cf")))
     return failure();
   if (forExecutable)
     insertGuards(module);
