@@ -1,3 +1,3 @@
 add_devmem_library(DevmemPipelines
-  SOURCES Pipelines.cpp
+  SOURCES Once.cpp Pipelines.cpp
   LINK_LIBS DevmemConversion DevmemTransforms)

@@ -6,6 +6,7 @@
 
 #include "devmem/Pipelines/Pipelines.h"
 
+#include "Once.h"
 #include "devmem/Conversion/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -14,8 +15,10 @@ using namespace mlir::devmem;
 
 /// The passes that come before any conversion. `autoScope` is what
 /// `memref-scope=auto` means for the back end.
-static void addMemoryPasses(OpPassManager &pm, const PipelineOptions &options,
-                            PoolChoice pool, MemRefScope autoScope) {
+static void addMemoryPasses(OpPassManager &outer,
+                            const PipelineOptions &options, PoolChoice pool,
+                            MemRefScope autoScope) {
+  OpPassManager pm(ModuleOp::getOperationName());
   if (options.plan && options.splitLifetimes)
     pm.addPass(createSplitLifetimesPass());
 
@@ -50,6 +53,7 @@ static void addMemoryPasses(OpPassManager &pm, const PipelineOptions &options,
   place.alignment = options.alignment;
   place.pool = pool;
   pm.addPass(createPlacePass(place));
+  outer.addPass(createOncePass(pm));
 }
 
 void mlir::devmem::buildOpenMPPipeline(OpPassManager &pm,
@@ -71,6 +75,7 @@ void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
 }
 
 void mlir::devmem::registerDevmemPipelines() {
+  registerOncePass();
   PassPipelineRegistration<PipelineOptions>(
       "devmem-openmp-pipeline",
       "Plan and pool a bufferized program's memory, and lower it to OpenMP",
