@@ -208,8 +208,9 @@ SmallVector<Value> BufferFlow::findSurvivors(Value root) const {
   SmallVector<Value> survivors;
   for (unsigned id : findReachable(root, &Node::targets)) {
     const Node &node = nodes[id];
-    if (order.getDefinition(node.value) < position &&
-        node.lastUse >= position &&
+    bool isInUse =
+        node.lastUse >= position || hasAny(node.facts.fate, Fate::AddressTaken);
+    if (isInUse && order.getDefinition(node.value) < position &&
         dominance.properlyDominates(node.value, site))
       survivors.push_back(node.value);
   }

@@ -311,7 +311,7 @@ static std::optional<Source> findSource(Value buffer, const BufferFlow &flow) {
     return std::nullopt;
   }
   // A return may come on a path where the last use does not.
-  if (isReturned)
+  if (isReturned && source.home->isEntryBlock())
     reach.last = order.getEnd(source.home, /*position=*/~0u);
   source.ends = order.getPointsAfter(source.home, reach.last);
   source.repeats =
