@@ -42,6 +42,29 @@ static bool isInDeviceRegion(Operation *op) {
   return false;
 }
 
+bool mlir::devmem::isCalledFromOutside(FunctionOpInterface function) {
+  return !isa<func::FuncOp>(*function) || !function.isPrivate() ||
+         function->hasAttr("llvm.emit_c_interface");
+}
+
+/// Whether `op` may exchange a function value with code that we cannot see.
+static bool sharesFunctionValues(Operation *op) {
+  auto hasFunction = [](TypeRange types) {
+    return llvm::any_of(types, llvm::IsaPred<FunctionType>);
+  };
+  if (auto function = dyn_cast<FunctionOpInterface>(op))
+    return (function.isExternal() || isCalledFromOutside(function)) &&
+           (hasFunction(function.getArgumentTypes()) ||
+            hasFunction(function.getResultTypes()));
+  if (auto call = dyn_cast<CallOpInterface>(op);
+      call && Calls::isIndirect(call))
+    return !isa<func::CallIndirectOp>(op);
+  static constexpr StringLiteral kOnlyPassOn[] = {"func", "scf", "cf", "arith"};
+  return (hasFunction(op->getOperandTypes()) ||
+          hasFunction(op->getResultTypes())) &&
+         !llvm::is_contained(kOnlyPassOn, op->getName().getDialectNamespace());
+}
+
 static void addEdge(Calls::Node &caller, Calls::Node &callee) {
   caller.callees.push_back(&callee);
   callee.callers.push_back(&caller);
@@ -54,14 +77,14 @@ Calls::Calls(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (auto call = dyn_cast<CallOpInterface>(op))
       calls.push_back(call);
+    keepsFunctionValues &= !sharesFunctionValues(op);
     auto function = dyn_cast<FunctionOpInterface>(op);
     if (!function || function.isExternal())
       return;
     Node &node = nodes.emplace_back();
     nodeOf[op] = &node;
     node.function = function;
-    node.isInternal = isa<func::FuncOp>(op) && function.isPrivate() &&
-                      !op->hasAttr("llvm.emit_c_interface");
+    node.isInternal = !isCalledFromOutside(function);
     node.isDeviceCode = holdsDeviceCode(op) || isInDeviceRegion(op);
     symbolTables.insert(SymbolTable::getNearestSymbolTable(op));
   });
@@ -103,6 +126,7 @@ void Calls::findOtherUses(Operation *symbolTable) {
       SymbolTable::getSymbolUses(&symbolTable->getRegion(0));
   if (!uses) {
     // An unknown op may hide a use of any of them.
+    keepsFunctionValues = false;
     for (Operation &op : symbolTable->getRegion(0).getOps())
       if (Node *node = nodeOf.lookup(&op))
         node->isAddressTaken = true;
@@ -113,9 +137,18 @@ void Calls::findOtherUses(Operation *symbolTable) {
     if (call && dyn_cast_if_present<SymbolRefAttr>(
                     call.getCallableForCallee()) == use.getSymbolRef())
       continue;
-    if (Node *node = nodeOf.lookup(
-            symbols.lookupSymbolIn(symbolTable, use.getSymbolRef())))
+    Operation *symbol = symbols.lookupSymbolIn(symbolTable, use.getSymbolRef());
+    Node *node = nodeOf.lookup(symbol);
+    auto constant = dyn_cast<func::ConstantOp>(use.getUser());
+    if (node) {
       node->isAddressTaken = true;
+      if (constant)
+        node->constants.push_back(constant);
+      else
+        node->isNamedElsewhere = true;
+    } else if (constant) {
+      keepsFunctionValues = false;
+    }
   }
 }
 

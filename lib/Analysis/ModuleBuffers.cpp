@@ -39,7 +39,7 @@ ModuleBuffers::ModuleBuffers(Operation *module)
     const CallSummary &summary = getSummary(node->function);
     if (!(summary == old))
       revisitCallers(*node);
-    if (node->isAddressTaken && addIndirectCallee(summary))
+    if (node->isAddressTaken && addIndirectCallee(node->function))
       revisitCallers(calls.getIndirectCallee());
   }
 }
@@ -55,7 +55,39 @@ const BufferFlow &ModuleBuffers::refresh(FunctionOpInterface function) {
   return *entry.flow;
 }
 
-bool ModuleBuffers::addIndirectCallee(const CallSummary &summary) {
+template <typename Range>
+static void addMissing(Range &into, const Range &from) {
+  for (auto element : from)
+    if (!llvm::is_contained(into, element))
+      into.push_back(element);
+}
+
+/// Returns whether `into` changed.
+static bool joinSummaries(CallSummary &into, const CallSummary &from) {
+  CallSummary old = into;
+  into.arguments.resize(from.arguments.size(), Fate::None);
+  into.results.resize(from.results.size());
+  for (auto [fate, other] : llvm::zip_equal(into.arguments, from.arguments))
+    fate |= other;
+  for (auto [result, other] : llvm::zip_equal(into.results, from.results)) {
+    addMissing(result.arguments, other.arguments);
+    addMissing(result.siblings, other.siblings);
+    addMissing(result.globals, other.globals);
+    result.allocator.join(other.allocator);
+    result.fate |= other.fate;
+    result.isInferred |= other.isInferred;
+    result.mayBeUnknown |= other.mayBeUnknown;
+    result.isShifted |= other.isShifted;
+  }
+  return !(into == old);
+}
+
+bool ModuleBuffers::addIndirectCallee(FunctionOpInterface function) {
+  const CallSummary &summary = getSummary(function);
+  if (calls.seesAllIndirectCalls())
+    return joinSummaries(indirectSummaries[{function->getParentOp(),
+                                            function.getFunctionType()}],
+                         summary);
   auto old = std::make_pair(indirectArgumentFate, indirectResult);
   for (Fate fate : summary.arguments)
     indirectArgumentFate |= fate;
@@ -74,6 +106,15 @@ CallSummary ModuleBuffers::summarizeCall(CallOpInterface call) const {
     const CallSummary &summary = getSummary(callee->function);
     if (summary.results.size() == call->getNumResults())
       return summary;
+  }
+
+  if (Calls::isIndirect(call) && calls.seesAllIndirectCalls()) {
+    CallSummary summary = indirectSummaries.lookup(
+        {SymbolTable::getNearestSymbolTable(call),
+         cast<Value>(call.getCallableForCallee()).getType()});
+    summary.arguments.resize(call.getArgOperands().size(), Fate::None);
+    summary.results.resize(call->getNumResults());
+    return summary;
   }
 
   bool isExternal = !Calls::isIndirect(call) && !calls.getCallee(call);

@@ -16,6 +16,9 @@
 
 namespace mlir::devmem {
 
+/// Whether code outside the module may call `function` by its name.
+bool isCalledFromOutside(FunctionOpInterface function);
+
 /// The call graph of a module's defined functions. Unlike `mlir::CallGraph` it
 /// lists call sites, and lets an indirect call reach every function whose
 /// address is taken.
@@ -28,6 +31,10 @@ public:
     SmallVector<Node *> callers;
     SmallVector<CallOpInterface> callSites;
     bool isAddressTaken = false;
+    /// The `func.constant` ops that take it.
+    SmallVector<Operation *, 0> constants;
+    /// Whether any other op does.
+    bool isNamedElsewhere = false;
     /// A `func.func` that nothing but the `func.call` ops in `callSites` can
     /// reach, so that its signature and conventions are ours to choose.
     bool isInternal = false;
@@ -46,6 +53,10 @@ public:
   Node *getCallee(CallOpInterface call) const;
   static bool isIndirect(CallOpInterface call);
 
+  /// Whether every function value is a `func.constant` that stays in the
+  /// module, so that all who call one, and all that it may be, are in sight.
+  bool seesAllIndirectCalls() const { return keepsFunctionValues; }
+
   /// Whether `op`, which is in a function, may run on a device.
   bool isDeviceCode(Operation *op) const;
 
@@ -57,6 +68,7 @@ private:
   std::deque<Node> nodes;
   DenseMap<Operation *, Node *> nodeOf;
   std::vector<Node *> bottomUp;
+  bool keepsFunctionValues = true;
   mutable SymbolTableCollection symbols;
 };
 

@@ -47,13 +47,16 @@ private:
 
   CallSummary summarizeCall(CallOpInterface call) const;
   /// Returns whether indirect callers must be analysed again.
-  bool addIndirectCallee(const CallSummary &summary);
+  bool addIndirectCallee(FunctionOpInterface function);
 
   Calls calls;
   DenseMap<Operation *, Function> functions;
   /// The worst that any function whose address is taken does.
   Fate indirectArgumentFate = Fate::None;
   ResultSummary indirectResult;
+  /// Used instead if all indirect calls are in sight: what the functions of one
+  /// symbol table and type may do.
+  DenseMap<std::pair<Operation *, Type>, CallSummary> indirectSummaries;
 };
 
 } // namespace mlir::devmem

@@ -90,7 +90,7 @@ static void insertCopy(const ResultCopy &copy) {
 /// Moves the body to a private function, which the module's own calls go to, so
 /// that they go on seeing their arguments in the results and not copies.
 static void splitOffBody(func::FuncOp function, const Calls::Node &node,
-                         SymbolTableCollection &symbols) {
+                         const Calls &calls, SymbolTableCollection &symbols) {
   OpBuilder builder(function.getContext());
   func::FuncOp body = builder.cloneWithoutRegions(function);
   body.setName((function.getName() + "_body").str());
@@ -102,6 +102,9 @@ static void splitOffBody(func::FuncOp function, const Calls::Node &node,
   for (CallOpInterface call : node.callSites)
     if (auto direct = dyn_cast<func::CallOp>(*call))
       direct.setCallee(body.getName());
+  if (calls.seesAllIndirectCalls())
+    for (Operation *constant : node.constants)
+      cast<func::ConstantOp>(constant).setValue(body.getName());
 
   builder.setInsertionPointToEnd(function.addEntryBlock());
   auto call = func::CallOp::create(builder, function.getLoc(), body,
@@ -131,6 +134,9 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
     if (!function || node->isInternal || node->isDeviceCode)
       continue;
     const BufferFlow &flow = buffers.getFlow(node);
+    bool hasOutsideCallers = isCalledFromOutside(function) ||
+                             node->isNamedElsewhere ||
+                             !calls.seesAllIndirectCalls();
     bool changesAliasing = false;
     for (auto [index, result] :
          llvm::enumerate(buffers.getSummary(function).results)) {
@@ -141,7 +147,7 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
       ResultSummary alone = result;
       if (!alone.siblings.empty() && alone.siblings.front() > index)
         alone.siblings.clear();
-      if (mustOwn && (alone.mayBeBorrowed() || isKept)) {
+      if (mustOwn && hasOutsideCallers && (alone.mayBeBorrowed() || isKept)) {
         if (canCopy)
           copies.push_back({function, unsigned(index), false});
         else
@@ -160,14 +166,14 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
       if (allocatesSpares(flow.findRoots(returned), flow, calls))
         copies.push_back({function, unsigned(index), !result.isInferred});
     }
-    if (changesAliasing && !node->callSites.empty())
+    if (changesAliasing && (!node->callSites.empty() || node->isAddressTaken))
       toSplit.push_back(node);
   }
 
   SymbolTableCollection symbols;
   for (const Calls::Node *node : toSplit) {
     FunctionOpInterface function = node->function;
-    splitOffBody(cast<func::FuncOp>(*function), *node, symbols);
+    splitOffBody(cast<func::FuncOp>(*function), *node, calls, symbols);
   }
   llvm::for_each(copies, insertCopy);
   return !copies.empty();
