@@ -140,6 +140,9 @@ Operation *ProgramOrder::getFirstUser(Value value, Block *block) const {
 SmallVector<Operation *, 1>
 ProgramOrder::getPointsAfter(Block *block, unsigned position) const {
   if (getSpan(block).contains(position)) {
+    // A block's argument that nothing uses ends where the block begins.
+    while (!opAtPosition[position])
+      ++position;
     Operation *op = block->findAncestorOpInBlock(*opAtPosition[position]);
     return {op->hasTrait<OpTrait::IsTerminator>() ? op : op->getNextNode()};
   }

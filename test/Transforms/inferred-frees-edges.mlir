@@ -36,6 +36,20 @@ func.func private @carried_address(%first: memref<i32>) {
   return
 }
 
+// The last that is heard of the buffer is an argument that nothing uses.
+func.func @unused_argument() {
+  scf.execute_region {
+    %a = memref.alloc() : memref<i32>
+    scf.execute_region {
+      cf.br ^next(%a : memref<i32>)
+    ^next(%unused: memref<i32>):
+      scf.yield
+    }
+    scf.yield
+  }
+  return
+}
+
 func.func @main() {
   %false = arith.constant false
   %m = call @exits(%false) : (i1) -> memref<i32>
