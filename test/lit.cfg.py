@@ -24,6 +24,9 @@ config.substitutions += [
     ("%{source}", str(source)),
     ("%{build}", str(build)),
     ("%{llvm-lib}", str(llvm_bin.parent / "lib")),
+    # The examples of a Markdown page; page.py says how.
+    ("%{extract}", f"{config.python} {source}/test/Inputs/page.py extract"),
+    ("%{run-page}", f"{config.python} {source}/test/Inputs/page.py run"),
 ]
 
 if config.mlir:
