@@ -22,6 +22,8 @@ target_include_directories(DevmemMLIR INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 # Always the shared libraries: a second, static copy of MLIR has its own type IDs.
 target_link_libraries(DevmemMLIR INTERFACE MLIR LLVM)
+target_compile_features(DevmemMLIR INTERFACE cxx_std_17)
+devmem_export(DevmemMLIR MLIR)
 
 function(_devmem_use_mlir target)
   target_link_libraries(${target} PUBLIC DevmemMLIR)
@@ -47,6 +49,7 @@ target_precompile_headers(DevmemPrecompiled PRIVATE
   <mlir/Transforms/DialectConversion.h>)
 
 # add_devmem_library(NAME SOURCES ... LINK_LIBS ...): a static library on MLIR.
+# Those under lib/ are exported.
 function(add_devmem_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK_LIBS" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
@@ -54,14 +57,22 @@ function(add_devmem_library name)
   target_link_libraries(${name} PUBLIC ${ARG_LINK_LIBS})
   target_precompile_headers(${name} REUSE_FROM DevmemPrecompiled)
   add_dependencies(${name} DevmemIncGen)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  if(folder MATCHES "^lib/")
+    devmem_export(${name} MLIR)
+  endif()
 endfunction()
 
 # add_devmem_tool(NAME SOURCES ... LINK_LIBS ...): a program on MLIR.
+# One with a folder of its own, tools/NAME, is exported.
 function(add_devmem_tool name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK_LIBS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   _devmem_use_mlir(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
+  if(CMAKE_CURRENT_SOURCE_DIR STREQUAL "${PROJECT_SOURCE_DIR}/tools/${name}")
+    devmem_export(${name} LOADS_LLVM)
+  endif()
 endfunction()
 
 # As mlir_tablegen, but finding MLIR's .td files and ours.

@@ -18,6 +18,7 @@ add_subdirectory(fake-cuda)
 add_subdirectory(Packing)
 add_subdirectory(Runtime)
 if(DEVMEM_ENABLE_MLIR)
+  add_subdirectory(CAPI)
   add_subdirectory(Cuda)
 endif()
 

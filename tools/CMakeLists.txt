@@ -1,8 +1,10 @@
 add_subdirectory(devmem-plan)
 
 if(DEVMEM_ENABLE_MLIR)
+  add_subdirectory(devmem-lsp-server)
   add_subdirectory(devmem-opt)
   add_subdirectory(devmem-run)
+  add_subdirectory(plugin)
 endif()
 
 if(DEVMEM_BUILD_TESTS AND DEVMEM_ENABLE_MLIR)

@@ -10,6 +10,8 @@
 #include "devmem/Dialect/Devmem.h"
 #include "devmem/Pipelines/Pipelines.h"
 
+#include <mutex>
+
 using namespace mlir;
 
 void mlir::devmem::registerDevmemDialects(DialectRegistry &registry) {
@@ -18,7 +20,11 @@ void mlir::devmem::registerDevmemDialects(DialectRegistry &registry) {
 }
 
 void mlir::devmem::registerDevmemPasses() {
-  registerDevmemConversionPasses();
-  registerDevmemTransformsPasses();
-  registerDevmemPipelines();
+  // An MLIR with assertions aborts if a pipeline is registered twice.
+  static std::once_flag once;
+  std::call_once(once, [] {
+    registerDevmemConversionPasses();
+    registerDevmemTransformsPasses();
+    registerDevmemPipelines();
+  });
 }

@@ -1,4 +1,5 @@
 add_subdirectory(Call)
+devmem_export(DevmemJitCall)
 
 add_devmem_library(DevmemJit
   SOURCES

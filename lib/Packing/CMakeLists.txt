@@ -18,8 +18,8 @@ add_library(DevmemPacking STATIC
   Verifier.cpp
 )
 target_include_directories(DevmemPacking PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:include>)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+devmem_export(DevmemPacking)
 target_compile_features(DevmemPacking PUBLIC cxx_std_17)
 if(NOT MSVC)
   target_compile_options(DevmemPacking PRIVATE -fno-exceptions -fno-rtti)

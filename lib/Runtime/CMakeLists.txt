@@ -54,6 +54,7 @@ foreach(target DevmemRuntime DevmemRuntimeStatic)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:DevmemCudaDriver>)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME devmem_runtime)
+  devmem_export(${target})
 endforeach()
 target_compile_definitions(DevmemRuntimeStatic PUBLIC DEVMEM_STATIC)
 

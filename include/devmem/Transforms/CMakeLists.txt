@@ -1,3 +1,5 @@
 set(LLVM_TARGET_DEFINITIONS Passes.td)
 devmem_tablegen(Passes.h.inc -gen-pass-decls -name DevmemTransforms)
+devmem_tablegen(Passes.capi.h.inc -gen-pass-capi-header --prefix DevmemTransforms)
+devmem_tablegen(Passes.capi.cpp.inc -gen-pass-capi-impl --prefix DevmemTransforms)
 add_devmem_tablegen_target(DevmemTransformsIncGen)

@@ -1,0 +1,4 @@
+add_executable(DialectCAPITest DialectTest.c)
+target_link_libraries(DialectCAPITest PRIVATE DevmemCAPI)
+set_target_properties(DialectCAPITest PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
