@@ -9,6 +9,7 @@
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -113,6 +114,8 @@ Monomial BufferSizes::resolveDimension(Value memref, unsigned dimension,
     return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
   if (auto alloc = dyn_cast_if_present<memref::AllocOp>(op))
     return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
+  if (auto alloc = dyn_cast_if_present<gpu::AllocOp>(op))
+    return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
   if (auto view = dyn_cast_if_present<memref::ViewOp>(op))
     return resolve(view.getSizes()[dynamicIndex], depth);
   if (auto subview = dyn_cast_if_present<memref::SubViewOp>(op))
@@ -169,15 +172,16 @@ Monomial BufferSizes::resolveCallResult(OpResult result, unsigned dimension,
   return resolvedResults[{result, dimension}] = outer.value_or(opaque);
 }
 
-std::optional<Monomial> BufferSizes::getBytes(AllocOp alloc) {
-  MemRefType type = alloc.getType();
+std::optional<Monomial> BufferSizes::getBytes(Operation *allocation) {
+  Value buffer = allocation->getResult(0);
+  auto type = cast<MemRefType>(buffer.getType());
   std::optional<ElementLayout> element =
       getElementLayout(type.getElementType(), layout);
   if (!element)
     return std::nullopt;
   std::optional<Monomial> bytes = Monomial{element->size, {}};
   for (int64_t dimension = 0; bytes && dimension < type.getRank(); ++dimension)
-    bytes = multiply(*bytes, resolveDimension(alloc, dimension, 0));
+    bytes = multiply(*bytes, resolveDimension(buffer, dimension, 0));
   return bytes;
 }
 

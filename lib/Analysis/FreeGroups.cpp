@@ -95,14 +95,17 @@ private:
                        flow.getCertainFree(buffer) &&
                        !hasAny(flow.getFacts(buffer).fate, Fate::Returned);
       if (calls.isDeviceCode(op))
-        pin(buffer, {"it is allocated in device code", ""});
+        pin(buffer, {"it is allocated in device code",
+                     "allocate it on the host, and pass it in"});
       else if (!mayHaveSSADominance(*op->getParentRegion()))
-        pin(buffer, {"it is allocated in a region that has no order", ""});
+        pin(buffer, {"it is allocated in a region that has no order",
+                     "allocate it outside"});
     }
     for (Operation *op : flow.getFrees()) {
       getGroup(getFreedBuffer(op)).frees.push_back(op);
       if (calls.isDeviceCode(op))
-        pin(getFreedBuffer(op), {"it is freed in device code", "", op});
+        pin(getFreedBuffer(op),
+            {"it is freed in device code", "free it on the host", op});
     }
     if (!node.isInternal)
       for (Operation *exit : flow.getReturns())
@@ -127,7 +130,8 @@ private:
       auto call = dyn_cast<CallOpInterface>(op);
       if (!getFreedBuffer(op) && !(call && calls.getCallee(call)) &&
           hasAny(flow.getUse(operand).fate, Fate::Freed))
-        pin(value, {"it may be freed by code that cannot be changed", "", op});
+        pin(value, {"it may be freed by code that cannot be changed",
+                    "free it with the dealloc op of its dialect", op});
     }
   }
 

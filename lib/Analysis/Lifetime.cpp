@@ -43,7 +43,8 @@ mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow) {
   const ProgramOrder &order = flow.getOrder();
   unsigned position = order.getSpan(allocation).first;
   if (!order.isReachable(allocation->getBlock()))
-    return Obstacle{"it is allocated in unreachable code", ""};
+    return Obstacle{"it is allocated in unreachable code",
+                    "run --canonicalize first"};
 
   Lifetime lifetime;
   lifetime.live =

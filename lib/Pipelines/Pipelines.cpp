@@ -37,17 +37,18 @@ static void addMemoryPasses(OpPassManager &outer,
   import.copyResults = options.plan && options.copyResults;
   pm.addPass(createImportPass(import));
 
-  if (options.plan || options.callerWorkspace) {
-    PlanPassOptions plan;
-    plan.alignment = options.alignment;
-    plan.effort = options.effort;
-    plan.acrossCalls = options.acrossCalls;
-    plan.acrossIterations = options.acrossIterations;
-    plan.dynamicShapes = options.dynamicShapes;
-    plan.inPlace = options.inPlace;
-
-    pm.addPass(createPlanPass(plan));
-  }
+  PlanPassOptions plan;
+  plan.alignment = options.alignment;
+  plan.effort = options.effort;
+  plan.acrossCalls = options.acrossCalls;
+  plan.acrossIterations = options.acrossIterations;
+  plan.dynamicShapes = options.dynamicShapes;
+  plan.inPlace = options.inPlace;
+  plan.arenas = options.plan || options.callerWorkspace;
+  plan.maxBufferBytes = options.maxBufferBytes;
+  plan.maxWorkspaceBytes = options.maxWorkspaceBytes;
+  plan.report = options.report;
+  pm.addPass(createPlanPass(plan));
 
   PlacePassOptions place;
   place.alignment = options.alignment;

@@ -15,11 +15,13 @@ add_devmem_library(DevmemTransforms
   Plan/ArenaRewriter.cpp
   Plan/Arenas.cpp
   Plan/Layout.cpp
+  Plan/Limits.cpp
   Plan/Plan.cpp
   Plan/PlanReport.cpp
   Plan/RotateSlots.cpp
   Plan/ShareSlots.cpp
   Plan/Slots.cpp
+  Plan/Workspace.cpp
   Reorder/Reorder.cpp
   Reorder/Scheduler.cpp
   ResultsToArguments.cpp

@@ -44,7 +44,7 @@ func.func @partly_overwritten(%k1: i32, %k2: i32) {
 }
 
 // CHECK-LABEL: @alias_sees_the_new_contents
-// CHECK: memref.alloc
+// CHECK: memref.alloc(
 // CHECK-NOT: memref.alloc(
 // OUT-NEXT: 2
 func.func @alias_sees_the_new_contents(%k1: i32, %k2: i32) {

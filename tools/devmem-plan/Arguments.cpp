@@ -13,6 +13,7 @@
 
 #include "devmem/Packing/Packer.h"
 #include "devmem/Packing/Report.h"
+#include "devmem/Packing/Table.h"
 
 #include <algorithm>
 #include <charconv>
@@ -71,24 +72,6 @@ static std::optional<T> parseNumber(std::string_view text) {
   return value;
 }
 
-static std::optional<int64_t> parseBytes(std::string_view text) {
-  static constexpr std::pair<std::string_view, int64_t> kUnits[] = {
-      {"", 1},
-      {"B", 1},
-      {"KiB", 1LL << 10},
-      {"MiB", 1LL << 20},
-      {"GiB", 1LL << 30},
-      {"TiB", 1LL << 40}};
-  std::string_view digits =
-      text.substr(0, text.find_first_not_of("0123456789"));
-  std::optional<int64_t> count = parseNumber<int64_t>(digits);
-  for (auto [name, bytes] : kUnits)
-    if (count && name == text.substr(digits.size()) &&
-        *count <= INT64_MAX / bytes)
-      return *count * bytes;
-  return std::nullopt;
-}
-
 /// A number by itself counts seconds.
 static std::optional<double> parseSeconds(std::string_view text) {
   static constexpr std::pair<std::string_view, double> kUnits[] = {
@@ -131,7 +114,7 @@ static const char *setValue(std::string_view name, const std::string &value,
     if (!packing::getReportFormat(value))
       return "a name that ends in .json, .csv or .html";
   } else if (name == "capacity") {
-    if (!(arguments.capacity = parseBytes(value)))
+    if (!(arguments.capacity = packing::parseBytes(value)))
       return "a number of bytes, such as 1048576 or 1MiB";
   } else if (name == "timeout") {
     if (!(arguments.timeoutSeconds = parseSeconds(value)))

@@ -35,8 +35,9 @@ public:
 
   const DataLayout &getDataLayout() const { return layout; }
 
-  /// The bytes of `alloc`; none if its elements have no size, or on overflow.
-  std::optional<Monomial> getBytes(AllocOp alloc);
+  /// The bytes that `allocation` takes; none if its elements have no size, or
+  /// on overflow.
+  std::optional<Monomial> getBytes(Operation *allocation);
 
   /// One extent of a ranked memref.
   Monomial getExtent(Value memref, unsigned dimension) {

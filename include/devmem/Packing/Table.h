@@ -37,6 +37,9 @@ std::variant<Table, TableError> readTable(std::string_view contents);
 std::string formatTable(const Table &table,
                         const std::vector<int64_t> &offsets);
 
+/// Reads a size such as "1048576" or "1MiB".
+std::optional<int64_t> parseBytes(std::string_view text);
+
 } // namespace devmem::packing
 
 #endif // DEVMEM_PACKING_TABLE_H

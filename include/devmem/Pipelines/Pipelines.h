@@ -38,6 +38,16 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "effort",
       llvm::cl::desc("How hard the packer searches, from 0 to 16"),
       llvm::cl::init(kDefaultEffort)};
+  Option<std::string> maxBufferBytes{
+      *this, "max-buffer-bytes",
+      llvm::cl::desc("The most bytes of one buffer, such as 512MiB")};
+  Option<std::string> maxWorkspaceBytes{
+      *this, "max-workspace-bytes",
+      llvm::cl::desc(
+          "The most temporary bytes that a call holds at once in one memory")};
+  Option<std::string> report{
+      *this, "report",
+      llvm::cl::desc("Write the plan to this .json, .csv or .html file")};
 
   Option<bool> acrossCalls{
       *this, "across-calls",

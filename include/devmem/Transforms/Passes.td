@@ -105,9 +105,19 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
 
     A buffer that cannot be planned stays as it is, and a remark of the category
     `devmem` says why. After this pass distinct memrefs may alias.
+
+    The function attributes `devmem.max_buffer_bytes` and
+    `devmem.max_workspace_bytes` set limits as the options do, and are removed.
+    A static excess is an error, and dynamic sizes are checked at run time.
   }];
   let options = [
     AlignmentOption,
+    Option<"arenas", "arenas", "bool", "true",
+      "Make arenas; without them the pass only enforces limits and reports">,
+    Option<"maxBufferBytes", "max-buffer-bytes", "std::string", "\"\"",
+      "The most bytes of one buffer, such as 512MiB">,
+    Option<"maxWorkspaceBytes", "max-workspace-bytes", "std::string", "\"\"",
+      "The most temporary bytes that a call holds at once in one memory">,
     Option<"effort", "effort", "unsigned", "kDefaultEffort",
       "How hard the packer searches, from 0 to 16; a level is 4 times the steps">,
     Option<"acrossCalls", "across-calls", "bool", "true",

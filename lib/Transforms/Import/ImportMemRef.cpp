@@ -63,11 +63,13 @@ mlir::devmem::findImportObstacle(const FreeGroup &group) {
                       "run --normalize-memrefs first", op};
     if (!type.getElementType().isIntOrIndexOrFloat() &&
         !getElementLayout(type.getElementType(), DataLayout::closest(op)))
-      return Obstacle{"its element type has no known size", "", op};
+      return Obstacle{"its element type has no known size",
+                      "give the type a data layout", op};
     if (auto space =
             dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace()))
       if (space.getValue() != gpu::AddressSpace::Global)
-        return Obstacle{"its memory space belongs to a kernel", "", op};
+        return Obstacle{"its memory space belongs to a kernel",
+                        "use the default or the global address space", op};
   }
   return std::nullopt;
 }

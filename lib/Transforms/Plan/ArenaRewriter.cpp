@@ -117,15 +117,9 @@ private:
 };
 } // namespace
 
-/// Whether the arena would be no more than a copy of its one allocation.
-static bool isTrivial(const Arena &arena) {
-  return arena.slots.size() == 1 && arena.slots.front()->buffers.size() == 1 &&
-         arena.getExample()->getBlock() == arena.block;
-}
-
 ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   AllocOp example = arena.getExample();
-  if (isTrivial(arena)) {
+  if (arena.isTrivial()) {
     if (Operation *free = arena.slots.front()->buffers.front().lifetime.free)
       return {example, {free}, arena.getAlignment()};
     return {example, {}, arena.getAlignment()};

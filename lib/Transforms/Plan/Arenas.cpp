@@ -176,7 +176,8 @@ private:
         if (isConfined(*slot, branch))
           own.push_back(slot);
         else if (inflates(slot->bytes.coefficient))
-          reject(*slot, {"only one branch needs it, but it outlives that", ""});
+          reject(*slot, {"only one branch needs it, but it outlives that",
+                         "copy what is needed later to a smaller buffer"});
         else
           common.push_back(slot);
       }

@@ -33,6 +33,11 @@ struct Layout {
   int64_t sampleExtent = 0;
 };
 
+struct PackedArena {
+  Arena arena;
+  Layout layout;
+};
+
 /// Packs an arena. Fails, with no diagnostic, if it would be too large to
 /// address.
 FailureOr<Layout> layOutStatic(const Arena &arena,

@@ -10,6 +10,7 @@
 #include "ArenaRewriter.h"
 #include "PlanReport.h"
 #include "RotateSlots.h"
+#include "Workspace.h"
 #include "devmem/Packing/Verifier.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -81,6 +82,42 @@ static bool hoistReturnedBuffers(const BufferFlow &flow, Calls::Node &node) {
   return node.function.getNumArguments() != firstNew;
 }
 
+static std::vector<PackedArena> packArenas(FunctionPlan &plan) {
+  findSlots(plan);
+  shareSlots(plan);
+  packing::Options options;
+  options.effort = plan.options.effort;
+  std::vector<PackedArena> packed;
+  for (Arena &arena : formArenas(plan)) {
+    FailureOr<Layout> layout = arena.isStatic() ? layOutStatic(arena, options)
+                                                : layOutDynamic(arena, options);
+    if (succeeded(layout)) {
+      packed.push_back({std::move(arena), std::move(*layout)});
+      continue;
+    }
+    for (const Slot *slot : arena.slots)
+      for (const PlannedBuffer &buffer : slot->buffers)
+        plan.unplanned.push_back({buffer.alloc,
+                                  {"its arena would be larger than any memory",
+                                   "check the shapes"}});
+  }
+  return packed;
+}
+
+/// Has callers allocate the arena, under a name for their reports.
+static LogicalResult handUp(ArenaAllocation &arena, Calls::Node &node) {
+  Location own = arena.alloc.getLoc();
+  auto named = dyn_cast<NameLoc>(own);
+  arena.alloc->setLoc(NameLoc::get(
+      StringAttr::get(own.getContext(), "arena of @" + node.function.getName()),
+      named && !isa<UnknownLoc>(named.getChildLoc()) ? named.getChildLoc()
+                                                     : own));
+  if (succeeded(hoistToCallers(arena.alloc, arena.frees, node)))
+    return success();
+  arena.alloc->setLoc(own);
+  return failure();
+}
+
 namespace {
 /// Plans callees first, so that what they hand up is planned in their callers.
 class ModulePlanner {
@@ -91,10 +128,12 @@ public:
 
   LogicalResult run() {
     buffers.emplace(module);
+    if (failed(takeLimits()))
+      return failure();
     std::vector<FreeGroup> groups = findFreeGroups(*buffers);
     if (report.isWanted())
       listNotImported(groups);
-    if (takeOverFrees(groups))
+    if (options.arenas && takeOverFrees(groups))
       buffers.emplace(module);
     for (Calls::Node *node : buffers->getCalls().getBottomUpOrder())
       if (!node->isDeviceCode && failed(planFunction(*node)))
@@ -107,32 +146,60 @@ private:
     for (const FreeGroup &group : groups)
       for (Operation *op : group.allocations)
         if (!isa<AllocOp>(op))
-          report.addNotImported(op, findImportObstacle(group).value_or(
-                                        Obstacle{"it was not imported", ""}));
+          report.addNotImported(
+              op, findImportObstacle(group).value_or(
+                      Obstacle{"it was not imported", "run --devmem-import"}));
+  }
+
+  /// Buffers are held to their limit first, while no arena passes for one.
+  LogicalResult takeLimits() {
+    limits = Limits::take(module, buffers->getCalls(), options);
+    if (failed(limits) || !limits->limitsBuffers())
+      return limits;
+    bool fits = true;
+    for (Calls::Node *node : buffers->getCalls().getBottomUpOrder())
+      if (std::optional<Limit> limit = limits->getBufferLimit(node->function))
+        fits &= node->isDeviceCode ||
+                succeeded(enforceBufferLimit(buffers->getFlow(node), *limit));
+    buffers.emplace(module);
+    return success(fits);
   }
 
   LogicalResult planFunction(Calls::Node &node) {
     const BufferFlow *flow = &buffers->getFlow(&node);
     if (hasChangedCallee.contains(&node))
       flow = &buffers->refresh(node.function);
-    if (options.acrossIterations && rotateSlots(*flow))
+    if (options.arenas && options.acrossIterations && rotateSlots(*flow))
       flow = &buffers->refresh(node.function);
     bool takesWorkspace = node.function->hasAttr(kCallerWorkspaceAttrName);
     if (takesWorkspace && failed(verifyCallerWorkspace(node)))
       return failure();
-    bool handsUp = options.acrossCalls && node.isInternal && !takesWorkspace &&
-                   !node.isRecursive && !node.callSites.empty();
+    bool handsUp = options.arenas && options.acrossCalls && node.isInternal &&
+                   !takesWorkspace && !node.isRecursive &&
+                   !node.callSites.empty();
     unsigned oldArguments = node.function.getNumArguments();
     if (handsUp && hoistReturnedBuffers(*flow, node))
       flow = &buffers->refresh(node.function);
 
-    FailureOr<SmallVector<ArenaAllocation>> arenas = planArenas(*flow);
+    FunctionPlan plan(*flow, options);
+    std::vector<PackedArena> packed = packArenas(plan);
+    std::optional<Workspace> workspace;
+    if (limits->limitsWorkspace())
+      workspace.emplace(plan, packed, workspaceNeeds);
+    FailureOr<SmallVector<ArenaAllocation>> arenas =
+        createArenas(plan, packed, workspace);
     if (failed(arenas))
       return failure();
-    if (handsUp)
-      for (ArenaAllocation &arena : *arenas)
-        if (arena.alloc->getBlock() == &node.function.front())
-          (void)hoistToCallers(arena.alloc, arena.frees, node);
+
+    for (auto [index, arena] : llvm::enumerate(*arenas)) {
+      bool isHandedUp = handsUp &&
+                        arena.alloc->getBlock() == &node.function.front() &&
+                        succeeded(handUp(arena, node));
+      if (workspace && (isHandedUp || takesWorkspace))
+        workspace->handUp(index);
+    }
+    if (workspace)
+      workspaceNeeds[node.function] = workspace->getNeeds();
     if (takesWorkspace) {
       takeWorkspaceFromCaller(node, *arenas);
       warnOfOwnAllocations(node);
@@ -145,41 +212,29 @@ private:
     return success();
   }
 
-  FailureOr<SmallVector<ArenaAllocation>> planArenas(const BufferFlow &flow) {
-    FunctionPlan plan(flow, options);
-    findSlots(plan);
-    shareSlots(plan);
-    std::vector<Arena> arenas = formArenas(plan);
-
-    packing::Options packerOptions;
-    packerOptions.effort = options.effort;
-    SmallVector<std::pair<const Arena *, Layout>, 1> layouts;
-    for (const Arena &arena : arenas) {
-      FailureOr<Layout> layout = arena.isStatic()
-                                     ? layOutStatic(arena, packerOptions)
-                                     : layOutDynamic(arena, packerOptions);
-      if (failed(layout)) {
-        for (const Slot *slot : arena.slots)
-          for (const PlannedBuffer &buffer : slot->buffers)
-            plan.unplanned.push_back(
-                {buffer.alloc,
-                 {"its arena would be larger than any memory", ""}});
-        continue;
-      }
+  FailureOr<SmallVector<ArenaAllocation>>
+  createArenas(FunctionPlan &plan, ArrayRef<PackedArena> arenas,
+               std::optional<Workspace> &workspace) {
+    std::optional<Limit> limit =
+        limits->getWorkspaceLimit(plan.flow.getFunction());
+    if (limit && failed(workspace->fit(*limit, options.effort)))
+      return failure();
+    for (const auto &[arena, layout] : arenas) {
       if (std::optional<std::string> fault = packing::verify(
-              layout->buffers, layout->plan.offsets, layout->plan.height))
+              layout.buffers, layout.plan.offsets, layout.plan.height))
         return emitError(arena.getExample().getLoc())
                << "internal error: the plan of this arena is wrong: " << *fault;
-      report.addArena(arena, *layout);
-      layouts.emplace_back(&arena, std::move(*layout));
+      report.addArena(arena, layout);
     }
     for (const UnplannedBuffer &buffer : plan.unplanned)
       report.addUnplanned(buffer.allocation, buffer.obstacle);
 
     ArenaRewriter rewriter(plan);
     SmallVector<ArenaAllocation> allocations;
-    for (auto &[arena, layout] : layouts)
-      allocations.push_back(rewriter.add(*arena, layout));
+    for (const auto &[arena, layout] : arenas)
+      allocations.push_back(rewriter.add(arena, layout));
+    if (limit)
+      workspace->addRunTimeChecks(*limit, allocations);
     rewriter.finish();
     return allocations;
   }
@@ -188,6 +243,8 @@ private:
   const PlanPassOptions &options;
   PlanReport &report;
   std::optional<ModuleBuffers> buffers;
+  FailureOr<Limits> limits;
+  DenseMap<Operation *, WorkspaceNeeds> workspaceNeeds;
   DenseSet<const Calls::Node *> hasChangedCallee;
 };
 
@@ -197,8 +254,9 @@ struct PlanPass : mlir::devmem::impl::PlanPassBase<PlanPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     PlanPassOptions options{
-        alignment,     effort,  acrossCalls, acrossIterations,
-        dynamicShapes, inPlace, report};
+        alignment, arenas,      maxBufferBytes,   maxWorkspaceBytes,
+        effort,    acrossCalls, acrossIterations, dynamicShapes,
+        inPlace,   report};
     PlanReport planReport(report);
     if (effort > packing::kMaxEffort) {
       emitError(module.getLoc())
@@ -207,8 +265,9 @@ struct PlanPass : mlir::devmem::impl::PlanPassBase<PlanPass> {
       return signalPassFailure();
     }
     if (failed(verifyAlignmentOption(module, alignment)) ||
-
-        failed(ModulePlanner(module, options, planReport).run()))
+        failed(planReport.verifyFileName(module.getLoc())) ||
+        failed(ModulePlanner(module, options, planReport).run()) ||
+        failed(planReport.write(module.getLoc())))
       signalPassFailure();
   }
 };

@@ -27,16 +27,6 @@ static std::string getBufferName(Operation *allocation) {
   return name;
 }
 
-static std::string describeMemory(const Arena &arena) {
-  Scope scope = arena.getExample().getScope();
-  auto [unusedScope, space, ordinal, device] = arena.slots.front()->memory;
-  std::string text = stringifyScope(scope).str();
-  if (scope != Scope::Host)
-    text += (scope == Scope::Device ? " " : ", device ") +
-            (device ? "chosen at run time" : std::to_string(ordinal));
-  return text;
-}
-
 void PlanReport::addArena(const Arena &arena, const Layout &layout) {
   AllocOp example = arena.getExample();
   if (auto note = remark::passed(
@@ -58,7 +48,7 @@ void PlanReport::addArena(const Arena &arena, const Layout &layout) {
   packing::ArenaReport &entry = report.arenas.emplace_back();
   entry.name = getFunctionName(example);
   entry.location = formatLocation(example.getLoc());
-  entry.memory = describeMemory(arena);
+  entry.memory = describeMemory(example);
   entry.height = layout.plan.height;
   entry.lowerBound = layout.plan.lowerBound;
   entry.optimal = arena.isStatic() && layout.plan.isOptimal();
@@ -92,4 +82,19 @@ void PlanReport::addNotImported(Operation *allocation,
        getStaticByteSize(cast<MemRefType>(allocation->getResult(0).getType()),
                          DataLayout::closest(allocation)),
        obstacle.reason.str()});
+}
+
+LogicalResult PlanReport::verifyFileName(Location loc) const {
+  if (isWanted() && !packing::getReportFormat(fileName))
+    return emitError(loc)
+           << "option 'report' must name a .json, .csv or .html file, but is '"
+           << fileName << "'";
+  return success();
+}
+
+LogicalResult PlanReport::write(Location loc) const {
+  if (!isWanted())
+    return success();
+  std::optional<std::string> error = packing::writeReportFile(report, fileName);
+  return error ? LogicalResult(emitError(loc, *error)) : success();
 }

@@ -26,11 +26,21 @@ static MemoryKind getMemoryKind(AllocOp alloc) {
           device.value_or(0), device ? Value() : alloc.getDevice()};
 }
 
+std::string mlir::devmem::describeMemory(AllocOp alloc) {
+  Scope scope = alloc.getScope();
+  auto [unusedScope, space, ordinal, device] = getMemoryKind(alloc);
+  std::string text = stringifyScope(scope).str();
+  if (scope != Scope::Host)
+    text += (scope == Scope::Device ? " " : ", device ") +
+            (device ? "chosen at run time" : std::to_string(ordinal));
+  return text;
+}
+
 static std::variant<Monomial, Obstacle> findSize(AllocOp alloc,
                                                  FunctionPlan &plan) {
   std::optional<Monomial> bytes = plan.sizes.getBytes(alloc);
   if (!bytes || bytes->coefficient > kMaxSlotBytes)
-    return Obstacle{"it is larger than any memory", ""};
+    return Obstacle{"it is larger than any memory", "check its shape"};
   if (bytes->isConstant())
     return *bytes;
   if (!plan.options.dynamicShapes)
@@ -45,6 +55,8 @@ static std::variant<Monomial, Obstacle> findSize(AllocOp alloc,
 
 static std::variant<Slot, Obstacle> findSlot(AllocOp alloc,
                                              FunctionPlan &plan) {
+  if (!plan.options.arenas)
+    return Obstacle{"planning is off", "set plan=true"};
   if (alloc.getPool())
     return Obstacle{"it names its own pool", "leave the pool to devmem"};
   auto lifetime = findLifetime(alloc, plan.flow);

@@ -26,6 +26,9 @@ struct PlannedBuffer {
 /// a constant or a value.
 using MemoryKind = std::tuple<unsigned, Attribute, int64_t, Value>;
 
+/// Such as "host" or "managed, device 1".
+std::string describeMemory(AllocOp alloc);
+
 /// A range of an arena, for buffers that all begin at its start.
 struct Slot {
   SmallVector<PlannedBuffer, 1> buffers;
