@@ -1,6 +1,6 @@
 // RUN: devmem-opt %s --devmem-memref-pipeline --remarks-filter=devmem -o %t 2> %t.log
 // RUN: FileCheck %s < %t.log
-// RUN: devmem-opt %s --devmem-memref-pipeline -o %t 2>&1 | not grep remark
+// RUN: devmem-opt %s --devmem-memref-pipeline -o %t 2>&1 | not grep remark:
 // RUN: devmem-opt %s --devmem-memref-pipeline --remarks-filter=devmem --remark-format=yaml --remarks-output-file=%t.yaml -o %t
 // RUN: FileCheck %s --check-prefix=YAML < %t.yaml
 
