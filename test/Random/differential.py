@@ -186,7 +186,11 @@ def report(programs, setting, failure, folder):
 def run_batch(batch, seeds, arguments):
     """Returns whether both forms of the programs ran clean."""
     programs = [generate(seed) for seed in seeds]
-    expected = run_oracle(programs, arguments.cache)
+    try:
+        expected = run_oracle(programs, arguments.cache)
+    except Failure as failure:
+        print(f"seeds {seeds[0]} to {seeds[-1]}, in the oracle: {failure}", flush=True)
+        return False
     is_clean = True
     for form in ("no-frees", "frees"):
         setting = choose_setting(batch, form, arguments.option)

@@ -216,6 +216,9 @@ def reshape(s, buffer):
     type = Type(old.element, old.shape[::-1])
     rows, columns = (n or s.index(e) for n, e in zip(type.shape, extents, strict=True))
     kind = s.random.choice(["expand", "expand", "reinterpret", "reshape"])
+    # Upstream crashes on an expansion into two dynamic extents.
+    if kind == "expand" and old.shape == (None, None):
+        kind = "reinterpret"
     if kind == "expand":
         flat = f"memref<{'?' if None in old.shape else rows * columns}x{old.element}>"
         line = s.value(f"memref.collapse_shape {buffer.name} [[0, 1]] : {old} into {flat}")
