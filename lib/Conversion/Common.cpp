@@ -6,6 +6,7 @@
 
 #include "Common.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -85,11 +86,15 @@ mlir::devmem::convertModule(ModuleOp module, const TypeConverter &converter,
                             RewritePatternSet &&patterns,
                             function_ref<LogicalResult(Operation *)> check) {
   SmallVector<Operation *> ops;
+  llvm::SmallSetVector<Operation *, 4> casts;
   bool lowerable = true;
   module.walk([&](Operation *op) {
     if (!isa_and_present<DevmemDialect>(op->getDialect()))
       return;
     ops.push_back(op);
+    for (Value operand : op->getOperands())
+      if (auto cast = operand.getDefiningOp<arith::IndexCastOp>())
+        casts.insert(cast);
     lowerable &= succeeded(check(op));
   });
   if (!lowerable)
@@ -102,6 +107,10 @@ mlir::devmem::convertModule(ModuleOp module, const TypeConverter &converter,
   config.foldingMode = DialectConversionFoldingMode::Never;
   if (failed(applyPartialConversion(ops, target, std::move(patterns), config)))
     return failure();
+  // Lowerings look through these.
+  for (Operation *cast : casts)
+    if (cast->use_empty())
+      cast->erase();
   replaceTypes(module, converter);
   return success();
 }

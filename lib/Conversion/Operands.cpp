@@ -12,6 +12,7 @@
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Matchers.h"
 
@@ -21,6 +22,12 @@ using namespace mlir::devmem;
 Value mlir::devmem::getInteger(Emitter &emitter, Value operand) {
   if (std::optional<int64_t> constant = getSaturatedConstant(operand))
     return emitter.getI64(*constant);
+  // So that a module of LLVM ops is one again after the conversion.
+  if (auto cast = operand.getDefiningOp<arith::IndexCastOp>();
+      cast && operand.getType().isIndex() &&
+      llvm::is_contained({8u, 16u, 32u, 64u},
+                         cast.getIn().getType().getIntOrFloatBitWidth()))
+    return getInteger(emitter, cast.getIn());
   Value value = emitter.getLowered(operand);
   Type type = value.getType();
   Type i64 = emitter.getI64Type();

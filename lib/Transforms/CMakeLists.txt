@@ -26,6 +26,7 @@ add_devmem_library(DevmemTransforms
   Reorder/Scheduler.cpp
   ResultsToArguments.cpp
   SplitLifetimes.cpp
+  Temporaries.cpp
   Utils.cpp
 
   LINK_LIBS DevmemAnalysis DevmemPacking)

@@ -120,7 +120,7 @@ func.func @kernel(%n: index) {
 
 // A byte count and a shape describe the same memory.
 // CHECK-LABEL: @openmp
-// CHECK: %[[P:.*]] = devmem.target_allocmem %arg0 : i32, i8, %arg1 : i64{{$}}
+// CHECK: %[[P:.*]] = devmem.target_allocmem %arg0 : i32, i8, %arg1 : i64 {devmem.temporary}
 // CHECK: devmem.target_allocmem %arg0 : i32, f32, %arg2 : index
 // CHECK: devmem.target_freemem %arg0, %[[P]] : i32, i64
 func.func @openmp(%device: i32, %bytes: i64, %n: index) {

@@ -64,7 +64,8 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
   let description = [{
     Rewrites `memref.alloc` and `omp.target_allocmem`, with their frees. Buffers
     that can reach one free change together, and not at all if code outside the
-    module may free them.
+    module may free them. An `omp.target_allocmem` that a later op of its block
+    frees is marked `devmem.temporary`.
 
     `gpu.alloc`, `dealloc`, `memcpy` and `memset` become devmem ops too, and their
     tokens become streams. Under `memref-scope=auto` a buffer goes to the device
@@ -142,7 +143,8 @@ def PlacePass : Pass<"devmem-place", "ModuleOp"> {
     Inserts a free for each buffer that is marked as inferred, as soon after its
     last use as can be proved. One that escapes is never freed, with a warning.
     Then gives the device's default pool to each `devmem.alloc` and
-    `devmem.dealloc` that has none.
+    `devmem.dealloc` that has none, and makes each raw allocation that is marked
+    `devmem.temporary` storage from that pool.
   }];
   let options = [
     AlignmentOption,

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Temporaries.h"
 #include "../Utils.h"
 #include "Import.h"
 #include "devmem/Dialect/Sizes.h"
@@ -23,6 +24,8 @@ static void importAllocation(omp::TargetAllocMemOp op) {
   auto alloc = TargetAllocMemOp::create(builder, op.getLoc(), op.getType(),
                                         op.getDevice(), op.getInType(), counts,
                                         /*stream=*/Value());
+  if (Attribute mark = op->getDiscardableAttr(kTemporaryAttrName))
+    alloc->setDiscardableAttr(kTemporaryAttrName, mark);
   op.replaceAllUsesWith(alloc.getResult());
   op.erase();
 }
@@ -35,7 +38,8 @@ static void importFree(omp::TargetFreeMemOp op) {
 }
 
 void mlir::devmem::importOpenMP(ModuleOp module) {
-  // Both forms make the same vendor calls, so no pair needs matching.
+  markTemporaries(module);
+  // Both forms make the same vendor calls, so the others need no matching.
   module.walk([](Operation *op) {
     if (!isa<omp::TargetAllocMemOp, omp::TargetFreeMemOp>(op) ||
         !op->getParentOfType<FunctionOpInterface>() ||

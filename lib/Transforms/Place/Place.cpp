@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Temporaries.h"
 #include "../Utils.h"
 #include "InsertFrees.h"
 #include "devmem/Transforms/Passes.h"
@@ -27,6 +28,7 @@ struct PlacePass : devmem::impl::PlacePassBase<PlacePass> {
     if (failed(verifyAlignmentOption(getOperation(), alignment)))
       return signalPassFailure();
     insertFrees(getOperation());
+    placeTemporaries(getOperation(), pool, alignment);
     getOperation().walk([&](Operation *op) {
       if (auto alloc = dyn_cast<AllocOp>(op)) {
         alloc.setAlignment(getAlignment(alloc, alignment));

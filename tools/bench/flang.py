@@ -1,0 +1,73 @@
+"""Counts the vendor calls of a Fortran loop, as flang compiles it and with devmem."""
+
+import argparse
+import json
+import os
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/flang"
+CONTENDERS = {"flang": [], "With devmem": ["--devmem-openmp-pipeline"]}
+
+
+def compile_program(build: Path, executable: Path, flags: list[str]) -> None:
+    cache = (build / "CMakeCache.txt").read_text()
+    filecheck = Path(re.findall(r"^DEVMEM_FILECHECK:\w+=(.*)", cache, re.M)[0])
+    folders = [str(build.resolve() / "bin"), str(filecheck.resolve().parent), os.environ["PATH"]]
+    result = subprocess.run(
+        [EXAMPLE / "compile.sh", EXAMPLE / "reverse.f90", executable, *flags],
+        env=os.environ | {"PATH": os.pathsep.join(folders)},
+        capture_output=True,
+        text=True,
+    )
+    if result.returncode:
+        sys.exit(f"the example does not compile; is flang 22 installed?\n{result.stderr}")
+
+
+def count_calls(command: list[str], profile: Path) -> tuple[str, int]:
+    """Gives the output, and the allocations and frees that libomptarget itself counted."""
+    environment = os.environ | {"LIBOMPTARGET_PROFILE": str(profile)}
+    output = subprocess.check_output(command, env=environment, text=True)
+    events = json.loads(profile.read_text())["traceEvents"]
+    profile.unlink()
+    wanted = re.compile(r"Total .*omp_target_(alloc|free)\b")
+    return output, sum(event["args"]["count"] for event in events if wanted.match(event["name"]))
+
+
+def measure_seconds(command: list[str]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.check_output(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument(
+        "--case", nargs=2, type=int, action="append", metavar=("LENGTH", "STEPS"), dest="cases"
+    )
+    options = parser.parse_args()
+
+    print("| Elements | Steps | Compiler | Vendor calls | CPU seconds |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, flags in CONTENDERS.items():
+            compile_program(options.build, Path(folder, name), flags)
+        for length, steps in options.cases or [(1000, 10_000), (10_000_000, 10)]:
+            outputs = set()
+            for name in CONTENDERS:
+                command = [str(Path(folder, name)), str(length), str(steps)]
+                output, calls = count_calls(command, Path(folder, "profile.json"))
+                outputs.add(output)
+                seconds = min(measure_seconds(command) for _ in range(3))
+                print(f"| {length:,} | {steps:,} | {name} | {calls:,} | {seconds:.2f} |")
+            if len(outputs) > 1:
+                sys.exit(f"the programs disagree: {outputs}")
+
+
+if __name__ == "__main__":
+    main()
