@@ -7,7 +7,9 @@
 #include "CudaTarget.h"
 
 #include "devmem/Jit/CudaHooks.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -37,10 +39,31 @@ static std::string getMgpuLibrary() {
   return std::string(path);
 }
 
+/// libdevmem_mgpu keeps a thread's device from call to call, and another module
+/// may have set it.
+static void selectDeviceOnEntry(ModuleOp module) {
+  int64_t device = 0;
+  llvm::SetVector<FunctionOpInterface> users;
+  module.walk([&](Operation *op) {
+    if (auto set = dyn_cast<gpu::SetDefaultDeviceOp>(op))
+      device = getConstantIntValue(set.getDevIndex()).value_or(device);
+    if (auto function = op->getParentOfType<FunctionOpInterface>();
+        function && isa<gpu::AsyncOpInterface>(op))
+      users.insert(function);
+  });
+  for (FunctionOpInterface function : users) {
+    auto b = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(),
+                                                &function.front());
+    gpu::SetDefaultDeviceOp::create(
+        b, arith::ConstantIntOp::create(b, device, 32));
+  }
+}
+
 namespace {
 class CudaTarget final : public JitTarget {
 public:
   StringRef getName() const override { return "cuda"; }
+  DLDeviceType getDeviceType() const override { return kDLCUDA; }
 
   FailureOr<std::string> getMemoryPipeline(ModuleOp module,
                                            StringRef options) const override {
@@ -57,6 +80,7 @@ public:
     });
     if (!walk.wasInterrupted())
       return {};
+    selectDeviceOnEntry(module);
     return "gpu-launch-sink-index-computations,"
            "gpu-lower-to-nvvm-pipeline{cubin-format=isa cubin-chip=sm_70}";
   }

@@ -17,9 +17,11 @@ namespace {
 /// A target that needs nothing but devmem's pipeline of the same name.
 class PipelineTarget final : public JitTarget {
 public:
-  explicit PipelineTarget(StringRef name) : name(name) {}
+  PipelineTarget(StringRef name, DLDeviceType deviceType)
+      : name(name), deviceType(deviceType) {}
 
   StringRef getName() const override { return name; }
+  DLDeviceType getDeviceType() const override { return deviceType; }
 
   FailureOr<std::string> getMemoryPipeline(ModuleOp,
                                            StringRef options) const override {
@@ -28,6 +30,7 @@ public:
 
 private:
   StringRef name;
+  DLDeviceType deviceType;
 };
 
 /// The baseline: the best that upstream MLIR does without devmem.
@@ -62,7 +65,8 @@ public:
 } // namespace
 
 ArrayRef<const JitTarget *> JitTarget::getAll() {
-  static const PipelineTarget openmp("openmp"), memref("memref");
+  static const PipelineTarget openmp("openmp", kDLExtDev),
+      memref("memref", kDLCPU);
   static const StockTarget stock;
   static const JitTarget *const all[] = {&openmp, &getCudaTarget(), &memref,
                                          &stock};

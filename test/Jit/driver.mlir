@@ -54,4 +54,4 @@ func.func @ask() -> i32 {
 // RUN: not %{run} %s --pool=naive 2>&1 | FileCheck %s --check-prefix=OPTIONS
 // OPTIONS: error: the stock target takes no pipeline options, but got 'pool=naive'
 // RUN: not devmem-run %s --target=abacus 2>&1 | FileCheck %s --check-prefix=TARGET
-// TARGET: error: unknown target 'abacus'; choose from openmp, memref,
+// TARGET: error: unknown target 'abacus'; choose from openmp, cuda, memref,

@@ -35,6 +35,9 @@ public:
   /// control flow is lowered, and may take the host code to LLVM as well.
   virtual std::string getDevicePipeline(ModuleOp module) const { return {}; }
 
+  /// Where memory of `device` scope is, as DLPack names it.
+  virtual DLDeviceType getDeviceType() const { return kDLCPU; }
+
   /// Hooks besides the common ones, such as for the vendor's allocator.
   virtual std::vector<::devmem::jit::Hook> getHooks() const { return {}; }
 
