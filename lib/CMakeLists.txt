@@ -6,6 +6,7 @@ endif()
 
 if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(Analysis)
+  add_subdirectory(CAPI/Jit)
   add_subdirectory(Conversion)
   add_subdirectory(Dialect)
   add_subdirectory(CAPI/Dialect)

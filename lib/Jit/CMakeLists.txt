@@ -6,12 +6,16 @@ add_devmem_library(DevmemJit
     CodeGen.cpp
     CudaTarget.cpp
     Executable.cpp
+    Export.cpp
     Guards.cpp
     Instrumentation.cpp
     KernelMapping.cpp
     Libraries.cpp
     Lowering.cpp
     Meter.cpp
+    Module.cpp
+    Signatures.cpp
+    SizeRules.cpp
     Target.cpp
   LINK_LIBS DevmemInitAll DevmemJitCall DevmemRuntime ${CMAKE_DL_LIBS})
 set_source_files_properties(Libraries.cpp PROPERTIES

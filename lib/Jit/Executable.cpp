@@ -231,6 +231,8 @@ LogicalResult Executable::link(ModuleOp module, const JitTarget &target,
   if (failed(resolveImports(module, *object, target, libraries, addresses)))
     return failure();
 
+  libraryPaths = libraries.getUsedPaths();
+
   using namespace llvm::orc;
   if (failed(report(module, LLJITBuilder()
                                 .setPlatformSetUp(setUpInactivePlatform)

@@ -43,11 +43,21 @@ llvm::Error Libraries::addUserLibrary(const std::string &path) {
   return llvm::Error::success();
 }
 
+void *Libraries::findIn(void *handle, const std::string &symbol) {
+  void *address = dlsym(handle, symbol.c_str());
+  SmallString<256> path;
+  if (Dl_info info; address && dladdr(address, &info) &&
+                    !llvm::sys::fs::real_path(info.dli_fname, path) &&
+                    !llvm::is_contained(usedPaths, path))
+    usedPaths.emplace_back(path);
+  return address;
+}
+
 void *Libraries::findIn(ArrayRef<std::string> paths,
                         const std::string &symbol) {
   for (const std::string &path : paths)
     if (void *handle = open(path))
-      if (void *address = dlsym(handle, symbol.c_str()))
+      if (void *address = findIn(handle, symbol))
         return address;
   return nullptr;
 }
@@ -67,7 +77,7 @@ void *Libraries::findOpenMP(const std::string &symbol) {
 void *Libraries::find(StringRef symbol, bool isWeak) {
   std::string name = symbol.str();
   for (void *handle : userLibraries)
-    if (void *address = dlsym(handle, name.c_str()))
+    if (void *address = findIn(handle, name))
       return address;
   if (void *address = findIn(target.getLibrariesFor(symbol), name))
     return address;

@@ -28,7 +28,12 @@ public:
   /// Why libraries that might have had a missing symbol could not be opened.
   StringRef getOpenErrors() const { return openErrors; }
 
+  /// The absolute paths of the libraries in which a symbol was found, other
+  /// than the process's own.
+  std::vector<std::string> getUsedPaths() const { return usedPaths; }
+
 private:
+  void *findIn(void *handle, const std::string &symbol);
   void *open(const std::string &path);
   void *findIn(ArrayRef<std::string> paths, const std::string &symbol);
   void *findOpenMP(const std::string &symbol);
@@ -36,6 +41,7 @@ private:
   const JitTarget &target;
   std::vector<void *> userLibraries;
   llvm::StringMap<void *> handles;
+  std::vector<std::string> usedPaths;
   std::string openErrors;
 };
 

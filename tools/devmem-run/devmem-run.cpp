@@ -23,6 +23,7 @@
 #include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Support/WithColor.h"
 
+#include <cinttypes>
 #include <cstdio>
 #include <ctime>
 #include <deque>

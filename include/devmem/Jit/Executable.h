@@ -17,7 +17,6 @@
 
 namespace llvm {
 class MemoryBuffer;
-class TargetMachine;
 namespace orc {
 class LLJIT;
 } // namespace orc
@@ -74,6 +73,12 @@ public:
     uint64_t alignment;
   };
 
+  /// What it was linked from: its code, its constants, and the paths of the
+  /// libraries that were opened for it.
+  const llvm::MemoryBuffer &getObject() const { return *object; }
+  ArrayRef<Constant> getConstants() const { return constants; }
+  ArrayRef<std::string> getLibraries() const { return libraryPaths; }
+
 private:
   Executable();
   LogicalResult link(ModuleOp module, const JitTarget &target,
@@ -83,6 +88,7 @@ private:
   ::devmem::jit::ModuleTraits traits;
   std::vector<Constant> constants;
   std::unique_ptr<llvm::MemoryBuffer> object;
+  std::vector<std::string> libraryPaths;
   std::unique_ptr<llvm::orc::LLJIT> jit;
   bool initialized = false;
 };

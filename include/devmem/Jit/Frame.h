@@ -85,6 +85,9 @@ public:
   /// Ends the record of `pointer`, which the caller now owns.
   std::optional<Allocation> take(void *pointer);
 
+  /// Releases all that was allocated and not taken.
+  void releaseAll();
+
   /// The stream that the caller gave, or null.
   void *getStream() const { return stream; }
 
@@ -114,8 +117,6 @@ public:
                                 const char *message);
 
 private:
-  void releaseAll();
-
   ModuleTraits traits;
   void *stream;
   unsigned concurrency = 0;

@@ -92,13 +92,23 @@ inline bool isAligned(const DLTensor &tensor, size_t alignment) {
              0;
 }
 
+/// DLPack has no type for a device of OpenMP or of a user's back end, so
+/// those are kDLExtDev.
+inline DLDevice toDLDevice(const DevmemPoolInfo &info) {
+  if (info.device == DEVMEM_HOST_DEVICE)
+    return {kDLCPU, 0};
+  if (info.backend != DEVMEM_BACKEND_CUDA)
+    return {kDLExtDev, info.device};
+  if (info.scope == DEVMEM_SCOPE_DEVICE)
+    return {kDLCUDA, info.device};
+  return {info.scope == DEVMEM_SCOPE_PINNED ? kDLCUDAHost : kDLCUDAManaged, 0};
+}
+
 /// An allocation that its user must free.
 struct Buffer {
   void *data = nullptr;
   size_t size = 0;
   DevmemPool *pool = nullptr;
-  /// DLPack has no type for a device of OpenMP or of a user's back end, so
-  /// those are kDLExtDev.
   DLDevice device{kDLCPU, 0};
 
   static Buffer allocate(DevmemPool *pool, size_t bytes, size_t alignment = 0,
@@ -106,18 +116,6 @@ struct Buffer {
     Buffer buffer{nullptr, bytes, pool, toDLDevice(describe(pool))};
     check(devmemPoolAlloc(pool, bytes, alignment, stream, &buffer.data));
     return buffer;
-  }
-
-private:
-  static DLDevice toDLDevice(const DevmemPoolInfo &info) {
-    if (info.device == DEVMEM_HOST_DEVICE)
-      return {kDLCPU, 0};
-    if (info.backend != DEVMEM_BACKEND_CUDA)
-      return {kDLExtDev, info.device};
-    if (info.scope == DEVMEM_SCOPE_DEVICE)
-      return {kDLCUDA, info.device};
-    return {info.scope == DEVMEM_SCOPE_PINNED ? kDLCUDAHost : kDLCUDAManaged,
-            0};
   }
 };
 

@@ -91,6 +91,20 @@ static void failMgpu(const char *function, const DevmemFailure *failure) {
               function, failure->message);
 }
 
+/// The stream that the caller gave to the running call, or null.
+static void *getCallersStream() {
+  Frame *frame = Frame::getCurrent();
+  return frame ? frame->getStream() : nullptr;
+}
+
+static bool haveSameContext(void *first, void *second) {
+  std::string error;
+  const Driver &driver = *getDriver(error);
+  Context a, b;
+  return driver.streamGetCtx(Stream(first), &a) == Status::Success &&
+         driver.streamGetCtx(Stream(second), &b) == Status::Success && a == b;
+}
+
 extern "C" {
 
 Status devmemHookCuMemAlloc(void **out, size_t bytes,
@@ -178,12 +192,21 @@ void *devmemHookMgpuStreamCreate(void *(*create)(), SetHandler setHandler) {
     ContextScope scope(driver, context);
     driver.streamDestroy(stream);
   };
-  void *stream = create();
-  Frame::record({stream, release, nullptr, 0, Allocator::Handle, {kDLCUDA, 0}});
-  return stream;
+  Allocation own = {create(), release,           nullptr,
+                    0,        Allocator::Handle, {kDLCUDA, 0}};
+  // Kernels run on the caller's stream. Only the new one tells their device.
+  if (void *callers = getCallersStream();
+      callers && haveSameContext(callers, own.pointer)) {
+    release(own);
+    return callers;
+  }
+  Frame::record(own);
+  return own.pointer;
 }
 
 void devmemHookMgpuStreamDestroy(void *stream, void (*destroy)(void *)) {
+  if (stream == getCallersStream())
+    return;
   // If this fails, the stream is still the call's.
   destroy(stream);
   Frame::forget(stream);

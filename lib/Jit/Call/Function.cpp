@@ -1,0 +1,273 @@
+//===- Function.cpp - Checked calls of compiled code ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Jit/Function.h"
+
+#include "Arguments.h"
+#include "devmem/Jit/Devices.h"
+#include "devmem/Runtime/Tensor.h"
+
+#include <algorithm>
+
+using namespace devmem::jit;
+
+Function::Function(Signature signature, EntryPoint entry, ModuleTraits traits,
+                   std::shared_ptr<const void> code)
+    : signature(std::move(signature)), entry(entry), traits(traits),
+      code(std::move(code)) {
+  const std::vector<Parameter> &arguments = this->signature.arguments;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    numArgumentSlots += arguments[i].getNumSlots();
+    if (arguments[i].kind != Parameter::Kind::Stream)
+      given.push_back(i);
+  }
+  numSlots = numArgumentSlots;
+  for (const Parameter &result : this->signature.results)
+    numSlots += result.getNumSlots();
+}
+
+std::string Function::describeArgument(size_t index) const {
+  const std::string &name = getArgument(index).name;
+  return "argument " + std::to_string(index + 1) +
+         (name.empty() ? "" : " ('" + name + "')");
+}
+
+//===----------------------------------------------------------------------===//
+// Results
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Frees an allocation of a call when the last result in it is gone.
+struct OwnedAllocation {
+  OwnedAllocation(const Allocation &allocation, bool hadStream,
+                  std::shared_ptr<const void> code)
+      : allocation(allocation), hadStream(hadStream), code(std::move(code)) {
+    if (allocation.allocator == Allocator::Pool)
+      this->allocation.device = devmem::toDLDevice(
+          devmem::describe(static_cast<DevmemPool *>(allocation.context)));
+  }
+  OwnedAllocation(const OwnedAllocation &) = delete;
+  ~OwnedAllocation() {
+    // The caller will have used it on that stream, which may be gone by now.
+    if (hadStream && isCuda(allocation.device))
+      waitForUsers(allocation.device);
+    allocation.release(allocation);
+  }
+
+  Allocation allocation;
+  bool hadStream;
+  /// The function that frees may be the module's own.
+  std::shared_ptr<const void> code;
+};
+
+struct ResultTensor {
+  DLManagedTensor managed;
+  /// The shape, and then the strides.
+  std::vector<int64_t> dimensions;
+  std::shared_ptr<const void> owner;
+  void *allocated;
+};
+} // namespace
+
+/// Makes a tensor of the memref in `slots`, as yet with no owner or device.
+static ResultTensor *createTensor(const Parameter &p, const Slot *slots) {
+  size_t rank = p.shape.size();
+  auto *result = new ResultTensor{
+      {}, std::vector<int64_t>(2 * rank), nullptr, slots[0].pointer};
+  for (size_t i = 0; i < 2 * rank; ++i)
+    result->dimensions[i] = slots[3 + i].integer;
+  DLTensor &tensor = result->managed.dl_tensor;
+  tensor.ndim = static_cast<int32_t>(rank);
+  tensor.dtype = p.dtype;
+  tensor.shape = result->dimensions.data();
+  tensor.strides = tensor.shape + rank;
+  // Some consumers ignore `byte_offset`.
+  if (std::count(tensor.shape, tensor.strides, 0) == 0)
+    tensor.data = static_cast<char *>(slots[1].pointer) +
+                  slots[2].integer * (p.dtype.bits / 8);
+  result->managed.manager_ctx = result;
+  result->managed.deleter = [](DLManagedTensor *self) {
+    delete static_cast<ResultTensor *>(self->manager_ctx);
+  };
+  return result;
+}
+
+static DevmemValue readScalar(const Parameter &p, Slot slot) {
+  DevmemValue value = {static_cast<int16_t>(p.getValueKind()), 0, -1, {}};
+  if (p.kind == Parameter::Kind::Float)
+    value.real = slot.real;
+  else if (p.kind != Parameter::Kind::Integer)
+    value.pointer = slot.pointer;
+  else if (p.dtype.code == boolTypeCode)
+    value.integer = slot.integer & 1;
+  else if (p.dtype.code == kDLUInt)
+    value.natural = slot.integer & (~uint64_t(0) >> (64 - p.dtype.bits));
+  else
+    value.integer = slot.integer;
+  return value;
+}
+
+/// Whether `result` is a view of `argument`.
+static bool isViewOf(const ResultTensor &result, const Parameter &parameter,
+                     const DevmemValue &argument) {
+  if (parameter.kind != Parameter::Kind::Storage)
+    return result.allocated &&
+           result.allocated == getAllocatedPointer(argument);
+  // Lent storage has no allocated pointer.
+  const DLTensor &storage = *argument.tensor;
+  uintptr_t bytes = getNumBytes(storage);
+  return reinterpret_cast<uintptr_t>(result.managed.dl_tensor.data) -
+             reinterpret_cast<uintptr_t>(getData(storage)) <
+         bytes;
+}
+
+void Function::readResults(Frame &frame, const Slot *slots,
+                           const DevmemValue *arguments,
+                           DevmemValue *results) const {
+  auto findOwner = [&](ResultTensor &tensor, DevmemValue &value) {
+    DLDevice &device = tensor.managed.dl_tensor.device;
+    for (size_t i = 0; i < given.size(); ++i) {
+      if (!isViewOf(tensor, getArgument(i), arguments[i]))
+        continue;
+      value.viewOf = static_cast<int32_t>(i);
+      value.flags |= arguments[i].flags & DEVMEM_VALUE_READ_ONLY;
+      device = arguments[i].tensor->device;
+    }
+    if (value.viewOf >= 0)
+      return;
+    if (std::optional<Allocation> allocation = frame.take(tensor.allocated)) {
+      auto owner = std::make_shared<OwnedAllocation>(
+          *allocation, frame.getStream() != nullptr, code);
+      device = owner->allocation.device;
+      tensor.owner = std::move(owner);
+      return;
+    }
+    for (DevmemValue *earlier = results; earlier != &value; ++earlier) {
+      if (earlier->kind != DEVMEM_VALUE_TENSOR)
+        continue;
+      auto &other = *static_cast<ResultTensor *>(earlier->result->manager_ctx);
+      if (other.allocated == tensor.allocated && other.owner &&
+          other.owner != code) {
+        device = other.managed.dl_tensor.device;
+        tensor.owner = other.owner;
+        return;
+      }
+    }
+    // Memory that outlives the call. Upstream marks a global's this way.
+    tensor.owner = code;
+    if (reinterpret_cast<uintptr_t>(tensor.allocated) == 0xdeadbeef)
+      value.flags |= DEVMEM_VALUE_READ_ONLY;
+  };
+
+  DevmemValue *value = results;
+  for (const Parameter &p : signature.results) {
+    if (p.kind == Parameter::Kind::MemRef) {
+      ResultTensor *tensor = createTensor(p, slots);
+      tensor->managed.dl_tensor.device = {p.device.device_type,
+                                          std::max(p.device.device_id, 0)};
+      *value = {DEVMEM_VALUE_TENSOR, 0, -1, {}};
+      value->result = &tensor->managed;
+      findOwner(*tensor, *value);
+    } else {
+      *value = readScalar(p, *slots);
+    }
+    slots += p.getNumSlots();
+    ++value;
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// The call
+//===----------------------------------------------------------------------===//
+
+std::optional<int> devmem::jit::findCudaDevice(const DevmemValue *arguments,
+                                               size_t count) {
+  std::optional<int> device;
+  for (const DevmemValue *value = arguments; count--; ++value)
+    if (value->kind == DEVMEM_VALUE_TENSOR && isCuda(value->tensor->device))
+      device = std::max(device.value_or(0), value->tensor->device.device_id);
+  return device;
+}
+
+std::optional<CallError> Function::writeArguments(const DevmemValue *arguments,
+                                                  void *stream,
+                                                  Slot *slots) const {
+  size_t index = 0;
+  for (const Parameter &p : signature.arguments) {
+    if (p.kind == Parameter::Kind::Stream) {
+      slots++->pointer = stream;
+      continue;
+    }
+    if (std::optional<CallError> error =
+            writeArgument(p, arguments[index], slots))
+      return CallError{error->kind,
+                       describeArgument(index) + " " + error->message};
+    slots += p.getNumSlots();
+    ++index;
+  }
+  return checkSizes(arguments);
+}
+
+std::optional<CallError>
+Function::checkSizes(const DevmemValue *arguments) const {
+  auto get = [&](SizeRule::Size size) {
+    return size.argument < 0
+               ? size.value
+               : arguments[size.argument].tensor->shape[size.value];
+  };
+  for (auto [found, expected] : signature.sizeRules) {
+    if (get(found) == get(expected))
+      continue;
+    std::string message = describeArgument(found.argument) +
+                          " must have the size " +
+                          std::to_string(get(expected)) + " in dimension " +
+                          std::to_string(found.value);
+    if (expected.argument >= 0)
+      message += ", as " + describeArgument(expected.argument) +
+                 " has in dimension " + std::to_string(expected.value);
+    return CallError{ErrorKind::Value,
+                     message + ", but has " + std::to_string(get(found))};
+  }
+  return std::nullopt;
+}
+
+std::optional<CallError> Function::call(const DevmemValue *arguments,
+                                        size_t count, DevmemValue *results,
+                                        void *stream) const {
+  if (count != given.size())
+    return CallError{ErrorKind::Type,
+                     signature.name + "() takes " +
+                         std::to_string(given.size()) +
+                         (given.size() == 1 ? " argument" : " arguments") +
+                         ", but got " + std::to_string(count)};
+  auto fail = [&](ErrorKind kind, const std::string &message) {
+    return CallError{kind, signature.name + "(): " + message};
+  };
+  Slot fewSlots[128];
+  std::vector<Slot> manySlots(numSlots > std::size(fewSlots) ? numSlots : 0);
+  Slot *const slots = manySlots.empty() ? fewSlots : manySlots.data();
+  if (std::optional<CallError> error = writeArguments(arguments, stream, slots))
+    return fail(error->kind, error->message);
+
+  // Host code, and copies that have no stream, may touch the arguments too.
+  std::optional<int> device = findCudaDevice(arguments, count);
+  if (device || (stream && signature.usesCuda))
+    if (auto error = synchronizeStream(device.value_or(0), stream))
+      return fail(ErrorKind::Runtime, *error);
+  Frame frame(traits, stream);
+  if (std::optional<CallError> error = frame.run(entry, slots))
+    return error;
+  // Only a function that takes the stream may leave work on it.
+  if (signature.usesCuda && given.size() != signature.arguments.size()) {
+    if (auto error = synchronizeStream(device.value_or(0), stream)) {
+      frame.releaseAll();
+      return fail(ErrorKind::Runtime, *error);
+    }
+  }
+  if (!signature.results.empty())
+    readResults(frame, slots + numArgumentSlots, arguments, results);
+  return std::nullopt;
+}

@@ -1,0 +1,47 @@
+//===- Signatures.h - Describes a module's public functions -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_JIT_SIGNATURES_H
+#define DEVMEM_LIB_JIT_SIGNATURES_H
+
+#include "devmem/Jit/Signature.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace llvm {
+class SourceMgr;
+} // namespace llvm
+
+namespace mlir::devmem {
+
+SmallVector<func::FuncOp> getPublicFunctions(ModuleOp module);
+
+/// Puts the names that the arguments of public functions have in the text,
+/// which the parser drops, into their locations.
+void nameArguments(ModuleOp module, llvm::SourceMgr &sources);
+
+/// The equalities of sizes without which the bufferized `function` is sure to
+/// be undefined.
+std::vector<::devmem::jit::SizeRule> findSizeRules(func::FuncOp function);
+
+struct PublicFunction {
+  ::devmem::jit::Signature signature;
+  /// Why it cannot be called with DLPack tensors and scalars, or empty.
+  std::string problem;
+};
+
+/// Describes the public functions of a bufferized module, in order. `device` is
+/// where memory of `device` scope is.
+std::vector<PublicFunction> describeFunctions(ModuleOp module, DLDevice device);
+
+/// Adds the functions and arguments that the memory pipeline has since added.
+/// The others cannot be described anew: devmem's types are gone by then.
+void updateFunctions(std::vector<PublicFunction> &functions, ModuleOp module,
+                     DLDevice device);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_JIT_SIGNATURES_H
