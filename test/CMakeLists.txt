@@ -21,6 +21,10 @@ if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(CAPI)
   add_subdirectory(Cuda)
 endif()
+# An interpreter without the sanitizer's runtime cannot load a sanitized module.
+if(DEVMEM_ENABLE_PYTHON AND NOT DEVMEM_SANITIZE)
+  add_subdirectory(Python)
+endif()
 
 find_program(DEVMEM_LIT NAMES lit llvm-lit
   HINTS ${LLVM_TOOLS_BINARY_DIR} /usr/lib/llvm-22/bin REQUIRED)

@@ -1,0 +1,28 @@
+"""Where the package keeps its native files."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+
+from . import _native
+
+ROOT = Path(_native.__file__).parent
+BIN = ROOT / "bin"
+INCLUDE = ROOT / "include"
+LIB = ROOT / "lib"
+CMAKE = LIB / "cmake" / "Devmem"
+
+
+@functools.cache
+def load_jit() -> None:
+    """Loads the compiler, and with it the system's MLIR and LLVM."""
+    try:
+        _native.load_jit(str(LIB / "libdevmem_jit.so"))
+    except OSError as error:
+        raise ImportError(
+            f"devmem's compiler needs the shared libraries of LLVM and MLIR 22: {error}\n"
+            "On Debian or Ubuntu: apt-get install libmlir-22 liboffload-22\n"
+            "Elsewhere, install LLVM 22 with MLIR, OpenMP and offloading, and add its lib folder"
+            " to LD_LIBRARY_PATH."
+        ) from None

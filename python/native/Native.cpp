@@ -1,0 +1,51 @@
+//===- Native.cpp - The extension module ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native.h"
+
+#include "devmem/Runtime/Tensor.h"
+
+using namespace devmem::python;
+
+int64_t devmem::python::toInteger(nb::handle object, const char *what) {
+  if (!PyIndex_Check(object.ptr()))
+    raise(PyExc_TypeError, std::string(what) + " must be an integer, not " +
+                               getTypeName(object));
+  nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
+  if (!integer)
+    throw nb::python_error();
+  int overflow = 0;
+  int64_t value = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  if (overflow)
+    raise(PyExc_ValueError, std::string(what) + " does not fit in 64 bits");
+  return value;
+}
+
+static void translateError(const std::exception_ptr &exception, void *) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const devmem::Error &error) {
+    PyObject *type = PyExc_RuntimeError;
+    if (error.getStatus() == DEVMEM_ERROR_OUT_OF_MEMORY)
+      type = PyExc_MemoryError;
+    else if (error.getStatus() == DEVMEM_ERROR_INVALID_ARGUMENT ||
+             error.getStatus() == DEVMEM_ERROR_NO_SUCH_DEVICE)
+      type = PyExc_ValueError;
+    PyErr_SetString(type, error.what());
+  }
+}
+
+NB_MODULE(_native, module) {
+  // Another library may rightly hold a tensor until the process ends.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translateError);
+  module.attr("version") = DEVMEM_VERSION;
+  defineTensor(module);
+  defineMemory(module);
+  defineFunction(module);
+  defineJit(module);
+  definePacking(module);
+}

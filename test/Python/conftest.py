@@ -1,0 +1,49 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import devmem
+
+SOURCE = Path(__file__).parents[2]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--frontends", action="store_true", help="test with PyTorch and JAX instead")
+
+
+def pytest_ignore_collect(collection_path, config):
+    # They get a process of their own, since they must not find the fake CUDA driver.
+    if collection_path.match("test_*.py"):
+        return (collection_path.name == "test_frontends.py") != config.option.frontends
+
+
+@pytest.fixture(scope="session")
+def source():
+    return SOURCE
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Runs code in a new process that must end quietly, and returns what it printed."""
+
+    def run(code, cwd=None, **environment):
+        result = subprocess.run(
+            [sys.executable, "-c", code],
+            cwd=cwd,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == 0, result.stderr
+        assert "devmem" not in result.stderr and "nanobind" not in result.stderr
+        return result.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def module():
+    return devmem.compile(SOURCE / "test/Python/Inputs/functions.mlir", opt_level=1)

@@ -1,0 +1,65 @@
+"""With PyTorch, torch-mlir and JAX: `tools/dev test --frontends`."""
+
+import importlib
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import torch
+from test_builders import check_program
+
+import devmem
+
+
+def test_the_torch_example(python, source):
+    assert "matches PyTorch" in python((source / "examples/torch_model.py").read_text())
+
+
+USES = {
+    "torch": "import torch; assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64**3",
+    "torch_mlir": "from torch_mlir import ir; ir.Module.parse('module {}', ir.Context())",
+    "jax": "import jax; assert jax.jit(lambda x: x + 1)(1) == 2",
+    "devmem": "import devmem, runpy; runpy.run_path('examples/quickstart.py')\n"
+    "assert devmem.empty(1, device='openmp:1').device == 'openmp:1'",
+}
+
+
+@pytest.mark.parametrize("order", [list(USES), list(reversed(USES))], ids=["last", "first"])
+def test_imports_in_either_order(python, source, order):
+    python("\n".join(USES[name] for name in order * 2), cwd=source)
+
+
+def test_torch_tensors(module):
+    x, out = torch.arange(6.0), torch.zeros(8)
+    module.add(x, x, out[2:])
+    assert out.tolist() == [0, 0, 0, 2, 4, 6, 8, 10]
+    y = module.square(x.view(2, 3))
+    assert torch.from_dlpack(y).data_ptr() == y.data_ptr()
+    assert torch.equal(torch.from_dlpack(y), x.view(2, 3) ** 2)
+    assert torch.from_dlpack(devmem.empty(2, torch.bfloat16)).dtype == torch.bfloat16
+    assert devmem.empty(2, device=torch.device("cpu")).device == "cpu"
+    for bad in (x.view(3, 2).T, torch.empty(2, 3, device="meta"), x.view(2, 3).to_sparse()):
+        with pytest.raises(ValueError, match=r"argument 1 \('x'\)"):
+            module.square(bad)
+
+
+def test_a_pending_conjugation_is_refused():
+    function = devmem.compile("func.func @f(%x: memref<2xcomplex<f32>>) { return }").f
+    z = torch.ones(2, dtype=torch.complex64)
+    function(z)
+    with pytest.raises(ValueError, match="conjugate"):
+        function(z.conj())
+
+
+def test_jax_arrays_are_inputs_only(module):
+    x = jnp.arange(6.0).reshape(2, 3)
+    assert (jnp.from_dlpack(module.square(x)) == x**2).all()
+    assert devmem.empty(1, jnp.bfloat16).dtype == "bfloat16"
+    with pytest.raises(ValueError, match="argument 3 .* is read-only"):
+        module.add(np.ones(2, np.float32), jnp.ones(2), jnp.zeros(2))
+
+
+@pytest.mark.parametrize("name", ["torch_mlir.ir", "jaxlib.mlir.ir"])
+def test_builders(name):
+    ir = importlib.import_module(name)
+    check_program(ir)
