@@ -19,6 +19,16 @@ static void addMemoryPasses(OpPassManager &outer,
                             const PipelineOptions &options, PoolChoice pool,
                             MemRefScope autoScope) {
   OpPassManager pm(ModuleOp::getOperationName());
+  // First, since the other passes move and erase what it looks for.
+  if (options.check) {
+    CheckPassOptions check;
+    check.warnings = options.warnings;
+    check.ownership = options.ownership;
+    // The host may touch every scope of its own memory.
+    check.memrefScope =
+        options.device == -1 ? MemRefScope::Auto : options.memrefScope;
+    pm.addPass(createCheckPass(check));
+  }
   if (options.plan && options.splitLifetimes)
     pm.addPass(createSplitLifetimesPass());
 

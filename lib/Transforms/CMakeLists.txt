@@ -1,6 +1,18 @@
 add_devmem_library(DevmemTransforms
   SOURCES
   CallerWorkspace.cpp
+  Check/Bounds.cpp
+  Check/Check.cpp
+  Check/Condition.cpp
+  Check/ControlFlow.cpp
+  Check/Effects.cpp
+  Check/Faults.cpp
+  Check/Flags.cpp
+  Check/Heap.cpp
+  Check/Loops.cpp
+  Check/Queues.cpp
+  Check/Summaries.cpp
+  Check/WorkOrder.cpp
   Hoisting.cpp
   Import/GpuTokens.cpp
   Import/Import.cpp

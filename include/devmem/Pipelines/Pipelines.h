@@ -19,6 +19,13 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::init(PoolChoice::Caching), getPoolChoiceValues()};
   Option<bool> plan{*this, "plan", llvm::cl::desc("Pack buffers into arenas"),
                     llvm::cl::init(true)};
+  Option<bool> check{*this, "check",
+                     llvm::cl::desc("Look for memory faults in the input"),
+                     llvm::cl::init(true)};
+  Option<Warnings> warnings{
+      *this, "warnings",
+      llvm::cl::desc("What to do about a possible memory fault"),
+      llvm::cl::init(Warnings::On), getWarningsValues()};
   Option<Ownership> ownership{
       *this, "ownership", llvm::cl::desc("Who frees buffers"),
       llvm::cl::init(Ownership::Auto), getOwnershipValues()};

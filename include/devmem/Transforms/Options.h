@@ -18,6 +18,14 @@ inline constexpr unsigned kDefaultEffort = 2;
 enum class Ownership { Auto, Explicit, Infer };
 enum class MemRefScope { Device, Managed, Pinned, Host, Auto };
 enum class PoolChoice { Naive, Caching, Native, None };
+enum class Warnings { On, Off, Error };
+
+inline llvm::cl::ValuesClass getWarningsValues() {
+  return llvm::cl::values(
+      clEnumValN(Warnings::On, "on", "Warn, and go on"),
+      clEnumValN(Warnings::Off, "off", "Report only certain faults"),
+      clEnumValN(Warnings::Error, "error", "Fail"));
+}
 
 inline llvm::cl::ValuesClass getOwnershipValues() {
   return llvm::cl::values(

@@ -12,6 +12,31 @@ include "mlir/Pass/PassBase.td"
 defvar AlignmentOption = Option<"alignment", "alignment", "uint64_t", "0",
   "Least alignment; 0 means 64 on the host and 256 on a device">;
 
+def CheckPass : Pass<"devmem-check", "ModuleOp"> {
+  let summary = "Finds memory faults without running the program";
+  let description = [{
+    Follows the memory of `memref`, `gpu`, `omp` and devmem ops through views,
+    branches, loops and calls, and changes nothing. It finds use after free,
+    double free, leaks, a free by the wrong allocator or on the wrong device or
+    pool, returned freed memory, the use of a destroyed pool or stream, views and
+    indices out of bounds, misaligned views, access from the wrong side, and a
+    free or reuse that is not ordered after a stream's work.
+
+    What goes wrong whenever its op runs is an error, and what only may is a
+    warning. A free under an ownership flag or a comparison of addresses is
+    trusted.
+  }];
+  let options = [
+    Option<"warnings", "warnings", "Warnings", "Warnings::On",
+      "What to do about a possible fault", "getWarningsValues()">,
+    Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
+      "Who frees buffers; under infer none leaks", "getOwnershipValues()">,
+    Option<"memrefScope", "memref-scope", "MemRefScope", "MemRefScope::Host",
+      "Where memref.alloc will go; under auto anything may touch it",
+      "getMemRefScopeValues()">,
+  ];
+}
+
 def SplitLifetimesPass : Pass<"devmem-split-lifetimes", "ModuleOp"> {
   let summary = "Starts a new buffer wherever one is wholly overwritten";
   let description = [{

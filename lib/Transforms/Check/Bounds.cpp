@@ -1,0 +1,301 @@
+//===- Bounds.cpp - Views and indices that leave their memory -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Checker.h"
+
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+using namespace mlir::devmem::check;
+
+/// How many ops are looked through for a size or an index.
+static constexpr unsigned kMaxSteps = 8;
+
+/// A value that is not known, or null for 0, plus a constant.
+struct Checker::Sum {
+  Value base;
+  int64_t constant;
+};
+
+const DataLayout &Checker::getLayout() {
+  if (!layout)
+    layout.emplace(DataLayout::closest(function));
+  return *layout;
+}
+
+std::optional<int64_t> Checker::getBytes(Type element, ArrayRef<int64_t> shape,
+                                         ValueRange dynamicSizes) {
+  std::optional<ElementLayout> elementLayout =
+      getElementLayout(element, getLayout());
+  if (!elementLayout)
+    return std::nullopt;
+  SmallVector<int64_t> factors{elementLayout->size};
+  for (int64_t size : shape) {
+    if (ShapedType::isDynamic(size) && !dynamicSizes.empty()) {
+      size = getConstant(dynamicSizes.front()).value_or(-1);
+      dynamicSizes = dynamicSizes.drop_front();
+    }
+    factors.push_back(size);
+  }
+  return multiplySizes(factors);
+}
+
+Checker::Sum Checker::getSum(OpFoldResult value) {
+  if (std::optional<int64_t> constant = getConstant(value))
+    return {{}, *constant};
+  Sum sum{cast<Value>(value), 0};
+  for (unsigned step = 0; step < kMaxSteps; ++step) {
+    Operation *op = sum.base.getDefiningOp();
+    if (!isa_and_present<arith::AddIOp, arith::SubIOp>(op))
+      break;
+    std::optional<int64_t> term = getConstant(op->getOperand(1));
+    if (!term || !llvm::isInt<48>(*term))
+      break;
+    sum = {op->getOperand(0),
+           sum.constant + (isa<arith::AddIOp>(op) ? *term : -*term)};
+  }
+  return sum;
+}
+
+std::optional<Checker::Sum> Checker::getDim(Value memref, unsigned dim) {
+  for (unsigned step = 0; step < kMaxSteps; ++step) {
+    auto type = dyn_cast<MemRefType>(memref.getType());
+    if (!type || dim >= type.getRank())
+      break;
+    if (!type.isDynamicDim(dim))
+      return Sum{{}, type.getDimSize(dim)};
+    Operation *op = memref.getDefiningOp();
+    if (isa_and_present<memref::CastOp>(op)) {
+      memref = op->getOperand(0);
+      continue;
+    }
+    if (!isa_and_present<memref::AllocOp, memref::AllocaOp, gpu::AllocOp,
+                         AllocOp>(op))
+      break;
+    auto sizes = llvm::make_filter_range(op->getOperands(), [](Value operand) {
+      return operand.getType().isIndex();
+    });
+    return getSum(*std::next(sizes.begin(), type.getDynamicDimIndex(dim)));
+  }
+  return std::nullopt;
+}
+
+/// A guard on a size must know as much of it as the checks of bounds do.
+std::optional<int64_t> Checker::getConstantOrDim(OpFoldResult value) {
+  auto ssa = dyn_cast<Value>(value);
+  auto dim = ssa ? ssa.getDefiningOp<memref::DimOp>() : nullptr;
+  std::optional<int64_t> index = dim ? getConstant(dim.getIndex()) : -1;
+  if (index && llvm::isUInt<32>(*index))
+    if (std::optional<Sum> size = getDim(dim.getSource(), *index);
+        size && !size->base)
+      return size->constant;
+  return getConstant(value);
+}
+
+/// The loop that counts with `value`, if `user` runs in each of its iterations.
+static scf::ForOp getCountingLoop(Value value, Operation *user) {
+  scf::ForOp loop = value ? scf::getForInductionVarOwner(value) : nullptr;
+  Operation *parent = user->getParentOp();
+  for (unsigned step = 0; loop && step < kMaxSteps; ++step) {
+    if (parent == loop)
+      return loop;
+    if (!isa<scf::ForOp>(parent))
+      break;
+    // An inner loop's bounds may leave out the last iteration.
+    if (!cast<scf::ForOp>(parent).getStaticTripCount())
+      break;
+    parent = parent->getParentOp();
+  }
+  return nullptr;
+}
+
+void Checker::checkIndices(Operation *op, Value memref, ValueRange indices) {
+  for (auto [dim, value] : llvm::enumerate(indices)) {
+    Sum index = getSum(value);
+    Severity severity = Severity::Error;
+    if (scf::ForOp loop = getCountingLoop(index.base, op);
+        loop && getConstant(loop.getStep()) == 1) {
+      Sum end = getSum(loop.getUpperBound());
+      if (!llvm::isInt<56>(end.constant))
+        continue;
+      index = {end.base, end.constant - 1 + index.constant};
+      severity = Severity::Warning;
+    }
+    std::optional<Sum> size = getDim(memref, dim);
+    bool isNegative = !index.base && index.constant < 0;
+    if (!isNegative &&
+        !(size && size->base == index.base && index.constant >= size->constant))
+      continue;
+    std::string detail =
+        isNegative
+            ? llvm::formatv("index {0} is negative", index.constant).str()
+        : index.base
+            ? llvm::formatv("the index passes the end of dimension {0}", dim)
+                  .str()
+            : llvm::formatv("index {0} is outside dimension {1}, of size {2}",
+                            index.constant, dim, size->constant)
+                  .str();
+    heap.report(severity, op, heap.resolveOne(memref),
+                "access out of bounds: " + detail);
+  }
+}
+
+void Checker::checkSubView(Operation *op) {
+  auto view = cast<memref::SubViewOp>(op);
+  SmallVector<OpFoldResult> sizes = view.getMixedSizes();
+  if (llvm::any_of(sizes, [&](auto size) { return getConstant(size) == 0; }))
+    return;
+  for (auto [dim, start, length, step] :
+       llvm::enumerate(view.getMixedOffsets(), sizes, view.getMixedStrides())) {
+    std::optional<int64_t> offset = getConstant(start),
+                           size = getConstant(length),
+                           stride = getConstant(step);
+    if (!offset || !size || !stride || *size <= 0)
+      continue;
+    std::optional<Sum> limit = getDim(view.getSource(), dim);
+    std::optional<int64_t> last =
+        llvm::checkedMulAdd(*size - 1, *stride, *offset);
+    if (!last || !limit || limit->base ||
+        (std::min(*offset, *last) >= 0 &&
+         std::max(*offset, *last) < limit->constant))
+      continue;
+    heap.report(Severity::Error, op, heap.resolveOne(view.getSource()),
+                llvm::formatv("view out of bounds: it takes indices {0} to {1} "
+                              "of dimension {2}, of size {3}",
+                              *offset, *last, dim, limit->constant));
+  }
+}
+
+/// Checks the `bytes` that begin at `offset` from the base pointer of `base`.
+void Checker::checkFits(Operation *op, Value base, StringRef what,
+                        std::optional<int64_t> offset,
+                        std::optional<int64_t> bytes) {
+  if (!bytes && !offset)
+    return;
+  std::optional<int64_t> own;
+  if (auto wrap = base.getDefiningOp<StorageWrapOp>())
+    own = getConstant(wrap.getBytes());
+  else if (std::optional<Sum> size =
+               isa<memref::ViewOp>(op) ? getDim(base, 0) : std::nullopt;
+           size && !size->base)
+    own = size->constant;
+
+  Condition fault;
+  Object *object = nullptr;
+  int64_t capacity = 0, start = offset.value_or(0);
+  for (const Target &target : heap.resolve(base)) {
+    std::optional<int64_t> limit =
+        own || target.extent.isShifted ? own : target.object->bytes;
+    if (!limit || *limit < 0 || (target.when & heap.path).isNever() ||
+        (start >= 0 && bytes.value_or(0) <= *limit - start))
+      continue;
+    fault |= target.when;
+    object = target.object;
+    capacity = *limit;
+  }
+  if (!object)
+    return;
+  std::string message = (what + " out of bounds: ").str();
+  message += bytes ? llvm::formatv("{0} bytes", *bytes).str() : "its bytes";
+  if (offset)
+    message += llvm::formatv(" at offset {0}", *offset);
+  heap.report(heap.judge(fault), op, object,
+              message + " do not fit in " + Twine(capacity));
+}
+
+void Checker::checkAligned(Operation *op, Value base,
+                           std::optional<int64_t> offset, int64_t alignment) {
+  if (!offset || alignment <= 0 || *offset % alignment == 0)
+    return;
+  Condition fault;
+  Object *object = nullptr;
+  for (const Target &target : heap.resolve(base)) {
+    // Only these are known to start at an aligned address.
+    if (target.extent.isShifted ||
+        !llvm::is_contained(
+            {Family::MemRef, Family::Gpu, Family::Buffer, Family::Storage},
+            target.object->supplier.family))
+      continue;
+    fault |= target.when;
+    object = target.object;
+  }
+  heap.report(heap.judge(fault), op, object,
+              llvm::formatv("misaligned view: offset {0} is not a multiple of "
+                            "the element's alignment, {1}",
+                            *offset, alignment));
+}
+
+/// The size of `type` in memory, if no data layout can make it another.
+static std::optional<int64_t> getExactSize(Type type) {
+  if (!type.isIntOrFloat() ||
+      !llvm::is_contained({8u, 16u, 32u, 64u}, type.getIntOrFloatBitWidth()))
+    return std::nullopt;
+  return type.getIntOrFloatBitWidth() / 8;
+}
+
+void Checker::checkReinterpretCast(Operation *op) {
+  auto view = cast<memref::ReinterpretCastOp>(op);
+  std::optional<int64_t> last = getConstant(view.getMixedOffsets().front());
+  // This is how upstream names the base of a buffer, even of an empty one.
+  if (view.getType().getRank() == 0 && last == 0)
+    return;
+  for (auto [length, step] :
+       llvm::zip(view.getMixedSizes(), view.getMixedStrides())) {
+    std::optional<int64_t> size = getConstant(length),
+                           stride = getConstant(step);
+    if (!last || !size || !stride || *size <= 0 || *stride < 0)
+      return;
+    last = llvm::checkedMulAdd(*size - 1, *stride, *last);
+  }
+  std::optional<int64_t> size = getExactSize(view.getType().getElementType());
+  if (last && size)
+    checkFits(op, view.getSource(), "view", std::nullopt,
+              llvm::checkedMulAdd(*last, *size, *size));
+}
+
+void Checker::checkBounds(Operation *op) {
+  if (auto load = dyn_cast<memref::LoadOp>(op)) {
+    checkIndices(op, load.getMemRef(), load.getIndices());
+  } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
+    checkIndices(op, store.getMemRef(), store.getIndices());
+  } else if (isa<memref::SubViewOp>(op)) {
+    checkSubView(op);
+  } else if (auto view = dyn_cast<StorageViewOp>(op)) {
+    Type element = view.getType().getElementType();
+    std::optional<int64_t> offset = getConstant(view.getOffset());
+    checkFits(
+        op, view.getStorage(), "view", offset,
+        getBytes(element, view.getType().getShape(), view.getDynamicSizes()));
+    if (auto elementLayout = getElementLayout(element, getLayout()))
+      checkAligned(op, view.getStorage(), offset, elementLayout->alignment);
+  } else if (auto view = dyn_cast<memref::ViewOp>(op)) {
+    Type element = view.getType().getElementType();
+    std::optional<int64_t> offset = getConstant(view.getByteShift()),
+                           bytes = getBytes(element, view.getType().getShape(),
+                                            view.getSizes());
+    if (!getExactSize(element) || bytes == 0)
+      return;
+    checkFits(op, view.getSource(), "view", offset, bytes);
+    checkAligned(op, view.getSource(), offset,
+                 getLayout().getTypeABIAlignment(element));
+  } else if (isa<memref::ReinterpretCastOp>(op)) {
+    checkReinterpretCast(op);
+  } else if (auto copy = dyn_cast<TargetMemcpyOp>(op)) {
+    for (Value address : {copy.getSource(), copy.getTarget()})
+      checkFits(op, address, "copy", std::nullopt,
+                getConstant(copy.getBytes()));
+  } else if (auto fill = dyn_cast<TargetMemsetOp>(op)) {
+    checkFits(op, fill.getTarget(), "fill", std::nullopt,
+              getBytes(fill.getPattern().getType(), {ShapedType::kDynamic},
+                       fill.getCount()));
+  }
+}

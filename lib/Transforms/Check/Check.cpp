@@ -1,0 +1,136 @@
+//===- Check.cpp - The --devmem-check pass --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Import/Import.h"
+#include "../Utils.h"
+#include "Checker.h"
+#include "devmem/Transforms/Passes.h"
+#include "mlir/Analysis/DataFlow/Utils.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_CHECKPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+using namespace mlir::devmem::check;
+
+/// One mistake in a generator can repeat thousands of times.
+static constexpr size_t kMaxDiagnostics = 50;
+
+/// The families of which the module has a free, and in which none is inferred.
+static llvm::SmallSet<Family, 8> findSelfFreed(ModuleOp module,
+                                               Ownership ownership) {
+  llvm::SmallSet<Family, 8> families;
+  module.walk([&](Operation *op) {
+    if (isa<TargetFreeMemOp, omp::TargetFreeMemOp>(op))
+      families.insert(Family::Raw);
+    else if (isa<StorageFreeOp>(op))
+      families.insert(Family::Storage);
+  });
+  if (ownership == Ownership::Infer)
+    return families;
+  InferredFamilies inferred(module, Ownership::Auto);
+  if (!inferred.memref)
+    families.insert(Family::MemRef);
+  if (!inferred.gpu)
+    families.insert(Family::Gpu);
+  if (!inferred.devmem)
+    families.insert(Family::Buffer);
+  return families;
+}
+
+/// Returns the functions that could not be checked to their end.
+static SmallVector<Operation *> checkFunctions(ModuleState &state) {
+  state.findings.clear();
+  state.summaries.clear();
+  SmallVector<Operation *> unchecked;
+  // Kernels come first, since a launch is no call.
+  for (bool isDeviceCode : {true, false})
+    for (Calls::Node *node : state.calls.getBottomUpOrder())
+      if (node->isDeviceCode == isDeviceCode &&
+          failed(Checker(node->function, state).run()))
+        unchecked.push_back(node->function);
+  return unchecked;
+}
+
+/// Checks again with the constants that the dataflow framework finds, which may
+/// show that a finding's path is never taken, or always. That costs more than
+/// all the rest, so a module without findings is spared it.
+static void confirmFindings(ModuleOp module, ModuleState &state) {
+  DataFlowSolver solver;
+  dataflow::loadBaselineAnalyses(solver);
+  if (failed(solver.initializeAndRun(module)))
+    return;
+  DenseSet<Operation *> suspects;
+  for (const Finding &finding : state.findings)
+    suspects.insert(finding.op);
+  llvm::SaveAndRestore withConstants(state.solver, &solver);
+  checkFunctions(state);
+  // A finding must not come and go with unrelated ones.
+  llvm::erase_if(state.findings, [&](const Finding &finding) {
+    return !suspects.contains(finding.op);
+  });
+}
+
+namespace {
+struct CheckPass : devmem::impl::CheckPassBase<CheckPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    markAllAnalysesPreserved();
+    Calls calls(module);
+    ModuleState state{calls};
+    if (memrefScope != MemRefScope::Auto)
+      state.memrefScope = static_cast<Scope>(memrefScope.getValue());
+    state.selfFreed = findSelfFreed(module, ownership);
+    SmallVector<Operation *> unchecked = checkFunctions(state);
+    if (!state.findings.empty())
+      confirmFindings(module, state);
+    for (Operation *function : unchecked)
+      remarkMissed(
+          &function->getRegion(0).front().front(), "NotChecked",
+          {"it has too many paths to check to its end", "split the function"});
+    emit(state.findings);
+  }
+
+  void emit(std::vector<Finding> &findings) {
+    auto isCertain = [](const Finding &finding) {
+      return finding.severity == Severity::Error;
+    };
+    if (warnings == Warnings::Off)
+      llvm::erase_if(findings, std::not_fn(isCertain));
+    // Warnings must not crowd out an error.
+    size_t room =
+        kMaxDiagnostics -
+        std::min<size_t>(kMaxDiagnostics, llvm::count_if(findings, isCertain));
+    size_t shown = 0;
+    for (const Finding &finding : findings) {
+      if (shown == kMaxDiagnostics || (!isCertain(finding) && room == 0))
+        continue;
+      ++shown;
+      room -= !isCertain(finding);
+      bool isError = isCertain(finding) || warnings == Warnings::Error;
+      Location loc = finding.op->getLoc();
+      InFlightDiagnostic diagnostic =
+          isError ? emitError(loc) : emitWarning(loc);
+      diagnostic << finding.message;
+      for (const auto &[noteLoc, note] : finding.notes)
+        diagnostic.attachNote(noteLoc) << note;
+      if (isError)
+        signalPassFailure();
+    }
+    if (findings.size() > kMaxDiagnostics)
+      emitRemark(getOperation().getLoc())
+          << findings.size() - kMaxDiagnostics
+          << " more memory faults are not shown";
+  }
+};
+} // namespace
