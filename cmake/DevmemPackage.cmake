@@ -8,7 +8,7 @@ if(DEVMEM_ENABLE_MLIR)
   install(DIRECTORY include/devmem/ ${PROJECT_BINARY_DIR}/include/devmem/ DESTINATION ${headers}
     FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td PATTERN CMakeFiles EXCLUDE)
   install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/devmem
-    PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
+    USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
   install(EXPORT DevmemCompilerTargets NAMESPACE Devmem:: DESTINATION ${package})
 else()
   install(DIRECTORY include/devmem/Packing include/devmem/Runtime DESTINATION ${headers})
