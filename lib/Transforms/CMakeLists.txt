@@ -21,6 +21,7 @@ add_devmem_library(DevmemTransforms
   Import/ImportOpenMP.cpp
   Import/Ownership.cpp
   Import/PublicResults.cpp
+  Import/Stager.cpp
   Import/Staging.cpp
   Place/InsertFrees.cpp
   Place/Place.cpp
