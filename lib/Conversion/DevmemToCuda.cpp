@@ -320,8 +320,10 @@ public:
   void copy(Emitter &emitter, Value target, Place targetPlace, Value source,
             Place sourcePlace, Value bytes, Value stream) const final {
     callHelper(emitter, Type(), "copy",
-               {target, getDevice(emitter, targetPlace), source,
-                getDevice(emitter, sourcePlace), bytes,
+               {target, getDevice(emitter, targetPlace),
+                getFlag(emitter, targetPlace.scope == Scope::Device), source,
+                getDevice(emitter, sourcePlace),
+                getFlag(emitter, sourcePlace.scope == Scope::Device), bytes,
                 getQueue(emitter, stream), getFlag(emitter, bool(stream))});
   }
 

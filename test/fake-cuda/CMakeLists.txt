@@ -1,9 +1,10 @@
 add_library(FakeCudaObjects OBJECT
   Calls.cpp Copies.cpp Kernels.cpp Memory.cpp Pools.cpp PtxInterpreter.cpp PtxParser.cpp
-  Streams.cpp VirtualMemory.cpp Work.cpp)
+  Queries.cpp Streams.cpp VirtualMemory.cpp Work.cpp)
 target_include_directories(FakeCudaObjects PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_compile_options(FakeCudaObjects PRIVATE -O1)
-set_target_properties(FakeCudaObjects PROPERTIES CXX_VISIBILITY_PRESET hidden)
+set_target_properties(FakeCudaObjects PROPERTIES CXX_VISIBILITY_PRESET hidden
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # Builds FOLDER/libcuda.so.1 without the symbols that match the further arguments.
 # There is no libcuda.so link, which libomptarget would load.

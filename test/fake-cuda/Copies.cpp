@@ -14,8 +14,8 @@ namespace {
 enum class Side { Any, Host, Device };
 
 struct Operand {
-  Operand(DevicePtr address, Side side = Side::Device)
-      : address(address), side(side) {}
+  Operand(DevicePtr address, Side side = Side::Device, Context peer = nullptr)
+      : address(address), side(side), peer(peer) {}
   Operand(const void *pointer)
       : Operand(reinterpret_cast<DevicePtr>(pointer), Side::Host) {}
 
@@ -38,12 +38,20 @@ struct Operand {
                 "wrong direction: device memory where host memory belongs");
     faultUnless(side != Side::Device || !isPageable(),
                 "wrong direction: host memory where device memory belongs");
+    if (peer)
+      faultUnless(owner && getContext(owner->device) == peer,
+                  "a peer's memory is not of the context that was named");
+    else if (owner && (owner->family == Family::Pool ||
+                       owner->family == Family::Mapping))
+      checkDevice(owner->device, "memory of a pool or a mapping");
     if (!isPageable())
       task.uses.push_back({address, size});
   }
 
   DevicePtr address;
   Side side;
+  /// The context that a peer copy names.
+  Context peer;
 };
 } // namespace
 
@@ -140,6 +148,12 @@ Status cuMemcpy(DevicePtr to, DevicePtr from, size_t size) {
 
 Status cuMemcpyAsync(DevicePtr to, DevicePtr from, size_t size, Stream stream) {
   return copy(__func__, {to, Side::Any}, {from, Side::Any}, size, stream);
+}
+
+Status cuMemcpyPeerAsync(DevicePtr to, Context toContext, DevicePtr from,
+                         Context fromContext, size_t size, Stream stream) {
+  return copy(__func__, {to, Side::Device, toContext},
+              {from, Side::Device, fromContext}, size, stream);
 }
 
 #define DEFINE_COPY(name, To, From)                                            \

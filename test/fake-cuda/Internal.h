@@ -47,6 +47,12 @@ enum class Needs { Nothing, Init, Context };
 /// Runs the body of an entry point under the driver's one lock, after the
 /// checks that all calls share. The body fails by way of `require`.
 Status enter(const char *call, Needs needs, const std::function<void()> &body);
+/// The same for a call that names a device, and needs no context.
+Status enterDevice(const char *call, Device device,
+                   const std::function<void()> &body);
+
+/// What even a query of a status's name returns: from the stub, or during exit.
+Status getAbsence();
 
 inline void require(bool condition, Status otherwise = Status::InvalidValue) {
   if (!condition)

@@ -227,6 +227,21 @@ TEST_F(FakeDriver, FaultsOnBadCopiesAndFills) {
   EXPECT_DEATH(cuMemcpyDtoH_v2((void *)memory, memory + 8, 8), "direction");
 }
 
+TEST_F(FakeDriver, OnlyAPeerCopyReachesAnotherDevicesPool) {
+  DevicePtr pooled, remote;
+  OK(cuMemAllocFromPoolAsync(&pooled, 4, makePool(), first));
+  OK(cuStreamSynchronize(first));
+  OK(cuCtxSetCurrent(contexts[1]));
+  OK(cuMemAlloc_v2(&remote, 4));
+  EXPECT_DEATH(cuMemcpyAsync(remote, pooled, 4, nullptr),
+               "belongs to device 0");
+  EXPECT_DEATH(
+      cuMemcpyPeerAsync(remote, contexts[0], pooled, contexts[1], 4, nullptr),
+      "not of the context");
+  OK(cuMemcpyPeerAsync(remote, contexts[1], pooled, contexts[0], 4, nullptr));
+  OK(cuCtxSynchronize());
+}
+
 TEST_F(FakeDriver, RunsWorkOnlyWhenAWaitForcesIt) {
   uint32_t result = 0;
   OK(cuMemsetD32Async(memory, 5, 1, first));

@@ -33,6 +33,7 @@ llvm.func @cuMemFreeHost(!llvm.ptr) -> i32
 llvm.func @cuMemGetInfo_v2(!llvm.ptr, !llvm.ptr) -> i32
 llvm.func @cuMemHostAlloc(!llvm.ptr, i64, i32) -> i32
 llvm.func @cuMemcpyAsync(!llvm.ptr, !llvm.ptr, i64, !llvm.ptr) -> i32
+llvm.func @cuMemcpyPeerAsync(!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr, i64, !llvm.ptr) -> i32
 llvm.func @cuMemsetD16Async(!llvm.ptr, i32, i64, !llvm.ptr) -> i32
 llvm.func @cuMemsetD32Async(!llvm.ptr, i32, i64, !llvm.ptr) -> i32
 llvm.func @cuMemsetD8Async(!llvm.ptr, i32, i64, !llvm.ptr) -> i32
@@ -57,6 +58,7 @@ llvm.mlir.global private unnamed_addr constant @__devmem_cuMemFreeHost("cuMemFre
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemFree_v2("cuMemFree_v2\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemHostAlloc("cuMemHostAlloc\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemcpyAsync("cuMemcpyAsync\00")
+llvm.mlir.global private unnamed_addr constant @__devmem_cuMemcpyPeerAsync("cuMemcpyPeerAsync\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemsetD16Async("cuMemsetD16Async\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemsetD32Async("cuMemsetD32Async\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemsetD8Async("cuMemsetD8Async\00")
@@ -515,24 +517,41 @@ llvm.func internal @__devmem_cuda_free(%location: !llvm.ptr, %device: i64, %isPi
   llvm.return
 }
 
-// The driver tells the direction from the addresses.
-llvm.func internal @__devmem_cuda_copy(%location: !llvm.ptr, %target: !llvm.ptr, %targetDevice: i64, %source: !llvm.ptr, %sourceDevice: i64, %bytes: i64, %stream: !llvm.ptr, %isAsync: i1) attributes {no_inline} {
+llvm.func internal @__devmem_cuda_primary_context(%location: !llvm.ptr, %device: i64, %bytes: i64) -> !llvm.ptr {
+  %success = llvm.mlir.constant(0 : i32) : i32
+  %null = llvm.mlir.zero : !llvm.ptr
+  %entered = llvm.call @__devmem_cuda_enter(%location, %success, %device, %null, %bytes) : (!llvm.ptr, i32, i64, !llvm.ptr, i64) -> i1
+  %left = llvm.call @__devmem_cuda_leave(%location, %success, %null, %success, %device, %bytes) : (!llvm.ptr, i32, !llvm.ptr, i32, i64, i64) -> i1
+  %contexts = llvm.mlir.addressof @__devmem_cuda_contexts : !llvm.ptr
+  %slot = llvm.getelementptr %contexts[%device] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.ptr
+  %context = llvm.load %slot atomic acquire {alignment = 8 : i64} : !llvm.ptr -> !llvm.ptr
+  llvm.return %context : !llvm.ptr
+}
+
+// The driver tells the direction from the addresses. Memory is %...Private if it
+// has device scope: a pool maps that on its own device only, so the copy runs
+// there, and between two such devices only a peer copy reaches both.
+llvm.func internal @__devmem_cuda_copy(%location: !llvm.ptr, %target: !llvm.ptr, %targetDevice: i64, %isTargetPrivate: i1, %source: !llvm.ptr, %sourceDevice: i64, %isSourcePrivate: i1, %bytes: i64, %stream: !llvm.ptr, %isAsync: i1) attributes {no_inline} {
   %zero = llvm.mlir.constant(0 : i64) : i64
   %host = llvm.mlir.constant(-1 : i64) : i64
   %success = llvm.mlir.constant(0 : i32) : i32
+  %no = llvm.mlir.constant(false) : i1
   %null = llvm.mlir.zero : !llvm.ptr
   %call = llvm.mlir.addressof @__devmem_cuMemcpyAsync : !llvm.ptr
   %isToHost = llvm.icmp "eq" %targetDevice, %host : i64
-  %device = llvm.select %isToHost, %sourceDevice, %targetDevice : i1, i64
+  %only = llvm.select %isToHost, %sourceDevice, %targetDevice : i1, i64
   %isFromHost = llvm.icmp "eq" %sourceDevice, %host : i64
-  %isSame = llvm.icmp "eq" %sourceDevice, %device : i64
+  %isSame = llvm.icmp "eq" %sourceDevice, %only : i64
   %hasOneDevice = llvm.or %isFromHost, %isSame : i1
-  llvm.cond_br %hasOneDevice, ^choose, ^checkSource
-^checkSource:
-  %enteredSource = llvm.call @__devmem_cuda_enter(%location, %success, %sourceDevice, %null, %bytes) : (!llvm.ptr, i32, i64, !llvm.ptr, i64) -> i1
-  %leftSource = llvm.call @__devmem_cuda_leave(%location, %success, %call, %success, %sourceDevice, %bytes) : (!llvm.ptr, i32, !llvm.ptr, i32, i64, i64) -> i1
-  llvm.br ^choose
-^choose:
+  llvm.cond_br %hasOneDevice, ^choose(%only, %no, %null, %null : i64, i1, !llvm.ptr, !llvm.ptr), ^twoDevices
+^twoDevices:
+  %to = llvm.call @__devmem_cuda_primary_context(%location, %targetDevice, %bytes) : (!llvm.ptr, i64, i64) -> !llvm.ptr
+  %from = llvm.call @__devmem_cuda_primary_context(%location, %sourceDevice, %bytes) : (!llvm.ptr, i64, i64) -> !llvm.ptr
+  %arePrivate = llvm.and %isTargetPrivate, %isSourcePrivate : i1
+  %onlySourceIsPrivate = llvm.icmp "ugt" %isSourcePrivate, %isTargetPrivate : i1
+  %preferred = llvm.select %onlySourceIsPrivate, %sourceDevice, %targetDevice : i1, i64
+  llvm.br ^choose(%preferred, %arePrivate, %to, %from : i64, i1, !llvm.ptr, !llvm.ptr)
+^choose(%device: i64, %isPeerCopy: i1, %targetContext: !llvm.ptr, %sourceContext: !llvm.ptr):
   %hasDevice = llvm.icmp "ne" %device, %host : i64
   %needsDriver = llvm.or %hasDevice, %isAsync : i1
   llvm.cond_br %needsDriver, ^enter, ^host
@@ -542,12 +561,18 @@ llvm.func internal @__devmem_cuda_copy(%location: !llvm.ptr, %target: !llvm.ptr,
 ^enter:
   %entered = llvm.call @__devmem_cuda_enter(%location, %success, %device, %stream, %bytes) : (!llvm.ptr, i32, i64, !llvm.ptr, i64) -> i1
   %isEmpty = llvm.icmp "eq" %bytes, %zero : i64
-  llvm.cond_br %isEmpty, ^finish(%success : i32), ^copy
+  llvm.cond_br %isEmpty, ^finish(%call, %success : !llvm.ptr, i32), ^route
+^route:
+  llvm.cond_br %isPeerCopy, ^peerCopy, ^copy
+^peerCopy:
+  %sent = llvm.call @cuMemcpyPeerAsync(%target, %targetContext, %source, %sourceContext, %bytes, %stream) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr, i64, !llvm.ptr) -> i32
+  %peerCall = llvm.mlir.addressof @__devmem_cuMemcpyPeerAsync : !llvm.ptr
+  llvm.br ^finish(%peerCall, %sent : !llvm.ptr, i32)
 ^copy:
   %copied = llvm.call @cuMemcpyAsync(%target, %source, %bytes, %stream) : (!llvm.ptr, !llvm.ptr, i64, !llvm.ptr) -> i32
-  llvm.br ^finish(%copied : i32)
-^finish(%status: i32):
-  llvm.call @__devmem_cuda_finish(%location, %call, %status, %device, %bytes, %stream, %isAsync) : (!llvm.ptr, !llvm.ptr, i32, i64, i64, !llvm.ptr, i1) -> ()
+  llvm.br ^finish(%call, %copied : !llvm.ptr, i32)
+^finish(%lastCall: !llvm.ptr, %status: i32):
+  llvm.call @__devmem_cuda_finish(%location, %lastCall, %status, %device, %bytes, %stream, %isAsync) : (!llvm.ptr, !llvm.ptr, i32, i64, i64, !llvm.ptr, i1) -> ()
   llvm.return
 }
 

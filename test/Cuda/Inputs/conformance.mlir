@@ -187,11 +187,35 @@ func.func private @streams(%device: i32) {
   return
 }
 
+// Blocks this large are mapped on their own device only.
+func.func private @peers(%device: i32, %other: i32) {
+  %c0 = arith.constant 0 : index
+  %n = arith.constant 70000 : index
+  %two = arith.constant 2 : i32
+  %here = devmem.pool.default %device caching : !pool
+  %there = devmem.pool.default %other caching : !pool
+  %a = devmem.alloc %device scope(device) from %here (%n) : !words
+  %b = devmem.alloc %other scope(device) from %there (%n) : !words
+  %pinned = devmem.alloc %device scope(pinned) (%n) : !words
+  devmem.fill %a on %device scope(device) with %two : !words
+  devmem.copy %a on %device scope(device) to %b on %other scope(device) : !words to !words
+  devmem.copy %b on %other scope(device) to %pinned on %device scope(pinned) : !words to !words
+  %word = memref.load %pinned[%c0] : !words
+  vector.print %word : i32
+  devmem.dealloc %device scope(device) from %here %a : !words
+  devmem.dealloc %other scope(device) from %there %b : !words
+  devmem.dealloc %device scope(pinned) %pinned : !words
+  devmem.pool.trim_to %here, %c0 : !pool
+  devmem.pool.trim_to %there, %c0 : !pool
+  return
+}
+
 func.func private @all(%device: i32, %other: i32) {
   func.call @raw(%device, %other) : (i32, i32) -> ()
   func.call @scopes(%device) : (i32) -> ()
   func.call @pools(%device) : (i32) -> ()
   func.call @streams(%device) : (i32) -> ()
+  func.call @peers(%device, %other) : (i32, i32) -> ()
   return
 }
 
@@ -206,5 +230,5 @@ func.func @main() {
   return
 }
 
-// expect: 16843009 131074 3000 0  30  4096 448 0 0 0 448  6000
-// expect: 16843009 131074 3000 0  30  4096 448 0 0 0 448  6000
+// expect: 16843009 131074 3000 0  30  4096 448 0 0 0 448  6000  2
+// expect: 16843009 131074 3000 0  30  4096 448 0 0 0 448  6000  2

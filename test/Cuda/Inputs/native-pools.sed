@@ -1,3 +1,3 @@
 s/ caching / /
 s/^!pool = .*/!pool = !devmem.pool<device, native>/
-s/from %pool/from native %pool/
+s/from %\(pool\|here\|there\)/from native %\1/
