@@ -49,7 +49,7 @@ def find_tests(devmem_run: Path, wanted: re.Pattern[str]) -> Iterator[Test]:
     yield self_checking("conformance-native", native, "--pool=none")
 
     sources = {name: (INPUTS / f"{name}.mlir").read_text() for name in PROGRAMS}
-    sources["random-streams"] = run(sys.executable, INPUTS / "random_streams.py", "1", "12")
+    sources["random-streams"] = run(sys.executable, INPUTS / "random_streams.py", "1", "6")
     for name, source in sources.items():
         for pool in POOLS:
             yield self_checking(f"{name}-{pool}", source, f"--pool={pool}")

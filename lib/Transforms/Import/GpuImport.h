@@ -16,7 +16,7 @@
 namespace mlir::devmem {
 
 /// The device of the gpu ops: the one that `gpu.set_default_device` names, or
-/// else `fallback`, which the module's kernels are then told to use.
+/// else `fallback`.
 FailureOr<int32_t> selectGpuDevice(ModuleOp module, int32_t fallback);
 
 /// Turns chains of tokens into streams, and `gpu.wait` into stream ops. Every
@@ -42,6 +42,10 @@ void importGpuAllocations(ArrayRef<FreeGroup> groups, int32_t device);
 /// Turns `gpu.memcpy` and `gpu.memset` into devmem ops, and tells devmem's own
 /// copies and fills which of their operands have left the host.
 LogicalResult importTransfers(ModuleOp module, int32_t device);
+
+/// Makes the remaining gpu ops run on `device`. The default device belongs to a
+/// thread, so each function and each concurrent region must set its own.
+void setGpuDevice(ModuleOp module, int32_t device);
 
 } // namespace mlir::devmem
 

@@ -67,8 +67,11 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
       buffers.emplace(module);
     importAllocations(*buffers, *gpuDevice);
     importOpenMP(module);
-    return hasGpuOps || isAuto ? importTransfers(module, *gpuDevice)
-                               : success();
+    if ((hasGpuOps || isAuto) && failed(importTransfers(module, *gpuDevice)))
+      return failure();
+    if (hasGpuOps)
+      setGpuDevice(module, *gpuDevice);
+    return success();
   }
 
   void importAllocations(const ModuleBuffers &buffers, int32_t gpuDevice) {

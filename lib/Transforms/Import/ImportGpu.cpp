@@ -19,36 +19,40 @@ using namespace mlir::devmem;
 FailureOr<int32_t> mlir::devmem::selectGpuDevice(ModuleOp module,
                                                  int32_t fallback) {
   std::optional<int64_t> chosen;
-  llvm::SetVector<FunctionOpInterface> users;
-  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (auto function = op->getParentOfType<FunctionOpInterface>();
-        function && isa<gpu::AsyncOpInterface>(op))
-      users.insert(function);
-    auto set = dyn_cast<gpu::SetDefaultDeviceOp>(op);
-    if (!set)
-      return WalkResult::advance();
-    std::optional<int64_t> device = getConstantIntValue(set.getDevIndex());
-    if (!device || (chosen && device != chosen))
-      return op->emitError("gpu ops can be imported only if they all run on "
-                           "one device that is known at compile time");
-    chosen = device;
-    return WalkResult::advance();
-  });
+  WalkResult result =
+      module.walk([&](gpu::SetDefaultDeviceOp op) -> WalkResult {
+        std::optional<int64_t> device = getConstantIntValue(op.getDevIndex());
+        if (!device || (chosen && device != chosen))
+          return op.emitError("gpu ops can be imported only if they all run on "
+                              "one device that is known at compile time");
+        chosen = device;
+        return WalkResult::advance();
+      });
   if (result.wasInterrupted())
     return failure();
-  if (chosen || fallback <= 0)
-    return static_cast<int32_t>(chosen.value_or(0));
-  for (FunctionOpInterface function : users) {
-    auto builder = OpBuilder::atBlockBegin(&function.front());
-    Location loc = function.getLoc();
-    gpu::SetDefaultDeviceOp::create(
-        builder, loc, arith::ConstantIntOp::create(builder, loc, fallback, 32));
-  }
-  return fallback;
+  return static_cast<int32_t>(chosen.value_or(std::max(fallback, 0)));
 }
 
 static Value createDevice(OpBuilder &builder, Location loc, int32_t device) {
   return arith::ConstantIntOp::create(builder, loc, device, 32);
+}
+
+void mlir::devmem::setGpuDevice(ModuleOp module, int32_t device) {
+  DenseSet<Region *> done;
+  module.walk([&](Operation *op) {
+    if (!isa<gpu::AsyncOpInterface, gpu::SetDefaultDeviceOp>(op) ||
+        !op->getParentOfType<FunctionOpInterface>())
+      return;
+    Region *thread = op->getParentRegion();
+    while (getExecution(thread->getParentOp()) != Execution::Concurrent)
+      thread = thread->getParentRegion();
+    if (!done.insert(thread).second || (isa<gpu::SetDefaultDeviceOp>(op) &&
+                                        op->getBlock() == &thread->front()))
+      return;
+    auto builder = OpBuilder::atBlockBegin(&thread->front());
+    gpu::SetDefaultDeviceOp::create(
+        builder, op->getLoc(), createDevice(builder, op->getLoc(), device));
+  });
 }
 
 /// Erases a gpu op, and the cast that made a token of its stream.

@@ -61,7 +61,7 @@ void Stager::requireDisjoint(const Staged &a, const Staged &b) {
       arith::CmpIPredicate::uge, createOrFold<arith::MaxUIOp>(x.begin, y.begin),
       createOrFold<arith::MinUIOp>(x.end, y.end));
   RequireOp::create(*this, isDisjoint,
-                    a.name + " and " + b.name +
+                    a.name + " and " + (a.name == b.name ? "another" : b.name) +
                         " overlap and one is written, so they cannot be "
                         "copied to the device; pass device or managed memory "
                         "that is marked with devmem.scope");

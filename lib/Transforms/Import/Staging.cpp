@@ -109,7 +109,8 @@ void Round::stageAtEntry(const Calls::Node &node) {
       function->walk([](StreamFromHandleOp) { return WalkResult::interrupt(); })
           .wasInterrupted();
   auto wantsStaging = [&](Value value) {
-    return kernels.getUses(value).byKernel &&
+    KernelFlow::Uses uses = kernels.getUses(value);
+    return (uses.byKernel || uses.needsDevice || uses.needsPinned) &&
            kernels.getSources(value).isForeign && stager.canStage(value) &&
            !hasAny(flow.getFacts(value).fate,
                    Fate::Hidden | Fate::Freed | Fate::Returned);

@@ -1,6 +1,6 @@
 // Kernels that are given memory which must stay on the host. The linalg ops
 // become kernels; on any other target the program prints the same.
-// expect: 2 8  4 8  20 40  6 12  3 7  4 16  3 12  2 8  8 32
+// expect: 2 8  4 8  20 40  6 12  3 7  4 16  3 12  2 8  8 32  6 6
 !vector = memref<4xi32>
 !strided = memref<?xi32, strided<[?], offset: ?>>
 
@@ -40,6 +40,11 @@ func.func @marked(%in: !vector {devmem.scope = #devmem.scope<device>})
   %out = memref.alloc() : !vector
   linalg.add ins(%in, %in : !vector, !vector) outs(%out : !vector)
   return %out : !vector
+}
+
+func.func @fill(%out: !vector, %value: i32) {
+  gpu.memset %out, %value : !vector, i32
+  return
 }
 
 func.func @main() {
@@ -106,5 +111,8 @@ func.func @main() {
   linalg.add ins(%sum, %sum : !vector, !vector) outs(%onDevice : !vector)
   linalg.copy ins(%onDevice : !vector) outs(%managed : !vector)
   call @print(%managed) : (!vector) -> ()
+
+  call @fill(%state, %k6) : (!vector, i32) -> ()
+  call @print(%state) : (!vector) -> ()
   return
 }
