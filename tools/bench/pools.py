@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes.util
+import math
 import os
 import subprocess
 import sys
@@ -19,6 +20,14 @@ CONTENDERS = {
     "mimalloc": "mimalloc",
     "omp_target_alloc": "`omp_target_alloc`",
 }
+SPEEDUPS = [
+    ("hot", "tvm-design", 3),
+    ("hot", "mimalloc", 1),
+    ("mixed", "mimalloc", 4),
+    ("mixed", "omp_target_alloc", 25),
+]
+OPENMP, RANGE = "OpenMP", "Growing range, fake driver"
+WASTE_BOUNDS = {OPENMP: 1.15, RANGE: 1.10}
 
 
 class TraceError(Exception):
@@ -106,6 +115,32 @@ def print_waste(columns: dict[str, tuple[Results, str]]) -> None:
     print_table(["Peak reserved / peak live", *columns], rows)
 
 
+def print_targets(times: Results, waste: dict[str, Results]) -> None:
+    """Holds each of devmem's figures to its bound; waste counts by its worst trace."""
+    rows = []
+
+    def add(title: str, value: float, least: float = 0, most: float = math.inf) -> None:
+        bound = f"at least {least:g}" if least else f"at most {most:g}"
+        rows.append([title, f"{value:.3f}", bound, "met" if least <= value <= most else "MISSED"])
+
+    def get_time(metric: str, contender: str = "devmem") -> float:
+        return times[metric][contender][0]
+
+    for metric, peer, least in SPEEDUPS:
+        if peer in times[metric]:
+            title = f"{metric.capitalize()}: time of {CONTENDERS[peer]} / ours"
+            add(title, get_time(metric, peer) / get_time(metric), least=least)
+    slowdown = get_time("mixed") / get_time("mixed", "tvm-design")
+    add("Mixed: our time / that of TVM's design", slowdown, most=1.5)
+    for metric in ("hot", "mixed"):
+        title = f"{metric.capitalize()}: two threads / one"
+        add(title, get_time(f"{metric}-2") / get_time(metric), most=1.5)
+    for title, results in waste.items():
+        worst = max(max(values["devmem"]) for values in results.values())
+        add(f"Peak reserved / peak live: {title}", worst, most=WASTE_BOUNDS[title])
+    print_table(["Target", "Measured", "Bound", "Result"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
@@ -123,20 +158,22 @@ def main() -> None:
             sys.exit(f"{options.trace}: {error}")
         results = measure(options.build, ["replay", *mimalloc], steps)
         print_times(results, {"time": "Replay"})
-        print_waste({"OpenMP": (results, "devmem"), "TVM's design": (results, "tvm-design")})
+        print_waste({OPENMP: (results, "devmem"), "TVM's design": (results, "tvm-design")})
         return
 
+    times = measure(options.build, ["speed", *mimalloc])
     print_times(
-        measure(options.build, ["speed", *mimalloc]),
+        times,
         {"hot": "Hot", "hot-2": "Hot, 2 threads", "mixed": "Mixed", "mixed-2": "Mixed, 2 threads"},
     )
-    openmp = measure(options.build, ["waste", "openmp"])
-    columns = {"OpenMP": (openmp, "devmem")}
+    waste = {OPENMP: measure(options.build, ["waste", "openmp"])}
     if (options.build / "test/fake-cuda/libcuda.so.1").exists():
-        columns["Growing range, fake driver"] = measure(options.build, ["waste", "cuda"]), "devmem"
+        waste[RANGE] = measure(options.build, ["waste", "cuda"])
     else:
         print("The growing range is skipped: the fake driver is built with the tests.\n")
-    print_waste(columns | {"TVM's design": (openmp, "tvm-design")})
+    columns = {title: (results, "devmem") for title, results in waste.items()}
+    print_waste(columns | {"TVM's design": (waste[OPENMP], "tvm-design")})
+    print_targets(times, waste)
 
 
 if __name__ == "__main__":
