@@ -66,6 +66,13 @@ void CachingPool::resume() {
       heap->lock.endVisit();
 }
 
+/// An owner may have been on its way out of a visited heap at the fork, and the
+/// child's next visit would wait for it for ever.
+void CachingPool::forgetOtherThreads() {
+  for (const auto &heap : heaps)
+    heap->lock.leave();
+}
+
 Heap *CachingPool::findHeapOf(Address address) {
   Heap *likeliest = commonHeap && heaps.size() == 1
                         ? commonHeap

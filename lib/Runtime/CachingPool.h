@@ -48,6 +48,7 @@ private:
   void restartPeak() override;
   void suspend() override;
   void resume() override;
+  void forgetOtherThreads() override;
 
   Heap &addHeap();
   Heap &getOwnHeap();

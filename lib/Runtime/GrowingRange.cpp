@@ -121,7 +121,6 @@ DevmemStatus GrowingRange::grow(size_t bytes, bool mayUnmap, Block *&block) {
 
 DevmemStatus GrowingRange::unmapWithin(Block *block,
                                        const ReleasePolicy &mayRelease) {
-
   const Memory &memory = pool.memory;
   // From the top down, so that what is left of `block` stays in one piece.
   for (auto end = mappings.lower_bound(block->getEnd());

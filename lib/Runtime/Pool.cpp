@@ -213,7 +213,9 @@ void Pool::beforeFork() {
   suspend();
 }
 
-void Pool::afterFork() {
+void Pool::afterFork(bool inChild) {
+  if (inChild)
+    forgetOtherThreads();
   resume();
   mutex.unlock();
 }

@@ -59,7 +59,7 @@ public:
 
   /// Keeps all other threads out while the process forks.
   void beforeFork();
-  void afterFork();
+  void afterFork(bool inChild);
 
   // For the parts of a pool, with the mutex held.
   /// Fails, naming the limit, unless `bytes` more may be reserved.
@@ -88,6 +88,8 @@ protected:
   /// whenever the mutex is released.
   virtual void suspend() {}
   virtual void resume() {}
+  /// In a forked child, while suspended.
+  virtual void forgetOtherThreads() {}
 
   /// Explains a pointer that is not a live allocation. `enclosing` is the start
   /// of the one that it lies in, or 0.

@@ -35,10 +35,11 @@ Registry::Registry() {
        {getHostBackend(), getOpenMPBackend(), getCudaBackend()})
     backends.push_back({table, {}});
 #ifndef _WIN32
-  pthread_atfork([] { get().beforeFork(); }, [] { get().afterFork(); },
+  pthread_atfork([] { get().beforeFork(); },
+                 [] { get().afterFork(/*inChild=*/false); },
                  [] {
                    trace::stopInChild();
-                   get().afterFork();
+                   get().afterFork(/*inChild=*/true);
                  });
 #endif
 }
@@ -52,9 +53,9 @@ void Registry::beforeFork() {
     pool->beforeFork();
 }
 
-void Registry::afterFork() {
+void Registry::afterFork(bool inChild) {
   for (const auto &pool : pools)
-    pool->afterFork();
+    pool->afterFork(inChild);
   poolsMutex.unlock();
   openMutex.unlock();
 }

@@ -67,7 +67,7 @@ private:
   DevmemStatus makePool(const Memory &memory, DevmemPoolKind kind,
                         const DevmemPoolProperties *properties, Pool *&pool);
   void beforeFork();
-  void afterFork();
+  void afterFork(bool inChild);
 
   std::mutex openMutex;
   std::deque<Backend> backends;

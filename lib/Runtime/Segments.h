@@ -30,8 +30,7 @@ public:
   Block *addLoan(Heap &heap, SizeClass sizeClass, Heap &lender, Block *source,
                  size_t bytes);
 
-  /// Lists the wholly free chunks, smallest
-  /// first.
+  /// Lists the wholly free chunks, smallest first.
   std::vector<Block *> listIdleChunks(Heap &heap, SizeClass sizeClass);
   DevmemStatus releaseChunk(Block *block);
 
