@@ -1,0 +1,182 @@
+"""Measures planned programs against stock MLIR: memory, run time and compile time."""
+
+import argparse
+import ctypes
+import math
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from array import array
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+GENERATOR = Path(__file__).resolve().parents[2] / "examples" / "models.py"
+MODELS = ("mlp", "resnet", "unet", "transformer", "dynamic", "solver", "chain")
+DYNAMIC_ROWS = (16, 64, 1, 33, 96, 64)  # Those of the dynamic model's calls.
+TIMED_ROWS = 64
+
+
+def capture(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"{command[0]} ended with status {result.returncode}\n{result.stderr}")
+    return result
+
+
+def generate(model: str, *flags: str) -> str:
+    return capture(sys.executable, GENERATOR, model, *flags).stdout
+
+
+def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    titles = list(header)
+    print("| " + " | ".join(titles) + " |\n|---" + "|--:" * (len(titles) - 1) + "|")
+    for row in rows:
+        cells = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
+    print()
+
+
+@dataclass
+class Tools:
+    build: Path
+    llvm: Path
+
+    def run(self, program: str, *flags: str) -> subprocess.CompletedProcess[str]:
+        return capture(self.build / "bin/devmem-run", *flags, stdin=program)
+
+    def measure(self, program: str, *flags: str) -> tuple[str, list[dict[str, int]]]:
+        """Gives the program's output, and what the allocators saw in each call of @forward."""
+        result = self.run(program, "--stats-function=forward", "--fail-on-leak", *flags)
+        lines = [line for line in result.stderr.splitlines() if line.startswith("stats ")]
+        fields = (re.findall(r"([\w-]+)=(\d+)", line) for line in lines[:-1])
+        return result.stdout, [{name: int(value) for name, value in call} for call in fields]
+
+
+def memory_rows(tools: Tools, model: str) -> Iterable[list[object]]:
+    program = generate(model)
+    merged = capture(tools.build / "bin/devmem-opt", "--cse", stdin=program).stdout
+    runs = [
+        tools.measure(text, *flags)
+        for text in (program, merged)
+        for flags in (["--target=stock"], ["--pool=none"])
+    ]
+    if len({output for output, _ in runs}) != 1:
+        sys.exit(f"{model}: the outputs differ")
+    calls = list(zip(*(calls for _, calls in runs), strict=True))
+    names = [f"`{model}`"]
+    if model == "dynamic":
+        by_rows = dict(sorted(zip(DYNAMIC_ROWS, calls, strict=True), key=lambda pair: pair[0]))
+        names, calls = [f"`dynamic`, {rows} rows" for rows in by_rows], list(by_rows.values())
+    for name, (stock, ours, stock_merged, ours_merged) in zip(names, calls, strict=True):
+        arena, arena_merged = (call["vendor-peak"] for call in (ours, ours_merged))
+        yield [
+            name,
+            f"{stock['allocations']} → {ours['allocations']}",
+            stock["peak-bytes"],
+            arena,
+            f"{arena / stock['peak-bytes']:.3f}",
+            ours["peak-bytes"],
+            stock_merged["peak-bytes"],
+            arena_merged,
+        ]
+
+
+def report_memory(tools: Tools) -> None:
+    header = ["Model", "Allocations", "Stock's peak", "Arena", "Ratio", "Peak with the result"]
+    header += ["Stock after `-cse`", "Arena after `-cse`"]
+    print_table(header, (row for model in MODELS for row in memory_rows(tools, model)))
+
+
+def make_argument(shape: list[int], rng: random.Random) -> "tuple[array[int], array[float]]":
+    """Gives a memref descriptor, and the data that it points to."""
+    data = array("f", (rng.uniform(-0.1, 0.1) for _ in range(math.prod(shape) + 16)))
+    address = (data.buffer_info()[0] + 63) & -64
+    strides = [math.prod(shape[index + 1 :]) for index in range(len(shape))]
+    return array("q", [address, address, 0, *shape, *strides]), data
+
+
+def load_forward(
+    tools: Tools, program: str, target: str, library: Path, arguments: "list[array[int]]"
+) -> Callable[[], None]:
+    """Compiles the program with `clang -O3`, and gives a function that calls @forward."""
+    lowered = tools.run(program, f"--target={target}", "--emit=llvm").stdout
+    code = capture(tools.llvm / "mlir-translate", "--mlir-to-llvmir", stdin=lowered).stdout
+    runtime = tools.build.resolve() / "lib/libdevmem_runtime.so"
+    flags = ["-O3", "-march=native", "-w", "-shared", "-fPIC", "-o", str(library), str(runtime)]
+    capture(tools.llvm / "clang", *flags, f"-Wl,-rpath,{runtime.parent}", "-xir", "-", stdin=code)
+    function = ctypes.CDLL(str(library))["_mlir_ciface_forward"]
+    free = ctypes.CDLL(None).free
+    result = (ctypes.c_void_p * 16)()
+    pointers = [ctypes.c_void_p(argument.buffer_info()[0]) for argument in arguments]
+
+    def call() -> None:
+        function(result, *pointers)
+        free(ctypes.c_void_p(result[0]))
+
+    return call
+
+
+def run_time_row(tools: Tools, model: str, folder: Path) -> list[object]:
+    program = generate(model).split("func.func private @checksum")[0]
+    signature = re.search(r"@forward\((.*)\) -> \S+", program)
+    assert signature
+    program = program.replace(signature[0], signature[0] + " attributes {llvm.emit_c_interface}")
+    rng = random.Random(0)
+    arguments = [
+        make_argument([int(n) for n in shape.replace("?", str(TIMED_ROWS)).split("x")], rng)
+        for shape in re.findall(r"tensor<(\S+?)xf32>", signature[1])
+    ]
+    descriptors = [descriptor for descriptor, _ in arguments]
+    calls = [
+        load_forward(tools, program, target, folder / f"{model}-{target}.so", descriptors)
+        for target in ("stock", "openmp")
+    ]
+    best = [math.inf, math.inf]
+    end = time.monotonic() + 2
+    while time.monotonic() < end:
+        for index, call in enumerate(calls):
+            start = time.thread_time()
+            call()
+            best[index] = min(best[index], time.thread_time() - start)
+    return [f"`{model}`", *(f"{1e6 * t:,.1f}" for t in best), f"{best[1] / best[0]:.2f}"]
+
+
+def report_run_time(tools: Tools) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = (run_time_row(tools, model, Path(folder)) for model in MODELS)
+        print_table(["Model", "Stock, µs", "devmem, µs", "Ratio"], rows)
+
+
+def report_compile_time(tools: Tools) -> None:
+    def pipeline_ms(program: str, target: str, repeats: int) -> float:
+        flags = [f"--target={target}", "--emit=pipeline", "--time", "-o", "/dev/null"]
+        logs = (tools.run(program, *flags).stderr for _ in range(repeats))
+        return min(float(re.findall(r"time pipeline: cpu-ms=(\S+)", log)[0]) for log in logs)
+
+    rows = []
+    for size in (4_000, 10_000, 100_000):
+        program = tools.run(generate("chain", f"--size={size}"), "--emit=bufferized").stdout
+        stock = f"{pipeline_ms(program, 'stock', 1):,.0f}" if size == 4_000 else ""
+        rows.append([size, stock, f"{pipeline_ms(program, 'openmp', 3):,.0f}"])
+    print_table(["Buffers", "Stock deallocation, ms", "devmem's pipeline, ms"], rows)
+
+
+def main() -> None:
+    reports = {"memory": report_memory, "run": report_run_time, "compile": report_compile_time}
+    parser = argparse.ArgumentParser(prog="tools/dev bench planning", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--only", choices=reports, help="print one of the tables")
+    args = parser.parse_args()
+    cache = (args.build / "CMakeCache.txt").read_text()
+    filecheck = Path(re.findall(r"DEVMEM_FILECHECK:FILEPATH=(.*)", cache)[0])
+    for name, report in reports.items():
+        if args.only in (None, name):
+            report(Tools(args.build, filecheck.resolve().parent))
+
+
+if __name__ == "__main__":
+    main()
