@@ -15,11 +15,12 @@ namespace {
 struct Range {
   int64_t low, high;
 };
-/// In rising order, with no two touching.
+/// In rising order. In a node of the tree, no two touch.
 using Ranges = std::vector<Range>;
 
 /// The bytes in use, as a segment tree over the columns. Ranges that touch are
-/// merged, so a solid stack of any number of items costs a query one step.
+/// merged, so a solid stack of any number of items costs a query one step. A
+/// leaf has many columns, as scanning a short list beats descending further.
 class Occupancy {
 public:
   explicit Occupancy(const Instance &instance);
@@ -35,6 +36,8 @@ private:
     /// Of those, and the pieces stored below.
     Ranges somewhere;
   };
+  /// The pieces, at their offsets, that cover only a part of a leaf.
+  using Fringe = std::vector<Piece>;
   /// The ranges that remain to be avoided by the bytes `piece` of an item.
   struct Cursor {
     const Range *next, *end;
@@ -45,30 +48,60 @@ private:
   /// piece's columns, and for their ancestors, which it covers only in part.
   template <typename Visit>
   void forEachNode(const Piece &piece, Visit visit);
+  template <typename Visit>
+  void forEachFringe(const Piece &piece, Visit visit);
   void insert(Ranges &ranges, Range range);
+  void addCursors(const Piece &piece, size_t &numUsed);
 
   const Instance &instance;
-  /// A node of level k has 2^k columns. None is longer than the longest item.
+  int leafBits;
+  /// A node of level k has 2^(leafBits + k) columns. Only leaves are longer
+  /// than the longest item.
   std::vector<std::vector<Node>> levels;
+  /// One for each leaf, in rising order of offset.
+  std::vector<Fringe> fringes;
   std::vector<Cursor> cursors;
+  /// What the cursors into fringes point to.
+  std::vector<Ranges> scratch;
   int64_t steps = 0;
 };
 } // namespace
 
-Occupancy::Occupancy(const Instance &instance) : instance(instance) {
-  int32_t longest = 1;
+/// Leaves are as wide as they can be while their fringes stay short.
+static int chooseLeafBits(const Instance &instance) {
+  constexpr int kMaxBits = 6, kMaxFringe = 512;
+  std::vector<int32_t> numEnds(instance.numColumns + 1);
+  for (const Item &item : instance.items)
+    instance.forEachPiece(item, [&](const Piece &piece) {
+      ++numEnds[piece.first];
+      ++numEnds[piece.last];
+    });
+  for (int bits = 0; bits < kMaxBits; ++bits)
+    for (size_t c = 0, half = 1 << bits; c < numEnds.size(); c += 2 * half) {
+      numEnds[c] += c + half < numEnds.size() ? numEnds[c + half] : 0;
+      if (numEnds[c] > kMaxFringe)
+        return bits;
+    }
+  return kMaxBits;
+}
+
+Occupancy::Occupancy(const Instance &instance)
+    : instance(instance), leafBits(chooseLeafBits(instance)),
+      fringes((instance.numColumns >> leafBits) + 1) {
+  int32_t longest = 1 << leafBits;
   for (const Item &item : instance.items)
     longest = std::max(longest, item.last - item.first);
-  for (int level = 0; longest >> level; ++level)
+  for (int level = leafBits; longest >> level; ++level)
     levels.emplace_back((instance.numColumns >> level) + 1);
   steps = 20 * int64_t(instance.numColumns);
 }
 
 template <typename Visit>
 void Occupancy::forEachNode(const Piece &piece, Visit visit) {
-  int32_t begin = piece.first, end = piece.last;
-  for (size_t level = 0; level < levels.size(); ++level) {
-    std::vector<Node> &nodes = levels[level];
+  int level = leafBits;
+  int32_t begin = (piece.first + (1 << level) - 1) >> level;
+  int32_t end = piece.last >> level;
+  for (std::vector<Node> &nodes : levels) {
     int32_t left = piece.first >> level, right = piece.last >> level;
     bool cutsLeft = left << level != piece.first;
     if (cutsLeft)
@@ -81,7 +114,18 @@ void Occupancy::forEachNode(const Piece &piece, Visit visit) {
       visit(nodes[--end], true);
     begin = (begin + 1) / 2;
     end /= 2;
+    ++level;
   }
+}
+
+template <typename Visit>
+void Occupancy::forEachFringe(const Piece &piece, Visit visit) {
+  int32_t left = piece.first >> leafBits, right = piece.last >> leafBits;
+  bool cutsLeft = left << leafBits != piece.first;
+  if (cutsLeft)
+    visit(fringes[left]);
+  if (right << leafBits != piece.last && !(cutsLeft && left == right))
+    visit(fringes[right]);
 }
 
 void Occupancy::insert(Ranges &ranges, Range range) {
@@ -111,20 +155,44 @@ void Occupancy::add(const Item &item, int64_t offset) {
       if (isCovered && piece.last - piece.first > 1)
         insert(node.everywhere, range);
     });
+    forEachFringe(piece, [&](Fringe &fringe) {
+      auto next = std::partition_point(
+          fringe.begin(), fringe.end(),
+          [&](const Piece &other) { return other.low < range.low; });
+      steps += 40 + (fringe.end() - next) / 2;
+      fringe.insert(next, {piece.first, piece.last, range.low, range.high});
+    });
+  });
+}
+
+void Occupancy::addCursors(const Piece &piece, size_t &numUsed) {
+  auto addCursor = [&](const Range *next, size_t count) {
+    if (count)
+      cursors.push_back({next, next + count, {piece.low, piece.high}});
+  };
+  forEachNode(piece, [&](const Node &node, bool isCovered) {
+    const Ranges &ranges = isCovered ? node.somewhere : node.everywhere;
+    addCursor(ranges.data(), ranges.size());
+  });
+  forEachFringe(piece, [&](const Fringe &fringe) {
+    Ranges &ranges = numUsed++ < scratch.size() ? scratch[numUsed - 1]
+                                                : scratch.emplace_back();
+    ranges.resize(std::max(ranges.size(), fringe.size()));
+    size_t count = 0;
+    for (const Piece &other : fringe) {
+      ranges[count] = {other.low, other.high};
+      count += (other.first < piece.last) & (piece.first < other.last);
+    }
+    steps += 2 * static_cast<int64_t>(fringe.size());
+    addCursor(ranges.data(), count);
   });
 }
 
 int64_t Occupancy::findLowestOffset(const Item &item) {
   cursors.clear();
-  instance.forEachPiece(item, [&](const Piece &piece) {
-    forEachNode(piece, [&](const Node &node, bool isCovered) {
-      const Ranges &ranges = isCovered ? node.somewhere : node.everywhere;
-      if (!ranges.empty())
-        cursors.push_back({ranges.data(),
-                           ranges.data() + ranges.size(),
-                           {piece.low, piece.high}});
-    });
-  });
+  size_t numUsed = 0;
+  instance.forEachPiece(
+      item, [&](const Piece &piece) { addCursors(piece, numUsed); });
   int64_t offset = item.floor;
   for (int64_t before = -1; offset != before && offset <= kMaxHeight;) {
     before = offset;
@@ -180,12 +248,12 @@ devmem::packing::orderBy(const Instance &instance,
 }
 
 /// Returns the items of `order` whose offsets decide those of the items in
-/// `column`: these, the earlier items that overlap them, and so on.
+/// the columns [first, last): these, the earlier items that overlap them, and
+/// so on.
 static std::vector<int32_t> findInfluences(const Instance &instance,
                                            const std::vector<int32_t> &order,
-                                           int32_t column) {
+                                           int32_t first, int32_t last) {
   std::vector<int32_t> influences;
-  int32_t first = column, last = column + 1;
   for (auto it = order.rbegin(); it != order.rend(); ++it) {
     const Item &item = instance.items[*it];
     if (item.first >= last || item.last <= first)
@@ -206,10 +274,12 @@ Layout devmem::packing::greedyBySize(const Instance &instance, int64_t limit,
     keys.push_back(-item.size);
   std::vector<int32_t> order = orderBy(instance, keys);
 
-  // On a long instance, the fullest column alone mostly shows a loss.
+  // On a long instance, the larger items near the peak mostly show a loss.
   if (instance.size() > 10000 && !instance.hasFixedItems) {
-    std::vector<int32_t> influences =
-        findInfluences(instance, order, findFullestColumn(instance));
+    int32_t peak = findFullestColumn(instance);
+    std::vector<int32_t> influences = findInfluences(
+        instance, {order.begin(), order.begin() + order.size() * 2 / 3},
+        peak - 1024, peak + 1024);
     if (influences.size() < order.size() / 2 &&
         !firstFit(instance, influences, limit, budget).exists())
       return {};

@@ -6,6 +6,7 @@
 
 #include "Repair.h"
 
+#include "FirstFit.h"
 #include "Search.h"
 
 #include <algorithm>
@@ -17,6 +18,8 @@ using namespace devmem::packing;
 static constexpr int32_t kMinFree = 24, kMaxFree = 768;
 /// What the search of a window may take.
 static constexpr int64_t kStepsPerWindowItem = 10'000;
+/// Items fit badly at the edges of a window, so those must be far from a peak.
+static constexpr int32_t kRefitRadius = 4096;
 
 Repair::Repair(const Instance &instance, Random &random)
     : instance(instance), random(random),
@@ -131,6 +134,13 @@ Instance Repair::makeSubproblem(const Layout &layout, const Window &window,
   return std::move(builder).build();
 }
 
+static void copyOffsets(const Instance &subproblem, const Layout &found,
+                        Layout &layout) {
+  for (int32_t i = 0; i < subproblem.size(); ++i)
+    if (!subproblem.items[i].isFixed)
+      layout.offsets[subproblem.items[i].origin] = found.offsets[i];
+}
+
 bool Repair::repairItem(Layout &layout, int32_t culprit, int64_t target,
                         int64_t deadline, Budget &budget) {
   int32_t maxScale = std::clamp(instance.size(), kMinFree, kMaxFree);
@@ -148,13 +158,44 @@ bool Repair::repairItem(Layout &layout, int32_t culprit, int64_t target,
     if (search.run(target, std::min(deadline, limit), budget) !=
         Search::Result::Found)
       continue;
-    Layout found = search.getLayout();
-    for (int32_t i = 0; i < subproblem.size(); ++i)
-      if (!subproblem.items[i].isFixed)
-        layout.offsets[subproblem.items[i].origin] = found.offsets[i];
+    copyOffsets(subproblem, search.getLayout(), layout);
     return true;
   }
   return false;
+}
+
+/// Large items go first, and the more so the fuller their fullest column is.
+static std::vector<int32_t> drawOrder(const Instance &instance, Random &random,
+                                      Budget &budget) {
+  std::vector<int64_t> loads = computeLoads(instance, 1), keys;
+  int32_t octavesForDoubleLoad = 8 + random.below(16);
+  for (const Item &item : instance.items) {
+    int64_t load = *std::max_element(loads.begin() + item.first,
+                                     loads.begin() + item.last);
+    keys.push_back(-logarithm(item.size) -
+                   octavesForDoubleLoad * logarithm(load));
+    budget.spend(200 + item.last - item.first);
+  }
+  return orderBy(instance, keys);
+}
+
+void Repair::refit(Layout &layout, Budget &budget) {
+  int32_t top = 0;
+  while (layout.offsets[top] + instance.items[top].size < layout.height)
+    ++top;
+  Window window = selectWindow(
+      layout, top, kRefitRadius + random.below(kRefitRadius), 4 * kRefitRadius);
+  budget.spend(std::exchange(steps, 0) + 4 * int64_t(instance.size()));
+  if (window.frozen.size() > window.free.size())
+    return;
+  Instance subproblem = makeSubproblem(layout, window, layout.height - 1);
+  budget.spend(std::exchange(steps, 0));
+  Layout found = firstFit(subproblem, drawOrder(subproblem, random, budget),
+                          layout.height, budget);
+  if (!found.exists())
+    return;
+  copyOffsets(subproblem, found, layout);
+  layout.height = computeHeight(instance, layout.offsets);
 }
 
 Repair::Outcome Repair::run(Layout &layout, int64_t target, int64_t deadline,

@@ -31,6 +31,10 @@ public:
   Outcome run(Layout &layout, int64_t target, int64_t deadline, Budget &budget,
               bool mayEarn = false);
 
+  /// Takes out the thousands of items around the highest one, which are too
+  /// many to search, and puts them back by first fit if that makes them lower.
+  void refit(Layout &layout, Budget &budget);
+
 private:
   struct Window {
     int32_t first, last;

@@ -25,7 +25,7 @@ void Reweighting::restart() {
   struct Recipe {
     int32_t power, sharpness, sizeWeight;
   };
-  static constexpr Recipe kOpening[] = {{1, 512, 1}, {2, 8, 16}, {0, 1, 64}};
+  static constexpr Recipe kOpening[] = {{2, 512, 1}, {2, 8, 16}, {0, 1, 64}};
   static constexpr int32_t kSizeWeights[] = {1, 1, 4, 16, 64, 256};
   bool isOpening = numRestarts < 3;
   Recipe recipe = isOpening ? kOpening[numRestarts]

@@ -105,7 +105,6 @@ void Search::drawStrategy() {
 
 Search::Result Search::descend(Range range, int64_t maxFailures,
                                int64_t deadline, Budget &budget) {
-
   while (numFailures < maxFailures && !budget.isPast(deadline)) {
     budget.spend(std::exchange(steps, 0) + state.takeSteps());
     if (narrow(range)) {

@@ -67,7 +67,6 @@ bool SearchState::reset(int64_t newCapacity) {
 }
 
 void SearchState::ration(int32_t percent) {
-
   int32_t least = 1 << kReserveBits;
   for (Column &column : columns) {
     if (column.floor == kInfinity)

@@ -19,6 +19,7 @@ static constexpr int32_t kMediumSize = 8192;
 /// Above this many items, a pass over all of them takes a good part of a
 /// second.
 static constexpr int32_t kHugeSize = 200'000;
+static constexpr int64_t kRefitStepsPerItem = 600;
 
 Solver::Solver(const Instance &instance, Random &random)
     : instance(instance), random(random), passes(instance, random),
@@ -58,6 +59,13 @@ void Solver::start(int64_t goal, const std::vector<int64_t> &hints,
   };
   for (int pass = 0; pass < numPasses && mayGoOn(); ++pass)
     runPass(goal, budget);
+  // Greedy is slow on all of a huge instance, unless it loses near the peak.
+  if (instance.size() > kHugeSize && best.exists()) {
+    Repair peaks(instance, random);
+    int64_t deadline = budget.getSteps() + kRefitStepsPerItem * instance.size();
+    while (mayGoOn() && !budget.isPast(deadline))
+      peaks.refit(best, budget);
+  }
   if (mayGoOn())
     offer(greedyBySize(instance, best.height, budget));
 }
@@ -156,8 +164,12 @@ void Solver::improve(int64_t goal, bool isCapacity, int64_t &deadline,
     offer(solvePeakFirst(instance, 32 << numRounds % 6, goal, best.height,
                          random, budget));
   for (int64_t limit = allow(search ? share / 4 : 4 * share);
-       mayGoOn() && !budget.isPast(limit);)
-    runPass(goal, budget);
+       mayGoOn() && !budget.isPast(limit);) {
+    if (instance.size() > kHugeSize)
+      repair->refit(best, budget);
+    else
+      runPass(goal, budget);
+  }
   descend(goal, allow(share * (search && !isKeen ? 6 : 1)), budget);
 
   ++numRounds;

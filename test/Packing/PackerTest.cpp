@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "devmem/Packing/Packer.h"
+#include "FirstFit.h"
 #include "Instances.h"
+#include "Repair.h"
 #include "devmem/Packing/Verifier.h"
 
 #include <gtest/gtest.h>
@@ -61,6 +63,20 @@ TEST(Packer, IsNeverWorseThanGreedyBySize) {
   }
 }
 
+/// The durations and counts make for leaves of every width, and many levels.
+TEST(FirstFit, IsExactlyGreedyBySize) {
+  Dice dice(8);
+  Budget budget([] { return true; });
+  for (unsigned round = 0; round < 24; ++round) {
+    int64_t duration = 2 << round % 12;
+    auto buffers = makeRandom(dice, 700, duration,
+                              duration / (1 + round % 3) + 1, 100, round / 12);
+    EXPECT_EQ(greedyBySize(makeInstance(buffers), kInfinity, budget).height,
+              packGreedily(buffers))
+        << round;
+  }
+}
+
 TEST(Packer, FillsTilings) {
   Dice dice(3);
   for (int round = 0; round < 20; ++round) {
@@ -107,6 +123,33 @@ TEST(Packer, RepairsLargeProblemsWithEveryConstraint) {
   }
 }
 
+TEST(Repair, RefitsAPeakWithEveryConstraint) {
+  Dice dice(9);
+  Budget budget([] { return true; });
+  Random random(0);
+  for (unsigned features : {0u, 1u, 7u, 15u}) {
+    auto buffers = makeRandom(dice, 20000, 20000, 50, 1000, features & ~Fixed);
+    if (features & Fixed)
+      for (int64_t time = 0; time < 20000; time += 100)
+        buffers.push_back({time, time + 50, 10, 1, time % 999});
+    Instance instance = makeInstance(buffers);
+    std::vector<int64_t> sizes, offsets(buffers.size());
+    for (const Item &item : instance.items)
+      sizes.push_back(item.size);
+    Layout layout =
+        firstFit(instance, orderBy(instance, sizes), kInfinity, budget);
+    int64_t before = layout.height;
+    Repair repair(instance, random);
+    for (int i = 0; i < 3; ++i)
+      repair.refit(layout, budget);
+    for (int32_t i = 0; i < instance.size(); ++i)
+      offsets[instance.items[i].origin] = layout.offsets[i];
+    EXPECT_EQ(verify(buffers, offsets, layout.height), std::nullopt)
+        << features;
+    EXPECT_LT(layout.height, before) << features;
+  }
+}
+
 static std::vector<Buffer> makeHard() {
   Dice dice(5);
   return makeFull(dice, 10000, 200, 20, 1000);
@@ -120,7 +163,7 @@ TEST(Packer, GivesTheSamePlanEverywhere) {
   for (int64_t offset : plan.offsets)
     hash = hash * 1000003 + offset;
   EXPECT_EQ(std::tuple(plan.height, plan.steps, hash),
-            std::tuple(11953, 50991134, 17437073015316002047u));
+            std::tuple(11953, 50907114, 17437073015316002047u));
 }
 
 TEST(Packer, EffortBoundsTheSteps) {
