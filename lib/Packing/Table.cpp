@@ -86,12 +86,14 @@ private:
   }
 
   bool parseHeader(std::string_view &text);
+  bool isComment() const;
   bool parseRow();
   bool parseInteger(std::string_view text, Column column, int64_t &value);
   bool parseOptional(Column column, std::optional<int64_t> &value);
   bool parseGap(std::string_view text, Gap &gap);
   bool parseGaps(std::vector<Gap> &gaps);
   TableError describe(const Defect &defect) const;
+  void warnOfTotal();
 
   Header header;
   std::vector<std::string> fields;
@@ -214,6 +216,17 @@ bool TableReader::parseGaps(std::vector<Gap> &gaps) {
   return true;
 }
 
+/// An id may start with '#' too, so a row with any of its numbers is none.
+bool TableReader::isComment() const {
+  auto isNumber = [&](Column column) {
+    std::string_view text = trim(get(column));
+    return !text.empty() &&
+           text.find_first_not_of("+-.,0123456789") == std::string_view::npos;
+  };
+  return fields[0][0] == '#' && !isNumber(Lower) && !isNumber(Upper) &&
+         !isNumber(Size);
+}
+
 bool TableReader::parseRow() {
   if (fields.size() > header.names.size())
     return fail("this row has " + std::to_string(fields.size()) +
@@ -251,17 +264,33 @@ TableError TableReader::describe(const Defect &defect) const {
   return {table.lines[defect.buffer], text};
 }
 
+/// A spreadsheet's row of sums is a well-formed buffer, and may even be one.
+void TableReader::warnOfTotal() {
+  if (table.buffers.size() < 3)
+    return;
+  std::string name = toLower(table.labels.back().name);
+  if (!name.empty() && name != "sum" && name.find("total") == std::string::npos)
+    return;
+  int64_t rest = table.buffers.back().size;
+  for (size_t i = 0; i + 1 < table.buffers.size() && rest >= 0; ++i)
+    rest -= table.buffers[i].size;
+  if (rest == 0)
+    table.warnings.push_back(
+        {table.lines.back(), "planning this row as a buffer, although its size "
+                             "is the total of those above"});
+}
+
 std::variant<Table, TableError> TableReader::read(std::string_view text) {
   if (!parseHeader(text))
     return TableError{header.line, message};
   table.headerLine = header.line;
-  table.ignoredColumns = header.ignored;
+  for (const std::string &name : header.ignored)
+    table.warnings.push_back({header.line, "ignoring the column " + name});
   for (RecordReader records(text, header.separator, header.line + 1);
        !records.atEnd();) {
     if (const char *malformed = records.read(fields))
       return TableError{records.getLine(), malformed};
-    bool isComment = fields.size() == 1 && fields[0][0] == '#';
-    if (fields.empty() || isComment)
+    if (fields.empty() || isComment())
       continue;
     if (!parseRow())
       return TableError{records.getLine(), message};
@@ -269,6 +298,7 @@ std::variant<Table, TableError> TableReader::read(std::string_view text) {
   }
   if (std::optional<Defect> defect = findDefect(table.buffers))
     return describe(*defect);
+  warnOfTotal();
   return std::move(table);
 }
 

@@ -7,7 +7,6 @@
 #include "Instances.h"
 #include "devmem/Packing/Packer.h"
 #include "devmem/Packing/Table.h"
-#include "devmem/Packing/Verifier.h"
 
 #include <gtest/gtest.h>
 
@@ -50,11 +49,27 @@ TEST(Table, ReadsFilesAsPeopleSaveThem) {
        "\xEF\xBB\xBFid,lower,upper,size\r\na,0,3,4\r\né,3,9,8\r\n"s,
        "id,lower,upper,size\ra,0,3,4\ré,3,9,8\r"s,
        "sep=;\nID;Lower;UPPER;Size\na;0;3;4,0\né;3;9;8\n"s,
-       "My \"plan, size 2,,\n\n,,,\nid,lower,upper,size,\n\na,0,3,4,\n,,,\n# x\né,3,9,8\n \n"s,
+       "My \"plan, size 2,,\n\n,,,\nid,lower,upper,size,\n\na,0,3,4,\n,,,\n# x\n#y, z\né,3,9,8\n \n"s,
        "\"id\", \"lower\" ,upper , size\n\"a\",\" 0\",+3, 4.0\né,\"3\",9,8\n"s,
        "size,note,Buffer ID,end,start\n4,\"x\ny\",a,2,0\n8,,é,8,3\n"s,
        "buffer,begin,upper,size,alignment,hint,gaps,offset\na,0,3,4,,-1,,\né,3,9,8\n"s})
     EXPECT_EQ(normalize(text), expected) << text;
+}
+
+TEST(Table, AnIdMayLookLikeAComment) {
+  EXPECT_EQ(normalize(kHeader + "#1,0,3,4"),
+            "id,lower,upper,size,offset\n#1,0,3,4,0\n");
+  EXPECT_EQ(normalize(kHeader + "#1,0"), "2: column 'upper' is empty");
+}
+
+TEST(Table, WarnsOfARowOfSums) {
+  auto getWarnings = [](const char *row) {
+    return std::get<Table>(readTable(kHeader + "a,0,3,4\nb,3,9,8\n" + row))
+        .warnings;
+  };
+  EXPECT_EQ(getWarnings("Total,3,12,12").at(0).line, 4u);
+  EXPECT_TRUE(getWarnings("total,3,12,4").empty());
+  EXPECT_TRUE(getWarnings("concat,3,12,12").empty());
 }
 
 TEST(Table, AnEndColumnMakesGapsInclusive) {
@@ -105,27 +120,14 @@ TEST(Table, MatchesTheFirstRelease) {
   EXPECT_EQ(pack(table.buffers).height, 160);
 }
 
-/// Whatever a damaged file holds, it is refused, or it is packed and survives
-/// being written and read again.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 TEST(Table, SurvivesFuzzing) {
-  const std::string pieces[] = {",",
-                                ";",
-                                "\"",
-                                "\n",
-                                "\r",
-                                "-",
-                                "@",
-                                ":",
-                                " ",
-                                "#",
-                                "0",
-                                "7",
-                                "\xFF\xFE",
-                                "\xC2",
-                                "\0"s,
-                                "end",
-                                "9223372036854775807",
-                                "2305843009213693952"};
+  std::vector<std::string> pieces = {"\xFF\xFE", "end", "9223372036854775807",
+                                     "2305843009213693952"};
+  for (char c : ",;\"\n\r-@: #07\xC2\0"s)
+    pieces.emplace_back(1, c);
   std::string sample = readSample("plan.csv");
   Dice dice(1);
   int numRead = 0;
@@ -134,19 +136,9 @@ TEST(Table, SurvivesFuzzing) {
     for (int64_t edits = dice.between(1, 3); edits; --edits)
       text.replace(dice.between(0, text.size()), dice.between(0, 3),
                    pieces[dice.between(0, std::size(pieces) - 1)]);
-    auto result = readTable(text);
-    const auto *table = std::get_if<Table>(&result);
-    if (!table) {
-      ASSERT_GE(std::get<TableError>(result).line, 1u);
-      continue;
-    }
-    ++numRead;
-    Plan plan = pack(table->buffers, {std::nullopt, 0});
-    if (plan.status == Status::Overflow)
-      continue;
-    ASSERT_EQ(verify(table->buffers, plan.offsets, plan.height), std::nullopt);
-    std::string written = formatTable(*table, plan.offsets);
-    ASSERT_EQ(normalize(written), written) << text;
+    numRead += std::holds_alternative<Table>(readTable(text));
+    LLVMFuzzerTestOneInput(reinterpret_cast<const uint8_t *>(text.data()),
+                           text.size());
   }
   EXPECT_GT(numRead, 1000);
 }

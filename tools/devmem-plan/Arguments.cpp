@@ -171,12 +171,14 @@ static std::optional<std::string> parseFlag(char **&next, char **end,
   if (std::count(std::begin(kValueFlags), std::end(kValueFlags), name)) {
     if (!value && next != end)
       value = *next++;
-    if (!value || value->empty())
+    if (!value || (value->empty() && name != "preordering_heuristics"))
       return flag + " needs a value";
     if (const char *expected = setValue(name, *value, arguments))
       return flag + " expects " + expected + ", not '" + *value + "'";
     return std::nullopt;
   }
+  if (name == "print_solution")
+    return flag + " is not supported; --report=plan.html draws the plan";
   if (!value && name.rfind("no", 0) == 0 &&
       setSwitch(name.substr(2), false, arguments))
     return std::nullopt;

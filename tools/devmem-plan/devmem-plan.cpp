@@ -72,9 +72,9 @@ static std::optional<Table> loadTable(const std::string &fileName,
     return std::nullopt;
   }
   auto &table = std::get<Table>(result);
-  for (const std::string &column : table.ignoredColumns)
-    std::fprintf(stderr, "%s:%zu: warning: ignoring the column %s\n",
-                 shownName.c_str(), table.headerLine, column.c_str());
+  for (const auto &[line, message] : table.warnings)
+    std::fprintf(stderr, "%s:%zu: warning: %s\n", shownName.c_str(), line,
+                 message.c_str());
   return std::move(table);
 }
 
@@ -112,17 +112,32 @@ static std::string describeHeight(int64_t height, int64_t bound) {
   return text + excess;
 }
 
-/// Packs until the effort or the time runs out, or the user interrupts.
-static Plan search(const Table &table, const Arguments &arguments,
-                   double &seconds) {
+static Options getOptions(const Arguments &arguments) {
   Options options;
-  options.capacity = arguments.minimize ? std::nullopt : arguments.capacity;
+  options.capacity = arguments.capacity;
   options.effort =
       arguments.effort.value_or(arguments.timeoutSeconds ? kMaxEffort
                                 : options.capacity       ? kEffortToFit
                                                          : kEffortToMinimize);
   options.seed = arguments.seed;
+  return options;
+}
 
+/// A search for the capacity can succeed where one for the least height does
+/// not get that low, so `fitted` is kept unless this finds better.
+static Plan minimize(const Table &table, Plan fitted, Options options,
+                     const Arguments &arguments) {
+  options.capacity.reset();
+  if (!arguments.effort && !arguments.timeoutSeconds)
+    options.effort = kEffortToMinimize;
+  Plan plan = pack(table.buffers, options);
+  return plan.hasLayout() && plan.height <= fitted.height ? plan : fitted;
+}
+
+/// Packs until the effort or the time runs out, or the user interrupts.
+static Plan search(const Table &table, const Arguments &arguments,
+                   double &seconds) {
+  Options options = getOptions(arguments);
   auto start = std::chrono::steady_clock::now();
   auto getSeconds = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() -
@@ -145,6 +160,9 @@ static Plan search(const Table &table, const Arguments &arguments,
   for (int signal : {SIGINT, SIGTERM})
     std::signal(signal, [](int) { interrupted = 1; });
   Plan plan = pack(table.buffers, options);
+  if (arguments.minimize && options.capacity &&
+      plan.status == Status::Feasible && !interrupted)
+    plan = minimize(table, std::move(plan), options, arguments);
   if (lastShown > 0)
     std::fputs("\r\x1b[K", stderr);
   seconds = getSeconds();
@@ -159,7 +177,8 @@ static ExitStatus judge(const Plan &plan, std::optional<int64_t> capacity) {
 
 static void printSummary(const Plan &plan, const Arguments &arguments,
                          double seconds) {
-  std::string text = to_string(plan.offsets.size()) + " buffers: " +
+  std::string text = to_string(plan.offsets.size()) +
+                     (plan.offsets.size() == 1 ? " buffer: " : " buffers: ") +
                      describeHeight(plan.height, plan.lowerBound) +
                      (plan.isOptimal() ? ", optimal" : "");
   std::string capacity =

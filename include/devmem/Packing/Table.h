@@ -13,6 +13,11 @@
 
 namespace devmem::packing {
 
+struct TableError {
+  size_t line = 0;
+  std::string message;
+};
+
 /// Buffers with the names that a file gives them.
 struct Table {
   std::vector<Buffer> buffers;
@@ -20,13 +25,8 @@ struct Table {
   /// The line on which each buffer's row starts, counting from 1.
   std::vector<size_t> lines;
   size_t headerLine = 0;
-  /// The names in the header that mean nothing here, in quotes.
-  std::vector<std::string> ignoredColumns;
-};
-
-struct TableError {
-  size_t line = 0;
-  std::string message;
+  /// What was read, but perhaps not as it was meant.
+  std::vector<TableError> warnings;
 };
 
 /// Reads the contents of a file in MiniMalloc's format, as a program or a

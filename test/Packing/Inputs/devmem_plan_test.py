@@ -69,6 +69,12 @@ class Test(unittest.TestCase):
             self.assertIn("Validation PASS, height 12", result.stderr)
             self.assertEqual(self.check_height(self.out.read_text()), 12)
 
+    def test_minimizing_goes_on_below_the_capacity(self):
+        flags, hard = ["--capacity=1MiB", "--effort=1"], make_hard()
+        fitted = self.check_height(plan(*flags, text=hard).stdout)
+        least = self.check_height(plan(*flags, "--minimize_capacity", text=hard).stdout)
+        self.assertLess(least, fitted)
+
     def test_filter(self):
         result = plan("-q", text=EASY)
         self.assertEqual(result.stderr, "")
@@ -90,6 +96,7 @@ class Test(unittest.TestCase):
             (2, "devmem-plan: error: cannot read '.'", ".", ""),
             (2, "devmem-plan: error: two inputs", "easy.csv bad.csv", ""),
             (2, "devmem-plan: error: unknown option '--capcity'", "--capcity=1", EASY),
+            (2, "devmem-plan: error: --print_solution is not", "--print_solution", EASY),
             (2, "devmem-plan: error: --capacity expects", "--capacity=-1", EASY),
             (2, "devmem-plan: error: --timeout expects", "--timeout=1x", EASY),
             (2, "devmem-plan: error: --report expects", "--report=a.txt", EASY),
