@@ -22,10 +22,8 @@ struct OpenMPMemory {
   OpenMPLibrary::Allocate allocate;
   OpenMPLibrary::Free free;
 
-  /// The host's number follows the devices', so it moves when a library that
-  /// is loaded later adds some. libomptarget aborts on -1.
   int getNumber() const {
-    return device == DEVMEM_HOST_DEVICE ? library.getNumDevices() : device;
+    return device == DEVMEM_HOST_DEVICE ? library.getHostNumber() : device;
   }
 };
 } // namespace
@@ -95,7 +93,7 @@ static DevmemStatus zero(void *state, void *pointer, size_t bytes, void *) {
   for (size_t done = 0; done < bytes; done += zeros.size())
     if (int error = library.targetMemcpy(
             pointer, zeros.data(), std::min(zeros.size(), bytes - done), done,
-            0, memory.device, library.getNumDevices()))
+            0, memory.device, library.getHostNumber()))
       return fail(DEVMEM_ERROR_VENDOR,
                   "omp_target_memcpy returned " + std::to_string(error), error);
   return DEVMEM_SUCCESS;

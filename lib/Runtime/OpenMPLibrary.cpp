@@ -104,6 +104,7 @@ static bool resolve(void *handle, const char *name, Function &function) {
 }
 
 static bool resolveAll(void *handle, OpenMPLibrary &library) {
+  resolve(handle, "omp_get_initial_device", library.getInitialDevice);
   resolve(handle, "omp_target_memset", library.targetMemset);
   resolve(handle, "llvm_omp_target_alloc_shared", library.allocShared);
   resolve(handle, "llvm_omp_target_alloc_host", library.allocHost);

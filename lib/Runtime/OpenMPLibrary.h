@@ -24,9 +24,17 @@ struct OpenMPLibrary {
                       size_t fromOffset, int toDevice, int fromDevice);
 
   // Null where the library lacks them.
+  int (*getInitialDevice)();
   void *(*targetMemset)(void *pointer, int value, size_t bytes, int device);
   Allocate allocShared, allocHost;
   Free freeShared, freeHost;
+
+  /// The host's number follows the devices', so it moves when a library that
+  /// is loaded later adds some. libomptarget aborts on -1. The libgomp of GCC
+  /// 10 and earlier, which PyTorch's wheels carry, takes only -2.
+  int getHostNumber() const {
+    return getInitialDevice && getInitialDevice() == -2 ? -2 : getNumDevices();
+  }
 };
 
 /// Gives the library that the process already uses, or else loads one, and
