@@ -8,7 +8,18 @@
 
 #include "devmem/Runtime/Tensor.h"
 
+#include <cstdlib>
+#include <dlfcn.h>
+
 using namespace devmem::python;
+
+void devmem::python::preferLibomptarget() {
+  static void *handle = nullptr;
+  std::string name = "libomptarget.so." DEVMEM_LLVM_VERSION;
+  for (const char *folder : {DEVMEM_LLVM_LIBRARY_DIR "/", ""})
+    if (!handle && !std::getenv("DEVMEM_OPENMP_LIBRARY"))
+      handle = dlopen((folder + name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
 
 int64_t devmem::python::toInteger(nb::handle object, const char *what) {
   if (!PyIndex_Check(object.ptr()))

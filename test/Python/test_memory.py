@@ -1,5 +1,6 @@
 import ctypes
 import gc
+import subprocess
 import threading
 
 import numpy as np
@@ -152,6 +153,15 @@ def test_openmp_device_memory():
         np.asarray(tensor)
     with pytest.raises(BufferError):
         tensor.__dlpack__(dl_device=(1, 0))
+
+
+def test_another_packages_libgomp_hides_no_device(python):
+    libgomp = subprocess.check_output(["gcc", "-print-file-name=libgomp.so.1"], text=True).strip()
+    code = f"""if True:
+        import ctypes, devmem
+        ctypes.CDLL({libgomp!r}, ctypes.RTLD_GLOBAL)
+        print(devmem.empty(1, device="openmp:1").device)"""
+    assert python(code) == "openmp:1\n"
 
 
 def test_dlpack_keywords():
