@@ -305,4 +305,27 @@ TEST(CxxApi, ExportOutlivesStorageAndPool) {
   exported->deleter(exported);
   expectNoCudaLeak();
 }
+
+/// The global is older than the driver's exit handler, and so outlasts it.
+[[noreturn]] void exitWithGlobals(DevmemBackend backend) {
+  static struct Globals {
+    ~Globals() {
+      check(devmemPoolDestroy(pool));
+      exported->deleter(exported);
+    }
+    DevmemPool *pool;
+    DLManagedTensor *exported;
+  } globals;
+  check(createPool({backend}, Properties(), globals.pool));
+  globals.exported = Storage(Buffer::allocate(globals.pool, 8 * mebibyte))
+                         .view(256, {8}, f32)
+                         .toDLPack();
+  std::exit(0);
+}
+
+TEST(CxxApiDeathTest, GlobalsOutlastTheVendor) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  for (DevmemBackend backend : {DEVMEM_BACKEND_CUDA, DEVMEM_BACKEND_OPENMP})
+    EXPECT_EXIT(exitWithGlobals(backend), testing::ExitedWithCode(0), "^$");
+}
 } // namespace
