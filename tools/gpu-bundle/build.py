@@ -65,20 +65,18 @@ def find_tests(devmem_run: Path, wanted: re.Pattern[str]) -> Iterator[Test]:
 
 
 def compile_test(test: Test, build: Path, llvm: Path, bundle: Path) -> None:
-    lower = [build / "bin/devmem-run", "--target=cuda", "--emit=llvm", *test.flags]
+    lower = [str(build / "bin/devmem-run"), "--target=cuda", "--emit=llvm", *test.flags]
     ir = run(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=run(*lower, stdin=test.source))
     program = bundle / "tests" / test.name
+    flags = ["-O1", "-s", "-Wno-override-module", "-Wl,--wrap=main", "-xir", "-", "-xnone"]
     # The fake has the driver's name and symbols, so it serves as a link stub.
-    libraries = [f"-L{bundle}/lib", "-ldevmem_mgpu", "-ldevmem_runtime", "-lm"]
-    run(
-        llvm / "clang",
-        *["-O1", "-s", "-Wno-override-module", "-xir", "-", "-xnone", "-o", program],
+    inputs = [
         ROOT / "test/Conversion/Inputs/print.c",
-        *[INPUTS / "main.c", "-Wl,--wrap=main"],
+        INPUTS / "main.c",
         build / "test/fake-cuda/libcuda.so.1",
-        *libraries,
-        stdin=ir,
-    )
+    ]
+    libraries = [f"-L{bundle}/lib", "-ldevmem_mgpu", "-ldevmem_runtime", "-lm"]
+    run(llvm / "clang", *flags, *inputs, *libraries, "-o", program, stdin=ir)
     program.with_suffix(".expected").write_text("\n".join(test.expected) + "\n")
 
 
@@ -90,9 +88,7 @@ def main() -> None:
     args = parser.parse_args()
     build: Path = args.build.resolve()
     bundle: Path = args.output or build / "gpu-bundle"
-    cache = re.search(
-        r"^DEVMEM_FILECHECK:\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M
-    )
+    cache = re.search(r"^DEVMEM_FILECHECK:\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M)
     if not cache:
         sys.exit(f"{build} was configured without the tests")
     llvm = Path(cache[1]).resolve().parent
