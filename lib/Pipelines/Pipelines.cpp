@@ -13,11 +13,10 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// The passes that come before any conversion. `autoScope` is what
-/// `memref-scope=auto` means for the back end.
+/// The passes that come before the conversion to `target`.
 static void addMemoryPasses(OpPassManager &outer,
                             const PipelineOptions &options, PoolChoice pool,
-                            MemRefScope autoScope) {
+                            BackendChoice target) {
   OpPassManager pm(ModuleOp::getOperationName());
   // First, since the other passes move and erase what it looks for.
   if (options.check) {
@@ -29,7 +28,8 @@ static void addMemoryPasses(OpPassManager &outer,
         options.device == -1 ? MemRefScope::Auto : options.memrefScope;
     pm.addPass(createCheckPass(check));
   }
-  if (options.plan && options.splitLifetimes)
+  // The sanitizer speaks of the buffers that the user wrote.
+  if (options.plan && options.splitLifetimes && !options.sanitize)
     pm.addPass(createSplitLifetimesPass());
 
   if (options.reorder)
@@ -38,14 +38,19 @@ static void addMemoryPasses(OpPassManager &outer,
     pm.addPass(createResultsToArgumentsPass(
         {options.callerWorkspace, options.ownership}));
 
+  MemRefScope autoScope =
+      target == BackendChoice::Cuda ? MemRefScope::Auto : MemRefScope::Host;
   ImportPassOptions import;
   import.ownership = options.ownership;
   import.device = options.device;
   import.memrefScope = options.memrefScope == MemRefScope::Auto
                            ? autoScope
                            : options.memrefScope;
-  import.copyResults = options.plan && options.copyResults;
+  import.copyResults = options.plan && options.copyResults && !options.sanitize;
   pm.addPass(createImportPass(import));
+
+  if (options.sanitize)
+    pm.addPass(createSanitizePass({options.alignment, target}));
 
   PlanPassOptions plan;
   plan.alignment = options.alignment;
@@ -64,24 +69,26 @@ static void addMemoryPasses(OpPassManager &outer,
   place.alignment = options.alignment;
   place.pool = pool;
   pm.addPass(createPlacePass(place));
+  if (options.sanitize)
+    pm.addPass(createQuarantinePass({target}));
   outer.addPass(createOncePass(pm));
 }
 
 void mlir::devmem::buildOpenMPPipeline(OpPassManager &pm,
                                        const PipelineOptions &options) {
-  addMemoryPasses(pm, options, options.pool, MemRefScope::Host);
+  addMemoryPasses(pm, options, options.pool, BackendChoice::OpenMP);
   pm.addPass(createConvertDevmemToOpenMP());
 }
 
 void mlir::devmem::buildCudaPipeline(OpPassManager &pm,
                                      const PipelineOptions &options) {
-  addMemoryPasses(pm, options, options.pool, MemRefScope::Auto);
+  addMemoryPasses(pm, options, options.pool, BackendChoice::Cuda);
   pm.addPass(createConvertDevmemToCuda());
 }
 
 void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
                                        const PipelineOptions &options) {
-  addMemoryPasses(pm, options, PoolChoice::None, MemRefScope::Host);
+  addMemoryPasses(pm, options, PoolChoice::None, BackendChoice::Host);
   pm.addPass(createConvertDevmemToMemRef());
 }
 

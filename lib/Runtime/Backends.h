@@ -23,6 +23,17 @@ DevmemStatus allocateOnHost(void *state, size_t bytes, void **pointer);
 DevmemStatus deallocateOnHost(void *state, void *pointer, size_t bytes);
 DevmemStatus zeroOnHost(void *state, void *pointer, size_t bytes, void *stream);
 
+// For the sanitizer. Each has finished when it returns, and takes the state of
+// memory that is not the host's.
+DevmemStatus fillOnOpenMP(void *state, void *pointer, uint8_t value,
+                          size_t bytes);
+DevmemStatus fillOnCuda(void *state, void *pointer, uint8_t value,
+                        size_t bytes);
+DevmemStatus readFromOpenMP(void *state, void *to, const void *from,
+                            size_t bytes);
+DevmemStatus readFromCuda(void *state, void *to, const void *from,
+                          size_t bytes);
+
 } // namespace devmem
 
 #endif // DEVMEM_LIB_RUNTIME_BACKENDS_H

@@ -15,10 +15,12 @@ set(sources
   Pool.cpp
   Registry.cpp
   Runtime.cpp
+  Sanitizer.cpp
   Segments.cpp
   Settings.cpp
   StreamLanes.cpp
-  Trace.cpp)
+  Trace.cpp
+  WatchedBuffer.cpp)
 
 # The back ends give their entries the same names.
 set_source_files_properties(CudaBackend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -14,6 +14,8 @@
 #include "Failure.h"
 #include "Support.h"
 
+#include <cstring>
+
 using namespace devmem;
 using namespace devmem::cuda;
 
@@ -227,6 +229,27 @@ static DevmemStatus zero(void *state, void *pointer, size_t bytes,
     DEVMEM_TRY(
         CALL(memsetD8Async, toAddress(pointer), 0, bytes, Stream(stream)));
     return stream ? DEVMEM_SUCCESS : CALL(streamSynchronize, nullptr);
+  });
+}
+
+DevmemStatus devmem::fillOnCuda(void *state, void *pointer, uint8_t value,
+                                size_t bytes) {
+  return runIn(unwrap(state).context, [&](const Driver &driver) {
+    if (unwrap(state).scope == DEVMEM_SCOPE_PINNED) {
+      DEVMEM_TRY(CALL(streamSynchronize, nullptr));
+      std::memset(pointer, value, bytes);
+      return DEVMEM_SUCCESS;
+    }
+    DEVMEM_TRY(CALL(memsetD8Async, toAddress(pointer), value, bytes, nullptr));
+    return CALL(streamSynchronize, nullptr);
+  });
+}
+
+DevmemStatus devmem::readFromCuda(void *state, void *to, const void *from,
+                                  size_t bytes) {
+  return runIn(unwrap(state).context, [&](const Driver &driver) {
+    DEVMEM_TRY(CALL(streamSynchronize, nullptr));
+    return CALL(memcpyAny, toAddress(to), toAddress(from), bytes);
   });
 }
 

@@ -62,7 +62,7 @@ DevmemStatus devmem::fail(DevmemStatus status, std::string text,
 DevmemStatus devmem::publish(DevmemStatus status, const std::string &action,
                              int32_t device, uint64_t bytes) {
   auto &[cause, message, failure] = getRecord();
-  message = "cannot " + action + ": " +
+  message = (action.empty() ? "" : "cannot " + action + ": ") +
             (cause.text.empty() ? "the back end gave no reason" : cause.text);
   failure = {status, device,           cause.vendorError, 0,
              bytes,  cause.limitValue, cause.limitName,   message.c_str()};

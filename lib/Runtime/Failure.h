@@ -34,7 +34,7 @@ Cause &lastCause();
 DevmemStatus fail(DevmemStatus status, std::string text,
                   int32_t vendorError = 0);
 
-/// Makes the last cause the thread's last failure, with `action` before it.
+/// Makes the last cause the thread's last failure, with any `action` before it.
 DevmemStatus publish(DevmemStatus status, const std::string &action,
                      int32_t device, uint64_t bytes);
 

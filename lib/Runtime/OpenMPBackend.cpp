@@ -80,23 +80,40 @@ static DevmemStatus deallocate(void *state, void *pointer, size_t) {
   return DEVMEM_SUCCESS;
 }
 
-static DevmemStatus zero(void *state, void *pointer, size_t bytes, void *) {
+static DevmemStatus checkCopy(int error) {
+  return error ? fail(DEVMEM_ERROR_VENDOR,
+                      "omp_target_memcpy returned " + std::to_string(error),
+                      error)
+               : DEVMEM_SUCCESS;
+}
+
+DevmemStatus devmem::fillOnOpenMP(void *state, void *pointer, uint8_t value,
+                                  size_t bytes) {
   auto &memory = *static_cast<OpenMPMemory *>(state);
   const OpenMPLibrary &library = memory.library;
-  if (memory.device == DEVMEM_HOST_DEVICE)
-    return zeroOnHost(nullptr, pointer, bytes, nullptr);
   if (library.targetMemset) {
-    library.targetMemset(pointer, 0, bytes, memory.device);
+    library.targetMemset(pointer, value, bytes, memory.device);
     return DEVMEM_SUCCESS;
   }
-  std::vector<char> zeros(std::min(bytes, mebibyte));
-  for (size_t done = 0; done < bytes; done += zeros.size())
-    if (int error = library.targetMemcpy(
-            pointer, zeros.data(), std::min(zeros.size(), bytes - done), done,
-            0, memory.device, library.getHostNumber()))
-      return fail(DEVMEM_ERROR_VENDOR,
-                  "omp_target_memcpy returned " + std::to_string(error), error);
+  std::vector<uint8_t> chunk(std::min(bytes, mebibyte), value);
+  for (size_t done = 0; done < bytes; done += chunk.size())
+    DEVMEM_TRY(checkCopy(library.targetMemcpy(
+        pointer, chunk.data(), std::min(chunk.size(), bytes - done), done, 0,
+        memory.device, library.getHostNumber())));
   return DEVMEM_SUCCESS;
+}
+
+DevmemStatus devmem::readFromOpenMP(void *state, void *to, const void *from,
+                                    size_t bytes) {
+  auto &memory = *static_cast<OpenMPMemory *>(state);
+  return checkCopy(memory.library.targetMemcpy(
+      to, from, bytes, 0, 0, memory.library.getHostNumber(), memory.device));
+}
+
+static DevmemStatus zero(void *state, void *pointer, size_t bytes, void *) {
+  return static_cast<OpenMPMemory *>(state)->device == DEVMEM_HOST_DEVICE
+             ? zeroOnHost(nullptr, pointer, bytes, nullptr)
+             : fillOnOpenMP(state, pointer, 0, bytes);
 }
 
 DevmemBackendTable devmem::getOpenMPBackend() {

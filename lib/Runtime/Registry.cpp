@@ -193,6 +193,11 @@ DevmemStatus Registry::makePool(const Memory &memory, DevmemPoolKind kind,
   return DEVMEM_SUCCESS;
 }
 
+DevmemStatus Registry::getMemory(const PoolKey &key, const Memory *&memory) {
+  std::lock_guard lock(openMutex);
+  return open(key, memory);
+}
+
 DevmemStatus Registry::getDefaultPool(const PoolKey &key, Pool *&pool) {
   std::lock_guard lock(openMutex);
   const Memory *memory;

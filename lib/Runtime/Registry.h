@@ -40,6 +40,7 @@ public:
   DevmemStatus countDevices(DevmemBackend backend, int32_t &count);
   std::string describe(const PoolKey &key);
 
+  DevmemStatus getMemory(const PoolKey &key, const Memory *&memory);
   DevmemStatus getDefaultPool(const PoolKey &key, Pool *&pool);
   /// Gives null, and starts no back end, if the pool does not exist.
   DevmemStatus findDefaultPool(const PoolKey &key, Pool *&pool);

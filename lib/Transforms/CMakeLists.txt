@@ -38,6 +38,10 @@ add_devmem_library(DevmemTransforms
   Reorder/Reorder.cpp
   Reorder/Scheduler.cpp
   ResultsToArguments.cpp
+  Sanitize/AccessChecks.cpp
+  Sanitize/Quarantine.cpp
+  Sanitize/Sanitize.cpp
+  Sanitize/SanitizerCalls.cpp
   SplitLifetimes.cpp
   Temporaries.cpp
   Utils.cpp

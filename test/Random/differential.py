@@ -36,6 +36,7 @@ OTHER_OPTIONS = {
     "ownership=infer": 0.15,
     "reorder=true": 0.3,
     "effort=0": 0.15,
+    "sanitize=true": 0.1,
 }
 # Running the pipeline twice more costs half as much as all the rest.
 SECOND_RUN_SHARE = 0.2

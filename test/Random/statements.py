@@ -217,7 +217,8 @@ def reshape(s, buffer):
     rows, columns = (n or s.index(e) for n, e in zip(type.shape, extents, strict=True))
     kind = s.random.choice(["expand", "expand", "reinterpret", "reshape"])
     # Upstream crashes on an expansion into two dynamic extents.
-    if kind == "expand" and old.shape == (None, None):
+    # It cannot lower a `memref.reshape` with one.
+    if (kind, old.shape.count(None)) in (("expand", 2), ("reshape", 1)):
         kind = "reinterpret"
     if kind == "expand":
         flat = f"memref<{'?' if None in old.shape else rows * columns}x{old.element}>"
@@ -407,8 +408,10 @@ def use_address(s):
 
 
 def compare_addresses(s):
-    if not s.program.shifts:
-        a, b = (s.value(address_of(b.name, b.type)) for b in (some_buffer(s), some_buffer(s)))
+    """Two empty buffers may both be null."""
+    buffers = some_buffer(s), some_buffer(s)
+    if not s.program.shifts and any(buffer.is_nonempty() for buffer in buffers):
+        a, b = (s.value(address_of(b.name, b.type)) for b in buffers)
         equal = s.value(f"arith.cmpi eq, {a}, {b} : index")
         record(s, s.value(f"arith.extui {equal} : i1 to i32"), "i32")
 

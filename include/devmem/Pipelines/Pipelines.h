@@ -92,6 +92,9 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc("Public functions but @main take their results and their "
                      "workspace as arguments"),
       llvm::cl::init(false)};
+  Option<bool> sanitize{*this, "sanitize",
+                        llvm::cl::desc("Check the use of memory at run time"),
+                        llvm::cl::init(false)};
 };
 
 /// Takes over the program's memory, and lowers it to OpenMP calls.

@@ -18,6 +18,7 @@ inline constexpr unsigned kDefaultEffort = 2;
 enum class Ownership { Auto, Explicit, Infer };
 enum class MemRefScope { Device, Managed, Pinned, Host, Auto };
 enum class PoolChoice { Naive, Caching, Native, None };
+enum class BackendChoice { Host, OpenMP, Cuda };
 enum class Warnings { On, Off, Error };
 
 inline llvm::cl::ValuesClass getWarningsValues() {
@@ -54,6 +55,13 @@ inline llvm::cl::ValuesClass getPoolChoiceValues() {
       clEnumValN(PoolChoice::Native, "native", "The vendor's own pool"),
       clEnumValN(PoolChoice::None, "none",
                  "Direct vendor calls, and no devmem library"));
+}
+
+inline llvm::cl::ValuesClass getBackendChoiceValues() {
+  return llvm::cl::values(
+      clEnumValN(BackendChoice::Host, "memref", "--convert-devmem-to-memref"),
+      clEnumValN(BackendChoice::OpenMP, "openmp", "--convert-devmem-to-openmp"),
+      clEnumValN(BackendChoice::Cuda, "cuda", "--convert-devmem-to-cuda"));
 }
 
 } // namespace mlir::devmem

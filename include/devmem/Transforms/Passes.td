@@ -182,4 +182,40 @@ def PlacePass : Pass<"devmem-place", "ModuleOp"> {
   ];
 }
 
+defvar TargetOption = Option<"target", "target", "BackendChoice",
+  "BackendChoice::OpenMP", "The conversion that will follow",
+  "getBackendChoiceValues()">;
+
+def SanitizePass : Pass<"devmem-sanitize", "ModuleOp"> {
+  let summary = "Guards buffers, and checks their use at run time";
+  let description = [{
+    The first half of `sanitize=true`, between `--devmem-import` and
+    `--devmem-plan`. Inserts the inferred frees, and makes each buffer and
+    storage a view of a larger one that holds its guards, so that a planned
+    buffer takes them along into its slot. Calls the runtime where a buffer's
+    life begins and ends, and in front of each op on the host that uses one.
+
+    `--devmem-quarantine` must follow `--devmem-place`.
+  }];
+  let options = [AlignmentOption, TargetOption];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",
+    "LLVM::LLVMDialect", "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
+def QuarantinePass : Pass<"devmem-quarantine", "ModuleOp"> {
+  let summary = "Delays the frees of a sanitized program";
+  let description = [{
+    The second half of `sanitize=true`. Lets the runtime hold a freed block back
+    for a while, so that a late use finds it dead and not reused. Where memory
+    cannot be held, as at the end of an arena, has the runtime forget it.
+  }];
+  let options = [TargetOption];
+  let dependentDialects = [
+    "arith::ArithDialect", "LLVM::LLVMDialect", "memref::MemRefDialect",
+    "scf::SCFDialect"
+  ];
+}
+
 #endif // DEVMEM_TRANSFORMS_PASSES_TD

@@ -6,6 +6,8 @@
 
 #include "devmem/Jit/Frame.h"
 
+#include "devmem/Runtime/Sanitizer.h"
+
 #include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
@@ -81,6 +83,7 @@ std::optional<CallError> Frame::run(EntryPoint entry, Slot *slots) {
   } else {
     if (traits.waitForDevices)
       traits.waitForDevices();
+    devmemSanitizerReset();
     if (!traits.keepsMemory)
       releaseAll();
   }

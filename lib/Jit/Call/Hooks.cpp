@@ -6,6 +6,8 @@
 
 #include "devmem/Jit/Hooks.h"
 
+#include "devmem/Runtime/Sanitizer.h"
+
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -232,6 +234,15 @@ DevmemStatus devmemHookPoolTrimTo(DevmemPool *pool, size_t bytesToKeep) {
   return status;
 }
 
+/// Whether or not the sanitizer holds it, the program is done with the block.
+int32_t devmemHookSanitizerHold(uint64_t address, void *allocated,
+                                DevmemBackend backend, int32_t device,
+                                DevmemScope scope, DevmemSource source) {
+  noteFree(allocated);
+  return devmemSanitizerHold(address, allocated, backend, device, scope,
+                             source);
+}
+
 } // extern "C"
 
 const std::vector<Hook> &devmem::jit::getCommonHooks() {
@@ -281,6 +292,7 @@ const std::vector<Hook> &devmem::jit::getCommonHooks() {
       {"devmemPoolAlloc", DEVMEM_HOOK(devmemHookPoolAlloc)},
       {"devmemPoolFree", DEVMEM_HOOK(devmemHookPoolFree)},
       {"devmemPoolTrimTo", DEVMEM_HOOK(devmemHookPoolTrimTo)},
+      {"devmemSanitizerHold", DEVMEM_HOOK(devmemHookSanitizerHold)},
   };
   return hooks;
 }

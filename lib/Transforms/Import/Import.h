@@ -9,6 +9,7 @@
 
 #include "devmem/Analysis/FreeGroups.h"
 #include "devmem/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::devmem {
 
@@ -28,6 +29,11 @@ void markInferredBuffers(ModuleOp module, InferredFamilies families,
 /// (`mustOwn`) and may not be, and, if `copyToPlan`, where the buffers behind a
 /// result could otherwise not leave `malloc`. Returns whether any does.
 bool copyPublicResults(ModuleBuffers &buffers, bool mustOwn, bool copyToPlan);
+
+/// Moves the body of `function` to a private one, which the module's own calls
+/// go to. What is left only serves outside callers.
+void splitOffBody(func::FuncOp function, const Calls::Node &node,
+                  const Calls &calls, SymbolTableCollection &symbols);
 
 /// The identity-layout buffer that holds one of type `type`: itself, or a flat
 /// one that spans its strides. Null if those are not static and non-negative.

@@ -87,10 +87,9 @@ static void insertCopy(const ResultCopy &copy) {
   }
 }
 
-/// Moves the body to a private function, which the module's own calls go to, so
-/// that they go on seeing their arguments in the results and not copies.
-static void splitOffBody(func::FuncOp function, const Calls::Node &node,
-                         const Calls &calls, SymbolTableCollection &symbols) {
+void mlir::devmem::splitOffBody(func::FuncOp function, const Calls::Node &node,
+                                const Calls &calls,
+                                SymbolTableCollection &symbols) {
   OpBuilder builder(function.getContext());
   func::FuncOp body = builder.cloneWithoutRegions(function);
   body.setName((function.getName() + "_body").str());
@@ -166,6 +165,7 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
       if (allocatesSpares(flow.findRoots(returned), flow, calls))
         copies.push_back({function, unsigned(index), !result.isInferred});
     }
+    // The module's own calls must go on seeing their arguments in the results.
     if (changesAliasing && (!node->callSites.empty() || node->isAddressTaken))
       toSplit.push_back(node);
   }

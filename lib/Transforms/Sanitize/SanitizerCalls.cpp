@@ -1,0 +1,124 @@
+//===- SanitizerCalls.cpp - Calls to the runtime's sanitizer --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "SanitizerCalls.h"
+
+#include "../Utils.h"
+#include "devmem/Runtime/Runtime.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+static_assert(int(BackendChoice::Host) == DEVMEM_BACKEND_HOST &&
+              int(BackendChoice::OpenMP) == DEVMEM_BACKEND_OPENMP &&
+              int(BackendChoice::Cuda) == DEVMEM_BACKEND_CUDA);
+
+ModuleOp SanitizerCalls::getModule() const {
+  return getInsertionBlock()->getParent()->getParentOfType<ModuleOp>();
+}
+
+LLVM::LLVMFuncOp SanitizerCalls::declare(const Twine &name, Type result,
+                                         TypeRange arguments) {
+  SymbolTable &table = symbols.getSymbolTable(getModule());
+  auto type = LLVM::LLVMFunctionType::get(
+      result ? result : getType<LLVM::LLVMVoidType>(),
+      llvm::to_vector(arguments));
+  Operation *existing = table.lookup(name.str());
+  auto function = dyn_cast_or_null<LLVM::LLVMFuncOp>(existing);
+  if (function && function.getFunctionType() == type)
+    return function;
+  if (existing && succeeded(status))
+    status = mlir::emitError(existing->getLoc())
+             << "the sanitizer needs the symbol '" << name
+             << "', but that name is taken";
+  auto top = OpBuilder::atBlockBegin(getModule().getBody());
+  function = LLVM::LLVMFuncOp::create(top, getUnknownLoc(), name.str(), type);
+  table.insert(function);
+  return function;
+}
+
+/// The conversion to memref brings no default hook, so this one serves all.
+Value SanitizerCalls::getHook() {
+  constexpr StringLiteral kName = "devmemOnFailure";
+  Type pointer = getType<LLVM::LLVMPointerType>();
+  Operation *existing = symbols.getSymbolTable(getModule()).lookup(kName);
+  if (auto own = dyn_cast_or_null<func::FuncOp>(existing)) {
+    Value hook = func::ConstantOp::create(*this, own.getFunctionType(), kName);
+    return UnrealizedConversionCastOp::create(*this, pointer, hook)
+        .getResult(0);
+  }
+  auto hook = dyn_cast_or_null<LLVM::LLVMFuncOp>(existing);
+  if (!hook) {
+    hook = declare(kName, Type(), {pointer, pointer});
+    hook.setLinkage(LLVM::Linkage::Weak);
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(hook.addEntryBlock(*this));
+    call(Type(), "Abort", hook.getArguments());
+    LLVM::UnreachableOp::create(*this);
+  }
+  return LLVM::AddressOfOp::create(*this, hook);
+}
+
+Value SanitizerCalls::getLocationText() {
+  ModuleOp module = getModule();
+  LLVM::GlobalOp &global = texts[{module, getLoc()}];
+  if (!global) {
+    // Each pass numbers its own strings from where the last one stopped.
+    SymbolTable &table = symbols.getSymbolTable(module);
+    std::string name;
+    do
+      name = "__devmem_site_" + std::to_string(nextText++);
+    while (table.lookup(name));
+    StringAttr text = getStringAttr(formatLocation(getLoc()) + '\0');
+    auto end = OpBuilder::atBlockEnd(module.getBody());
+    global = LLVM::GlobalOp::create(
+        end, getLoc(), LLVM::LLVMArrayType::get(getI8Type(), text.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private, name, text,
+        /*alignment=*/1);
+  }
+  return LLVM::AddressOfOp::create(*this, global);
+}
+
+Value SanitizerCalls::call(Type result, StringRef name, ValueRange arguments) {
+  SmallVector<Value> operands(arguments);
+  for (Value &operand : operands)
+    if (operand.getType().isIndex())
+      operand = arith::IndexCastOp::create(*this, getI64Type(), operand);
+  LLVM::LLVMFuncOp callee = declare("devmemSanitizer" + name, result,
+                                    ValueRange(operands).getTypes());
+  auto op = LLVM::CallOp::create(*this, callee, operands);
+  return result ? op.getResult() : Value();
+}
+
+void SanitizerCalls::check(StringRef name, ValueRange arguments) {
+  SmallVector<Value> operands = {getHook(), getLocationText()};
+  llvm::append_range(operands, arguments);
+  call(Type(), name, operands);
+}
+
+Value SanitizerCalls::getAddress(Value buffer) {
+  if (isa<StorageType>(buffer.getType()))
+    return StorageAddressOp::create(*this, getI64Type(), buffer);
+  return arith::IndexCastOp::create(*this, getI64Type(),
+                                    createAddress(*this, getLoc(), buffer));
+}
+
+Value SanitizerCalls::getIndex(int64_t value) {
+  return createIndex(*this, getLoc(), value);
+}
+
+Value SanitizerCalls::getI32(int32_t value) {
+  return arith::ConstantIntOp::create(*this, value, 32);
+}
+
+SmallVector<Value, 3> SanitizerCalls::getPlace(Value device, Scope scope) {
+  if (!device || target == BackendChoice::Host)
+    return {getI32(DEVMEM_BACKEND_HOST), getI32(DEVMEM_HOST_DEVICE),
+            getI32(DEVMEM_SCOPE_HOST)};
+  return {getI32(int32_t(target)), device, getI32(int32_t(scope))};
+}
