@@ -51,8 +51,11 @@ public:
       for (const Sum &sum : layout.bytes)
         most = std::max(most, sum[index]);
       bytes = withHeadroom(bytes, 4 * most * layout.terms.size());
-      terms.push_back(term.coefficient % layout.termAlignment ? alignUp(bytes)
-                                                              : bytes);
+      if (term.coefficient % layout.termAlignment)
+        bytes = alignUp(bytes);
+      // Programs tell buffers apart by address, so no slot is empty.
+      terms.push_back(arith::MaxUIOp::create(builder, loc, bytes,
+                                             constant(layout.termAlignment)));
     }
   }
 
