@@ -17,6 +17,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -274,6 +275,35 @@ LogicalResult checkExpressible(Operation *op) {
                            << reason << "; convert to OpenMP or CUDA instead";
 }
 
+/// The assertions inside ops of the async dialect.
+SetVector<Operation *> findAsyncAssertions(ModuleOp module) {
+  SetVector<Operation *> found;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->getName().getDialectNamespace() != "async")
+      return WalkResult::advance();
+    op->walk([&](cf::AssertOp assertion) { found.insert(assertion); });
+    return WalkResult::skip();
+  });
+  return found;
+}
+
+/// Upstream turns an assertion in a task into a branch, which an `scf` op
+/// cannot hold, and drops its message. In a function it stays as it is.
+void outline(cf::AssertOp assertion, SymbolTableCollection &symbols) {
+  ImplicitLocOpBuilder builder(assertion.getLoc(), assertion.getContext());
+  auto function =
+      func::FuncOp::create(builder, "__devmem_assert",
+                           builder.getFunctionType(builder.getI1Type(), {}));
+  function.setPrivate();
+  symbols.getSymbolTable(SymbolTable::getNearestSymbolTable(assertion))
+      .insert(function);
+  builder.setInsertionPoint(assertion);
+  func::CallOp::create(builder, function, assertion.getArg());
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  assertion->moveBefore(func::ReturnOp::create(builder));
+  assertion.getArgMutable().assign(function.getArgument(0));
+}
+
 struct ConvertDevmemToMemRef
     : mlir::devmem::impl::ConvertDevmemToMemRefBase<ConvertDevmemToMemRef> {
   void runOnOperation() final {
@@ -306,9 +336,14 @@ struct ConvertDevmemToMemRef
                  Ignore<ResetPeaksOp>, Ignore<StreamCreateOp>,
                  Ignore<StreamDestroyOp>, Ignore<StreamSynchronizeOp>,
                  Ignore<StreamWaitOp>, Ignore<TrimPoolOp>>(converter, context);
+    SetVector<Operation *> theirs = findAsyncAssertions(getOperation());
     if (failed(convertModule(getOperation(), converter, std::move(patterns),
                              checkExpressible)))
-      signalPassFailure();
+      return signalPassFailure();
+    SymbolTableCollection symbols;
+    for (Operation *assertion : findAsyncAssertions(getOperation()))
+      if (!theirs.contains(assertion))
+        outline(llvm::cast<cf::AssertOp>(assertion), symbols);
   }
 };
 

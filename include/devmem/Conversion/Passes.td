@@ -29,8 +29,8 @@ def ConvertDevmemToMemRef : Pass<"convert-devmem-to-memref", "ModuleOp"> {
     addresses, pool statistics and `zero_fill` are errors.
   }];
   let dependentDialects = [
-    "arith::ArithDialect", "cf::ControlFlowDialect", "linalg::LinalgDialect",
-    "memref::MemRefDialect"
+    "arith::ArithDialect", "cf::ControlFlowDialect", "func::FuncDialect",
+    "linalg::LinalgDialect", "memref::MemRefDialect"
   ];
 }
 
