@@ -26,14 +26,16 @@ Row = tuple[int, int, int]  # lower, upper, size
 CAPACITY = 1 << 20
 TABLES = ["fit", "minimise", "models", "tilings", "scale"]
 
-# The arguments are the input, the output, and which allocator. Each of SuperMalloc's three
-# orderings needs a thread of its own, even on fewer cores, or it may never get a turn.
+# The arguments are the input, the output, and "greedy" or the seconds to search. It gets six
+# threads even on fewer cores: only then does it aim at the lower bound too, and does far better.
 OMNIMALLOC = """
 import sys
 from omnimalloc import allocators
 from omnimalloc.io import load_allocation, save_allocation
-greedy, exact = allocators.GreedyBySizeAllocator(), allocators.SupermallocAllocator(num_threads=3)
-allocator = greedy if sys.argv[3] == "greedy" else exact
+if sys.argv[3] == "greedy":
+    allocator = allocators.GreedyBySizeAllocator()
+else:
+    allocator = allocators.SupermallocAllocator(timeout=float(sys.argv[3]), num_threads=6)
 save_allocation(allocator.allocate(load_allocation(sys.argv[1]).allocations), sys.argv[2])
 """
 
@@ -101,7 +103,8 @@ class Run:
     def describe_excess(self) -> str:
         if not self.height:
             return "no plan"
-        return "0" if self.height == self.bound else f"{100 * (self.height / self.bound - 1):.3g}%"
+        percent = 100 * (self.height / self.bound - 1)
+        return "0" if not percent else "< 0.01%" if percent < 0.01 else f"{percent:.2f}%"
 
     def __str__(self) -> str:
         return f"{self.describe_excess()} in {self.seconds:.3f} s"
@@ -199,7 +202,7 @@ def minimise(bench: Bench, title: str, problems: list[Path]) -> None:
             f"{ours.count:,}",
             ours,
             bench.devmem(problem, "--effort=6") if ours.height != ours.bound else "",
-            bench.omnimalloc(problem, OMNIMALLOC, "exact", 20) or "skipped",
+            bench.omnimalloc(problem, OMNIMALLOC, str(bench.options.timeout), 20) or "skipped",
             bench.describe_greedy(problem),
         ]
 
@@ -278,6 +281,9 @@ def parse_options() -> argparse.Namespace:
         type=Path,
         default=Path(sys.executable) if importlib.util.find_spec("omnimalloc") else None,
         help="a Python that has omnimalloc 1.0.0; default: this one, if it has",
+    )
+    parser.add_argument(
+        "--timeout", type=float, default=3, help="seconds in which omnimalloc minimises; default: 3"
     )
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="default: fresh")
     parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES, help="these tables")
