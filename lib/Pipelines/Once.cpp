@@ -67,6 +67,8 @@ struct OncePass : PassWrapper<OncePass, OperationPass<ModuleOp>> {
     if (failed(runPipeline(passes, module)))
       return signalPassFailure();
     module->setAttr(kMark, UnitAttr::get(&getContext()));
+    // The passes have dropped stale analyses, and their result is verified.
+    markAllAnalysesPreserved();
   }
 
   Option<std::string> text{*this, "passes",
