@@ -75,7 +75,7 @@ public:
   /// those must call this first.
   void settle() {
     Block *block = std::exchange(newest, &edge);
-    if (DEVMEM_UNLIKELY(std::exchange(isNewestFree, false)))
+    if (std::exchange(isNewestFree, false))
       makeFree(block);
     else if (block != &edge)
       live.insert(block);
@@ -134,95 +134,6 @@ private:
 public:
   FreeIndex free[2];
 };
-
-// These are inline so that an entry point does its work in one stack frame.
-
-[[gnu::always_inline]] inline Block *Heap::split(Block *block, size_t size) {
-  Block *rest = std::exchange(spare, spare->next);
-  rest->address = block->address + size;
-  rest->size = block->size - size;
-  rest->below = block;
-  rest->above = block->above;
-  rest->lane = block->lane;
-  rest->fence = block->fence;
-  rest->state = block->state;
-  rest->sizeClass = block->sizeClass;
-  block->above->below = rest;
-  block->above = rest;
-  block->size = size;
-  return rest;
-}
-
-[[gnu::always_inline]] inline void Heap::absorbAbove(Block *block) {
-  Block *above = block->above;
-  block->size += above->size;
-  block->above = above->above;
-  block->above->below = block;
-  recycle(above);
-}
-
-[[gnu::always_inline]] inline Block *Heap::makeFree(Block *block) {
-  FreeIndex &index = free[block->sizeClass];
-  if (block->above->state == Block::Free) {
-    index.remove(block->above);
-    absorbAbove(block);
-  }
-  if (block->below->state == Block::Free) {
-    block = block->below;
-    index.remove(block);
-    absorbAbove(block);
-  }
-  block->state = Block::Free;
-  index.insert(block);
-  return block;
-}
-
-[[gnu::always_inline]] inline Block *Heap::cut(FreeIndex &index, Block *block,
-                                               size_t bytes, size_t alignment) {
-  index.remove(block);
-  if (size_t padding = -block->address & (alignment - 1);
-      DEVMEM_UNLIKELY(padding)) {
-    Block *aligned = split(block, padding);
-    index.insert(std::exchange(block, aligned));
-  }
-  if (block->size > bytes)
-    index.insert(split(block, bytes));
-  block->state = Block::Taken;
-  return block;
-}
-
-[[gnu::always_inline]] inline bool
-Heap::tryAllocate(size_t bytes, size_t alignment, void *&pointer) {
-  if (tryReuseNewest(bytes, alignment, pointer))
-    return true;
-  settle();
-  size_t size = alignUp(bytes, granule),
-         leastAlignment = std::max(alignment, granule);
-  if (DEVMEM_UNLIKELY(usedBytes + size > quota || !spare || !spare->next ||
-                      allocations - frees >= live.getCapacity()))
-    return false;
-  FreeIndex &index = free[classify(size)];
-  Block *block = index.find(getPadded(size, leastAlignment));
-  if (DEVMEM_UNLIKELY(!block))
-    return false;
-  newest = cut(index, block, size, leastAlignment);
-  newestBytes = bytes;
-  newestAlignment = alignment;
-  usedBytes += size;
-  ++allocations;
-  pointer = toPointer(newest->address);
-  return true;
-}
-
-[[gnu::always_inline]] inline bool Heap::tryFree(Address address) {
-  if (tryFreeNewest(address))
-    return true;
-  Block *block = removeLive(address);
-  if (DEVMEM_UNLIKELY(!block))
-    return false;
-  makeFree(block);
-  return true;
-}
 
 } // namespace devmem
 
