@@ -65,7 +65,7 @@ add_custom_command(OUTPUT ${package}/dialect.py
   BYPRODUCTS ops.json)
 
 add_custom_target(DevmemPython ALL DEPENDS ${package}/dialect.py)
-add_dependencies(DevmemPython DevmemJitCAPI DevmemPythonNative DevmemRuntimeStatic DevmemTvmFfi)
+add_dependencies(DevmemPython DevmemJitCAPI DevmemPythonNative DevmemMgpu DevmemTvmFfi)
 
 # In a wheel the package's folder is the prefix, and holds bin/, include/ and lib/.
 if(SKBUILD)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import _install, _native
 
-_ARCHIVES = ("libdevmem_tvm_ffi.a", "libdevmem_call.a", "libdevmem_runtime.a")
+_ARCHIVES = ("libdevmem_tvm_ffi.a", "libdevmem_call.a")
 
 
 def export(module: _native.Module, path: Path) -> None:
@@ -27,9 +27,12 @@ def export(module: _native.Module, path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as name:
         folder = Path(name).absolute()
         code, glue, *libraries = module.write_objects(str(folder))
+        # Shared, so that a process has one set of pools. Each static copy would also take from
+        # the loader's small reserve of thread-local storage.
+        libraries.append(str(_install.LIB.resolve() / "libdevmem_runtime.so"))
         (folder / "exports").write_text("{ global: __tvm_ffi_*; local: *; };\n")
         # Results may outlive the library's handle, and their deleters are in the library.
-        flags = ["-z", "nodelete", "--version-script=exports", "--gc-sections"]
+        flags = ["-z", "nodelete", "--version-script=exports", "--gc-sections", "-rpath=$ORIGIN"]
         flags += [f"-rpath={Path(library).parent}" for library in libraries]
         command = [*compiler, "-shared", "-o", "library.so", code, glue]
         command += [*(str(_install.LIB / name) for name in _ARCHIVES), *libraries]

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 
 import numpy as np
@@ -45,14 +46,23 @@ def test_errors_are_exceptions(loaded):
     assert np.from_dlpack(loaded.total(2, 2)).tolist() == [2, 2]
 
 
-def test_it_needs_neither_devmem_nor_mlir(library, python):
+def test_it_needs_neither_the_package_nor_mlir(library, python):
     dynamic = subprocess.run(["readelf", "-d", library], capture_output=True, text=True).stdout
     needed = [line for line in dynamic.splitlines() if "(NEEDED)" in line]
-    assert needed and not any(name in line for line in needed for name in ("devmem", "MLIR"))
+    assert needed and not any(name in line for line in needed for name in ("jit", "MLIR", "LLVM"))
     output = python(f"""if True:
         import numpy, tvm_ffi
         print(numpy.from_dlpack(tvm_ffi.load_module({str(library)!r}).total(2, 2)))""")
     assert output == "[2. 2.]\n"
+
+
+def test_many_libraries_share_one_pool(library, tmp_path):
+    pool = devmem.Pool.default("openmp:host")
+    for i in range(32):
+        total = tvm_ffi.load_module(shutil.copy(library, f"{tmp_path}/{i}.so")).total
+        allocations = pool.stats().allocations
+        assert np.from_dlpack(total(2, 2)).tolist() == [2, 2]
+        assert pool.stats().allocations > allocations
 
 
 def test_constants_and_views(tmp_path):
