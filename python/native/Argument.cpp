@@ -136,9 +136,8 @@ void Argument::adopt(DLManagedTensorVersioned *versioned, DevmemValue &value) {
 }
 
 static const DLPackExchangeAPI *getExchangeAPI(nb::handle type) {
-  static PyObject *name =
-      PyUnicode_InternFromString("__dlpack_c_exchange_api__");
-  nb::object capsule = nb::getattr(type, name, nb::none());
+  nb::object capsule =
+      nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
   if (!PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api"))
     return nullptr;
   auto *header = static_cast<const DLPackExchangeAPIHeader *>(
@@ -148,9 +147,48 @@ static const DLPackExchangeAPI *getExchangeAPI(nb::handle type) {
   return reinterpret_cast<const DLPackExchangeAPI *>(header);
 }
 
+namespace {
+/// What is the same for all arrays of one type.
+struct Producer {
+  PyObject *type;
+  const DLPackExchangeAPI *api;
+  /// JAX's arrays are immutable, but their capsules do not say so.
+  bool isImmutable;
+};
+} // namespace
+
+/// Remembers the last few types, and keeps them alive. The GIL guards them.
+static Producer getProducer(nb::handle type) {
+  static Producer known[8];
+  static size_t next = 0;
+  for (const Producer &producer : known)
+    if (producer.type == type.ptr())
+      return producer;
+  std::string module = nb::str(nb::getattr(type, "__module__")).c_str();
+  module = module.substr(0, module.find('.'));
+  const DLPackExchangeAPI *api = getExchangeAPI(type);
+  Producer producer = {type.inc_ref().ptr(), api,
+                       module == "jax" || module == "jaxlib"};
+  Py_XDECREF(std::exchange(known[next++ % std::size(known)], producer).type);
+  return producer;
+}
+
+/// PyTorch conjugates and negates lazily, which DLPack cannot say. Asking is
+/// slow, and only a conjugate's imaginary part is negated, which is strided.
+static void refuseLazyView(nb::handle object, const DLTensor &tensor) {
+  bool isComplex = tensor.dtype.code == kDLComplex;
+  if (!isComplex && tensor.ndim &&
+      (!tensor.strides || tensor.strides[tensor.ndim - 1] == 1))
+    return;
+  const char *test = isComplex ? "is_conj" : "is_neg";
+  if (nb::hasattr(object, test) && object.attr(test)().is(Py_True))
+    raise(PyExc_ValueError, "it is a conjugate or negative view; call "
+                            "resolve_conj() or resolve_neg()");
+}
+
 bool Argument::readExchangeAPI(nb::handle object, DevmemValue &value,
                                std::optional<void *> &stream) {
-  const DLPackExchangeAPI *api = getExchangeAPI(object.type());
+  const DLPackExchangeAPI *api = getProducer(object.type()).api;
   if (!api)
     return false;
   DLManagedTensorVersioned *versioned = nullptr;
@@ -160,6 +198,7 @@ bool Argument::readExchangeAPI(nb::handle object, DevmemValue &value,
     return false;
   }
   adopt(versioned, value);
+  refuseLazyView(object, *value.tensor);
   DLDevice device = value.tensor->device;
   void *current = nullptr;
   if (device.device_type == kDLCUDA) {
@@ -167,50 +206,62 @@ bool Argument::readExchangeAPI(nb::handle object, DevmemValue &value,
       throw nb::python_error();
     stream = stream.value_or(current);
   }
-  // Only `__dlpack__` makes another stream wait for the producer's, and refuses
-  // a PyTorch tensor whose conjugation is pending.
-  if ((device.device_type != kDLCUDA || stream == current) &&
-      (value.tensor->dtype.code != kDLComplex ||
-       !nb::hasattr(object, "is_conj") ||
-       object.attr("is_conj")().is(Py_False)))
+  // Only `__dlpack__` makes another stream wait for the producer's.
+  if (device.device_type != kDLCUDA || stream == current)
     return true;
   release(std::exchange(managed, nullptr));
   return false;
 }
 
+namespace {
+/// Names and values that each request would otherwise make anew. Never freed.
+struct Constants {
+  PyObject *dlpack = PyUnicode_InternFromString("__dlpack__");
+  PyObject *device = PyUnicode_InternFromString("__dlpack_device__");
+  PyObject *keywords =
+      Py_BuildValue("(N)", PyUnicode_InternFromString("max_version"));
+  PyObject *version =
+      Py_BuildValue("(ii)", DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
+};
+} // namespace
+
 static nb::object requestCapsule(nb::handle object,
                                  std::optional<void *> &stream) {
-  if (!nb::hasattr(object, "__dlpack__"))
+  static const Constants constants;
+  PyObject *arguments[] = {object.ptr(), constants.version};
+  auto call = [&](PyObject *method, PyObject *keywords) {
+    return nb::steal(PyObject_VectorcallMethod(method, arguments, 1, keywords));
+  };
+  auto ignore = [](PyObject *exception) {
+    if (!PyErr_ExceptionMatches(exception))
+      throw nb::python_error();
+    PyErr_Clear();
+  };
+
+  int64_t type = kDLCPU;
+  if (nb::object device = call(constants.device, nullptr))
+    type = toInteger(device[0], "its device");
+  else if (ignore(PyExc_AttributeError); !nb::hasattr(object, constants.dlpack))
     raise(PyExc_TypeError, "it is no array: it has no __dlpack__");
-  nb::dict keywords;
-  if (nb::hasattr(object, "__dlpack_device__")) {
-    int64_t type =
-        toInteger(object.attr("__dlpack_device__")()[0], "its device");
-    if (type == kDLCUDA || type == kDLCUDAManaged) {
-      stream = stream.value_or(nullptr);
-      // DLPack calls the default stream 1.
-      keywords["stream"] =
-          std::max<uintptr_t>(reinterpret_cast<uintptr_t>(*stream), 1);
-    }
+
+  // A producer from before DLPack 1.0 refuses `max_version`.
+  if (type != kDLCUDA && type != kDLCUDAManaged) {
+    if (nb::object capsule = call(constants.dlpack, constants.keywords))
+      return capsule;
+    ignore(PyExc_TypeError);
+    return object.attr(constants.dlpack)();
   }
-  nb::object method = object.attr("__dlpack__");
+  stream = stream.value_or(nullptr);
+  // DLPack calls the default stream 1.
+  auto handle = std::max<uintptr_t>(reinterpret_cast<uintptr_t>(*stream), 1);
   try {
-    return method("max_version"_a = nb::make_tuple(DLPACK_MAJOR_VERSION,
-                                                   DLPACK_MINOR_VERSION),
-                  **keywords);
+    return object.attr(constants.dlpack)(
+        "stream"_a = handle, "max_version"_a = nb::handle(constants.version));
   } catch (nb::python_error &error) {
     if (!error.matches(PyExc_TypeError))
       throw;
   }
-  return method(**keywords);
-}
-
-/// JAX's arrays are immutable, but their capsules do not say so.
-static bool isJaxArray(nb::handle object) {
-  std::string module =
-      nb::str(nb::getattr(object.type(), "__module__")).c_str();
-  module = module.substr(0, module.find('.'));
-  return module == "jax" || module == "jaxlib";
+  return object.attr(constants.dlpack)("stream"_a = handle);
 }
 
 void Argument::readCapsule(nb::handle object, DevmemValue &value,
@@ -231,7 +282,7 @@ void Argument::readCapsule(nb::handle object, DevmemValue &value,
   } else {
     raise(PyExc_TypeError, "its __dlpack__ gave no unused DLPack capsule");
   }
-  if (isJaxArray(object))
+  if (getProducer(object.type()).isImmutable)
     value.flags = DEVMEM_VALUE_READ_ONLY;
 }
 
@@ -242,6 +293,7 @@ void Argument::readCapsule(nb::handle object, DevmemValue &value,
 DevmemValue Argument::setArray(nb::handle object,
                                std::optional<void *> &stream) {
   static nb::handle tensorType = nb::type<PyTensor>();
+  static nb::handle storageType = nb::type<PyStorage>();
   DevmemValue value = {DEVMEM_VALUE_TENSOR, 0, -1, {}};
   source = object;
   if (readNumPy(object, value))
@@ -250,7 +302,7 @@ DevmemValue Argument::setArray(nb::handle object,
     const PyTensor &own = *nb::inst_ptr<PyTensor>(object);
     value.tensor = &own.view;
     value.flags = own.isReadOnly ? DEVMEM_VALUE_READ_ONLY : 0;
-  } else if (nb::isinstance<PyStorage>(object)) {
+  } else if (object.type().is(storageType)) {
     auto bytes =
         std::make_shared<PyTensor>(nb::cast<PyStorage &>(object).getBytes());
     value.tensor = &bytes->view;

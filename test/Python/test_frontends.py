@@ -43,12 +43,16 @@ def test_torch_tensors(module):
             module.square(bad)
 
 
-def test_a_pending_conjugation_is_refused():
+def test_lazy_views_are_refused(module):
     function = devmem.compile("func.func @f(%x: memref<2xcomplex<f32>>) { return }").f
     z = torch.ones(2, dtype=torch.complex64)
     function(z)
     with pytest.raises(ValueError, match="conjugate"):
         function(z.conj())
+    out = torch.empty(1, 2)
+    module.gather(z[None].imag, out)
+    with pytest.raises(ValueError, match="negative view"):
+        module.gather(z[None].conj().imag, out)
 
 
 def test_jax_arrays_are_inputs_only(module):

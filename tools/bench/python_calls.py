@@ -59,9 +59,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     build = parser.parse_args().build
-    if not (build / "python/devmem/dialect.py").exists():
-        print("Skipped: the Python package is not built (DEVMEM_ENABLE_PYTHON).")
-        return
     sys.path.insert(0, str(build / "python"))
     import numpy as np
     import tvm_ffi
