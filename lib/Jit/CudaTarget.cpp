@@ -6,9 +6,11 @@
 
 #include "CudaTarget.h"
 
+#include "devmem/Analysis/KernelFlow.h"
 #include "devmem/Jit/CudaHooks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "llvm/Support/FileSystem.h"
@@ -37,6 +39,33 @@ static std::string getMgpuLibrary() {
     path = llvm::sys::path::parent_path(info.dli_fname);
   llvm::sys::path::append(path, "libdevmem_mgpu.so");
   return std::string(path);
+}
+
+/// The linalg ops that did not become kernels will be loops on the host. No
+/// pipeline can know that, since its user may yet map them.
+static LogicalResult checkHostLinalg(ModuleOp module) {
+  std::optional<ModuleBuffers> buffers;
+  std::optional<KernelFlow> kernels;
+  WalkResult walk = module.walk([&](linalg::LinalgOp op) -> WalkResult {
+    if (!op->getParentOfType<FunctionOpInterface>())
+      return WalkResult::advance();
+    if (!kernels)
+      kernels.emplace(buffers.emplace(module), /*device=*/0);
+    if (buffers->getCalls().isDeviceCode(op))
+      return WalkResult::advance();
+    for (Value operand : op->getOperands()) {
+      if (!isa<MemRefType>(operand.getType()))
+        continue;
+      Allocator place = kernels->getSources(operand).place;
+      if (place.kind == Allocator::Devmem && place.scope == Scope::Device)
+        return emitError(op.getLoc())
+               << "this op would touch device memory from the host. It is a "
+                  "kernel only if it begins with parallel loops and, for math, "
+                  "CUDA_HOME names a toolkit; otherwise use managed memory";
+    }
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
 }
 
 /// libdevmem_mgpu keeps a thread's device from call to call, and another module
@@ -68,6 +97,8 @@ public:
   FailureOr<std::string> getMemoryPipeline(ModuleOp module,
                                            StringRef options) const override {
     mapLinalgToKernels(module, hasLibdevice());
+    if (failed(checkHostLinalg(module)))
+      return failure();
     return ("canonicalize,devmem-cuda-pipeline{" + options + "}").str();
   }
 

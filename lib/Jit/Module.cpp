@@ -14,6 +14,8 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/SourceMgr.h"
@@ -35,7 +37,8 @@ public:
 
   /// Parses and bufferizes.
   LogicalResult load(std::unique_ptr<llvm::MemoryBuffer> source);
-  LogicalResult manageMemory();
+  /// Calls `beforeConversion` while the module still has devmem's marks.
+  LogicalResult manageMemory(std::function<void()> beforeConversion = [] {});
 
   /// Where arguments of `device` scope must be.
   DLDevice getDevice();
@@ -47,6 +50,18 @@ public:
   MLIRContext context;
   SourceMgrDiagnosticHandler handler;
   OwningOpRef<ModuleOp> module;
+};
+
+struct BeforeConversion : PassInstrumentation {
+  explicit BeforeConversion(std::function<void()> callback)
+      : callback(std::move(callback)) {}
+
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (pass->getArgument().starts_with("convert-devmem-to-"))
+      callback();
+  }
+
+  std::function<void()> callback;
 };
 } // namespace
 
@@ -94,7 +109,8 @@ LogicalResult Compilation::load(std::unique_ptr<llvm::MemoryBuffer> source) {
   return success();
 }
 
-LogicalResult Compilation::manageMemory() {
+LogicalResult
+Compilation::manageMemory(std::function<void()> beforeConversion) {
   std::string text;
   for (const auto &[name, value] : options.pipelineOptions) {
     std::string option = formatPipelineOption(name, value);
@@ -108,7 +124,12 @@ LogicalResult Compilation::manageMemory() {
              << "' that takes the value '" << value << "'";
     text += (text.empty() ? "" : " ") + option;
   }
-  return JitLowering(*target).manageMemory(*module, text);
+  auto configure = [&](PassManager &manager) {
+    manager.addInstrumentation(
+        std::make_unique<BeforeConversion>(beforeConversion));
+    return success();
+  };
+  return JitLowering(*target, configure).manageMemory(*module, text);
 }
 
 DLDevice Compilation::getDevice() {
@@ -155,18 +176,19 @@ JitModule::compile(std::unique_ptr<llvm::MemoryBuffer> source,
   executableOptions.keepsMemory = mayKeepMemory(*c.module);
   DLDevice device = c.getDevice();
   std::vector<PublicFunction> functions = describeFunctions(*c.module, device);
-  if (failed(c.manageMemory()))
+  if (failed(c.manageMemory(
+          [&] { updateFunctions(functions, *c.module, device); })))
     return nullptr;
-  updateFunctions(functions, *c.module, device);
 
-  for (auto [description, function] :
-       llvm::zip_equal(functions, getPublicFunctions(*c.module))) {
+  SymbolTable symbols(*c.module);
+  for (const PublicFunction &description : functions) {
     if (!description.problem.empty())
       continue;
-    function->setAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName(),
-                      UnitAttr::get(&c.context));
-    executableOptions.entries.push_back(function.getName().str());
-    executableOptions.entries.push_back(getCInterfaceName(function.getName()));
+    StringRef name = description.signature.name;
+    symbols.lookup(name)->setAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName(),
+                                  UnitAttr::get(&c.context));
+    executableOptions.entries.push_back(name.str());
+    executableOptions.entries.push_back(getCInterfaceName(name));
   }
   if (failed(JitLowering(*c.target).lowerToLLVM(*c.module,
                                                 /*forExecutable=*/true)))

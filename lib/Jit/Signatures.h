@@ -37,8 +37,8 @@ struct PublicFunction {
 /// where memory of `device` scope is.
 std::vector<PublicFunction> describeFunctions(ModuleOp module, DLDevice device);
 
-/// Adds the functions and arguments that the memory pipeline has since added.
-/// The others cannot be described anew: devmem's types are gone by then.
+/// Adds the functions and arguments that the memory pipeline has since added,
+/// such as a workspace that the caller brings.
 void updateFunctions(std::vector<PublicFunction> &functions, ModuleOp module,
                      DLDevice device);
 

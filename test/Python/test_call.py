@@ -376,6 +376,20 @@ def test_impossible_sizes(module, size):
             module.total(*arguments)
 
 
+def test_the_sanitizer():
+    ir = """func.func @f(%i: index) -> f32 {
+      %m = memref.alloc() : memref<4xf32>
+      %one = arith.constant 1.0 : f32
+      memref.store %one, %m[%i] : memref<4xf32>
+      %v = memref.load %m[%i] : memref<4xf32>
+      return %v : f32
+    }"""
+    function = devmem.compile(ir, sanitize=True).f
+    with pytest.raises(ValueError, match="<string>:4:7: error: .*out of bounds"):
+        function(4)
+    assert function(3) == 1
+
+
 def test_a_failed_assertion(module):
     module.positive(1)
     with pytest.raises(ValueError, match=r"functions\.mlir:\d+:3: error: x must be positive"):

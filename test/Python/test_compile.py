@@ -114,6 +114,21 @@ def test_report(tmp_path):
     assert report._repr_html_().startswith("<iframe ")
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv", "html"])
+def test_a_saved_report_is_the_pipelines_own(source, tmp_path, suffix):
+    ir = (source / "test/Python/Inputs/functions.mlir").read_text() + CHAIN
+    ours, theirs = tmp_path / f"a.{suffix}", tmp_path / f"b.{suffix}"
+    devmem.compile(ir, opt_level=0).report.save(ours)
+    devmem.lower(ir, report=theirs)
+    assert ours.read_text() == theirs.read_text()
+
+
+def test_the_checker_stops_a_compilation():
+    twice = "memref.dealloc %m : memref<f32>\n" * 2
+    with pytest.raises(devmem.CompileError, match="<string>:3:1: error: double free"):
+        devmem.compile(f"func.func @f() {{ %m = memref.alloc() : memref<f32>\n{twice} return }}")
+
+
 def test_warnings():
     escaping = """memref.global "private" @kept : memref<memref<4xf32>> = uninitialized
         func.func @f() {

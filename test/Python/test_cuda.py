@@ -167,6 +167,36 @@ def test_modules_on_two_devices(driver, on_device, stream):
         assert module.square(x, stream=stream).device == device
 
 
+def test_the_caller_brings_result_and_workspace(driver):
+    ir = """func.func @cube(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %e = tensor.empty() : tensor<4xf32>
+      %xx = linalg.mul ins(%x, %x : tensor<4xf32>, tensor<4xf32>)
+                       outs(%e : tensor<4xf32>) -> tensor<4xf32>
+      %y = arith.mulf %x, %xx : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }"""
+    module = devmem.compile(ir, "cuda", argument_scope="device", caller_workspace=True)
+    size, alignment = module.cube_workspace_size()
+    x, y = devmem.empty(4, device="cuda"), floats(4)
+    driver.queue_fill(x, 2, None)
+    module.cube(x, y, devmem.empty(size, "uint8", device="cuda", alignment=alignment))
+    assert y.tolist() == [8] * 4
+    with pytest.raises(ValueError, match="argument 3 must be on cuda:0"):
+        module.cube(x, y, devmem.empty(size, "uint8"))
+
+
+def test_host_code_on_device_memory_is_refused(driver):
+    ir = """func.func @dot(%x: memref<4xf32>, %out: memref<f32>) {
+      linalg.dot ins(%x, %x : memref<4xf32>, memref<4xf32>) outs(%out : memref<f32>)
+      return
+    }"""
+    with pytest.raises(devmem.CompileError, match="2:7: error: .* device memory from the host"):
+        devmem.compile(ir, "cuda", argument_scope="device")
+    x, out = floats(4), np.zeros((), np.float32)
+    devmem.compile(ir, "cuda").dot(x, out)
+    assert out == 14
+
+
 def test_managed_memory(driver, on_device):
     x = devmem.empty(3, device="cuda", scope="managed")
     np.asarray(x)[:] = [1, 2, 3]
