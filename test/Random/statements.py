@@ -216,9 +216,9 @@ def reshape(s, buffer):
     type = Type(old.element, old.shape[::-1])
     rows, columns = (n or s.index(e) for n, e in zip(type.shape, extents, strict=True))
     kind = s.random.choice(["expand", "expand", "reinterpret", "reshape"])
-    # Upstream crashes on an expansion into two dynamic extents.
-    # It cannot lower a `memref.reshape` with one.
-    if (kind, old.shape.count(None)) in (("expand", 2), ("reshape", 1)):
+    # Upstream crashes on an expansion into two dynamic extents, and fails to lower some
+    # `memref.reshape` ops that have any.
+    if old.shape.count(None) > {"expand": 1, "reshape": 0}.get(kind, 2):
         kind = "reinterpret"
     if kind == "expand":
         flat = f"memref<{'?' if None in old.shape else rows * columns}x{old.element}>"
