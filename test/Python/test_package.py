@@ -60,6 +60,7 @@ def test_without_llvm(python, tmp_path):
     package = tmp_path / "devmem"
     shutil.copytree(_install.ROOT, package, ignore=shutil.ignore_patterns("bin", "lib", "include"))
     (package / "lib").mkdir()
+    shutil.copy(_install.LIB / "libdevmem_runtime.so", package / "lib")
     library = (_install.LIB / "libdevmem_jit.so").read_bytes()
     (package / "lib/libdevmem_jit.so").write_bytes(library.replace(b"libMLIR.so", b"libGONE.so"))
     code = """if True:
