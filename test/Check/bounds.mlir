@@ -107,6 +107,26 @@ func.func @guarded_by_the_size(%a: memref<4xf32>, %x: f32) {
   return
 }
 
+func.func @never_runs(%x: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %a = memref.alloc(%c0) : memref<?xf32>
+  %n = memref.dim %a, %c0 : memref<?xf32>
+  scf.for %i = %c0 to %n step %c1 {
+    memref.store %x, %a[%c0] : memref<?xf32>
+  }
+  affine.for %i = 0 to %n {
+    memref.store %x, %a[%c0] : memref<?xf32>
+  }
+  scf.forall (%i) in (%n) {
+    memref.store %x, %a[%c0] : memref<?xf32>
+  }
+  affine.if affine_set<()[n] : (n - 1 >= 0)>()[%n] {
+    memref.store %x, %a[%c0] : memref<?xf32>
+  }
+  return
+}
+
 func.func @raw(%d: i32, %from: i64) {
   %c8 = arith.constant 8 : index
   %c9 = arith.constant 9 : index

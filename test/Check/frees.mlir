@@ -12,6 +12,21 @@ func.func @use_after_free(%i: index) -> f32 {
   return %x : f32
 }
 
+// What upstream's --optimize-allocation-liveness makes of a transpose, and of an address.
+func.func @freed_too_early(%i: index) {
+  %a = memref.alloc() : memref<2x3xf32> // expected-note {{allocated here}}
+  %t = memref.transpose %a (i, j) -> (j, i) : memref<2x3xf32> to memref<3x2xf32, strided<[1, 3]>>
+  memref.dealloc %a : memref<2x3xf32> // expected-note {{freed here}}
+  %x = memref.load %t[%i, %i] : memref<3x2xf32, strided<[1, 3]>> // expected-error {{use after free}}
+  %b = memref.alloc() : !m // expected-note {{allocated here}}
+  %index = memref.extract_aligned_pointer_as_index %b : !m -> index
+  memref.dealloc %b : !m // expected-note {{freed here}}
+  %address = arith.index_cast %index : index to i64
+  %pointer = llvm.inttoptr %address : i64 to !llvm.ptr
+  %y = llvm.load %pointer : !llvm.ptr -> f32 // expected-error {{use after free}}
+  return
+}
+
 func.func @shape_after_free(%n: index) -> index {
   %c0 = arith.constant 0 : index
   %a = memref.alloc(%n) : memref<?xf32>
@@ -181,6 +196,25 @@ func.func @double_buffering(%n: index) {
     affine.yield %new : !m
   }
   memref.dealloc %last : !m
+  return
+}
+
+func.func @the_first_is_borrowed(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %first = memref.alloca() : !m
+  %last = scf.for %i = %c0 to %n step %c1 iter_args(%old = %first) -> !m {
+    %new = memref.alloc() : !m
+    %later = arith.cmpi sgt, %i, %c0 : index
+    scf.if %later {
+      memref.dealloc %old : !m
+    }
+    scf.yield %new : !m
+  }
+  %ran = arith.cmpi sgt, %n, %c0 : index
+  scf.if %ran {
+    memref.dealloc %last : !m
+  }
   return
 }
 

@@ -25,6 +25,7 @@
 
 namespace mlir {
 class DataFlowSolver;
+class IntegerSet;
 } // namespace mlir
 
 namespace mlir::devmem::check {
@@ -92,6 +93,8 @@ private:
     Operation *op = nullptr;
   };
   using Edges = SmallVector<Edge, 2>;
+  /// A predicate and its two sides.
+  using Comparison = std::tuple<unsigned, void *, void *>;
 
   struct Loop {
     struct Carried {
@@ -136,6 +139,9 @@ private:
   void evaluateFlag(Operation *op);
   Condition compare(arith::CmpIPredicate predicate, OpFoldResult lhs,
                     OpFoldResult rhs);
+  Comparison getKey(arith::CmpIPredicate predicate, OpFoldResult lhs,
+                    OpFoldResult rhs);
+  Condition evaluate(IntegerSet set, ValueRange operands);
   bool isAddress(Value value);
 
   // Effects.cpp
@@ -198,7 +204,7 @@ private:
   /// Who runs the current op.
   Side side = Side::Host;
   DenseMap<Value, Condition> flags;
-  DenseMap<std::tuple<unsigned, void *, void *>, Condition> comparisons;
+  DenseMap<Comparison, Condition> comparisons;
   DenseMap<Value, Clock> clocks;
   /// By argument number; null for what cannot refer to an object.
   SmallVector<Object *> arguments;

@@ -15,6 +15,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/IR/IntegerSet.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -201,11 +202,25 @@ void Checker::visitArms(Operation *op,
   merge(op->getResults(), exits);
 }
 
+/// Null unless the bound is one constant or one value.
+static OpFoldResult getSimpleBound(affine::AffineBound bound) {
+  AffineMap map = bound.getMap();
+  if (map.isSingleConstant())
+    return Builder(map.getContext())
+        .getIndexAttr(map.getSingleConstantResult());
+  if (map.getNumResults() == 1 && map.getNumInputs() == 1 &&
+      isa<AffineDimExpr, AffineSymbolExpr>(map.getResult(0)))
+    return bound.getOperand(0);
+  return {};
+}
+
 bool Checker::visitStructured(Operation *op) {
   Builder builder(op->getContext());
   if (isa<scf::IfOp, affine::AffineIfOp>(op)) {
-    Condition flag = isa<scf::IfOp>(op) ? getFlag(op->getOperand(0))
-                                        : heap.conditions.createChoice();
+    auto affineIf = dyn_cast<affine::AffineIfOp>(op);
+    Condition flag = affineIf
+                         ? evaluate(affineIf.getIntegerSet(), op->getOperands())
+                         : getFlag(op->getOperand(0));
     visitArms(op, {{&op->getRegion(0), flag}, {&op->getRegion(1), !flag}});
   } else if (isa<scf::ExecuteRegionOp, memref::AllocaScopeOp>(op)) {
     visitArms(op, {{&op->getRegion(0), Condition::always()}});
@@ -225,12 +240,9 @@ bool Checker::visitStructured(Operation *op) {
     visitCountedLoop(op, loop.getLowerBound(), loop.getUpperBound(),
                      loop.getStep(), loop.getInitArgs());
   } else if (auto loop = dyn_cast<affine::AffineForOp>(op)) {
-    OpFoldResult lower, upper;
-    if (loop.hasConstantBounds()) {
-      lower = builder.getIndexAttr(loop.getConstantLowerBound());
-      upper = builder.getIndexAttr(loop.getConstantUpperBound());
-    }
-    visitCountedLoop(op, lower, upper, loop.getStepAttr(), loop.getInits());
+    visitCountedLoop(op, getSimpleBound(loop.getLowerBound()),
+                     getSimpleBound(loop.getUpperBound()), loop.getStepAttr(),
+                     loop.getInits());
   } else if (isa<scf::WhileOp>(op)) {
     visitWhile(op);
   } else {
@@ -260,13 +272,16 @@ void Checker::visitOpaqueRegions(Operation *op) {
   llvm::SaveAndRestore innerSide(side, getInnerSide(op, side));
   bool isTask = isa<async::ExecuteOp>(op);
   bool alwaysRuns = isTask || isa<gpu::LaunchOp, linalg::LinalgOp>(op);
+  SmallVector<OpFoldResult> lowerBounds, upperBounds;
+  if (isa<scf::ParallelOp, scf::ForallOp>(op)) {
+    lowerBounds = *cast<LoopLikeOpInterface>(op).getLoopLowerBounds();
+    upperBounds = *cast<LoopLikeOpInterface>(op).getLoopUpperBounds();
+  }
   for (Region &region : op->getRegions()) {
     Condition runs =
         alwaysRuns ? Condition::always() : heap.conditions.createChoice();
-    if (auto loop = dyn_cast<scf::ParallelOp>(op))
-      for (auto [lower, upper] :
-           llvm::zip(loop.getLowerBound(), loop.getUpperBound()))
-        runs &= compare(arith::CmpIPredicate::slt, lower, upper);
+    for (auto [lower, upper] : llvm::zip(lowerBounds, upperBounds))
+      runs &= compare(arith::CmpIPredicate::slt, lower, upper);
     Condition after = heap.path & !runs;
     heap.path &= runs;
     Loop loop = enterLoop({}, {},

@@ -8,6 +8,7 @@
 
 #include "mlir/Analysis/DataFlow/ConstantPropagationAnalysis.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/IntegerSet.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -73,19 +74,42 @@ Condition Checker::compare(Predicate predicate, OpFoldResult lhs,
         predicate, APInt(64, *left, true), APInt(64, *right, true)));
   if (lhs == rhs)
     return Condition::constant(predicate == Predicate::eq);
-  auto getKey = [&](OpFoldResult value, std::optional<int64_t> constant) {
-    if (constant)
-      value = Builder(function.getContext()).getIndexAttr(*constant);
-    return value.getOpaqueValue();
-  };
-  void *first = getKey(lhs, left), *second = getKey(rhs, right);
-  if (predicate == Predicate::eq && std::less<>()(second, first))
-    std::swap(first, second);
-  auto [entry, isNew] =
-      comparisons.try_emplace({unsigned(predicate), first, second});
+  auto [entry, isNew] = comparisons.try_emplace(getKey(predicate, lhs, rhs));
   if (isNew)
     entry->second = heap.conditions.createChoice();
   return entry->second;
+}
+
+Checker::Comparison Checker::getKey(Predicate predicate, OpFoldResult lhs,
+                                    OpFoldResult rhs) {
+  auto identify = [&](OpFoldResult value) {
+    if (std::optional<int64_t> constant = getConstantOrDim(value))
+      value = Builder(function.getContext()).getIndexAttr(*constant);
+    return value.getOpaqueValue();
+  };
+  void *first = identify(lhs), *second = identify(rhs);
+  if (predicate == Predicate::eq && std::less<>()(second, first))
+    std::swap(first, second);
+  return {unsigned(predicate), first, second};
+}
+
+Condition Checker::evaluate(IntegerSet set, ValueRange operands) {
+  SmallVector<Attribute> constants, results;
+  for (Value operand : operands) {
+    std::optional<int64_t> constant = getConstantOrDim(operand);
+    if (!constant)
+      return heap.conditions.createChoice();
+    constants.push_back(Builder(set.getContext()).getIndexAttr(*constant));
+  }
+  auto map = AffineMap::get(set.getNumDims(), set.getNumSymbols(),
+                            set.getConstraints(), set.getContext());
+  if (failed(map.constantFold(constants, results)))
+    return heap.conditions.createChoice();
+  for (auto [result, isEquality] : llvm::zip(results, set.getEqFlags()))
+    if (int64_t value = cast<IntegerAttr>(result).getInt();
+        value < 0 || (isEquality && value > 0))
+      return {};
+  return Condition::always();
 }
 
 bool Checker::isAddress(Value value) {

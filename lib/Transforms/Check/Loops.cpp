@@ -150,10 +150,11 @@ void Checker::visitCountedLoop(Operation *op, OpFoldResult lower,
                                ValueRange initial) {
   auto forOp = dyn_cast<scf::ForOp>(op);
   bool isUnsigned = forOp && forOp.getUnsignedCmp();
-  Condition runs = !lower ? heap.conditions.createChoice()
-                          : compare(isUnsigned ? arith::CmpIPredicate::ult
-                                               : arith::CmpIPredicate::slt,
-                                    lower, upper);
+  Condition runs = !lower || !upper
+                       ? heap.conditions.createChoice()
+                       : compare(isUnsigned ? arith::CmpIPredicate::ult
+                                            : arith::CmpIPredicate::slt,
+                                 lower, upper);
   Severity repeats = Severity::Warning;
   std::optional<int64_t> from = getConstant(lower), to = getConstant(upper),
                          stride = getConstant(step);
@@ -165,6 +166,14 @@ void Checker::visitCountedLoop(Operation *op, OpFoldResult lower,
   Edge skip{heap.path & !runs, llvm::to_vector<2>(initial)};
   merge(carried, Edge{heap.path & runs, skip.values});
   Loop loop = enterLoop(carried, body.getTerminator()->getOperands(), repeats);
+  // Programs tell the first iteration, whose buffer is borrowed, by its number.
+  if (lower && !loop.carried.empty()) {
+    Value counter = body.getArgument(0);
+    comparisons[getKey(arith::CmpIPredicate::eq, lower, counter)] =
+        loop.isFirst;
+    for (auto less : {arith::CmpIPredicate::slt, arith::CmpIPredicate::ult})
+      comparisons[getKey(less, lower, counter)] = !loop.isFirst;
+  }
   Edge last = visit(op->getRegion(0), {}).front();
   closeIteration(loop, last.values);
 
