@@ -273,7 +273,9 @@ private:
           return hide(Fate::Escapes);
       } else if (isAsynchronous(current)) {
         Operation *wait = findWait(current);
-        if (!wait || !home->isAncestor(wait->getParentRegion()))
+        // The usual case first: a search at each level is cubic in the depth.
+        if (!wait || (wait->getBlock() != current->getBlock() &&
+                      !home->isAncestor(wait->getParentRegion())))
           return hide(Fate::Escapes);
         use.access.join(order.getUseSpan(operand.get(), wait));
         use.last = std::max(use.last, use.access.last);

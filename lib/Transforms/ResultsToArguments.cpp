@@ -192,6 +192,8 @@ struct ResultsToArgumentsPass
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     bool isWanted = false;
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
       if (allPublic && function.isPublic() && !function.isExternal() &&

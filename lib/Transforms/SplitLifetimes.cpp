@@ -248,6 +248,8 @@ private:
 struct SplitLifetimesPass
     : devmem::impl::SplitLifetimesPassBase<SplitLifetimesPass> {
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     ModuleBuffers buffers(getOperation());
     bool changed = false;
     for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {

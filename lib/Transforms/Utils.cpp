@@ -34,6 +34,23 @@ void mlir::devmem::remarkMissed(Operation *op, StringRef name,
                      .str());
 }
 
+LogicalResult mlir::devmem::verifyNesting(Operation *root) {
+  constexpr unsigned kMaxDepth = 2000;
+  SmallVector<std::pair<Operation *, unsigned>> pending{{root, 1}};
+  while (!pending.empty()) {
+    auto [op, depth] = pending.pop_back_val();
+    // Not `op->emitError`, which would print the op, recursively.
+    if (depth > kMaxDepth)
+      return emitError(op->getLoc())
+             << "regions are nested more than " << kMaxDepth << " deep";
+    for (Region &region : op->getRegions())
+      for (Operation &inner : region.getOps())
+        if (inner.getNumRegions())
+          pending.emplace_back(&inner, depth + 1);
+  }
+  return success();
+}
+
 LogicalResult mlir::devmem::verifyAlignmentOption(Operation *op,
                                                   uint64_t alignment) {
   constexpr uint64_t kMaxAlignment = 1 << 30;

@@ -16,6 +16,10 @@ namespace mlir::devmem {
 /// Says, as a remark named `name`, why `op` was left as it is.
 void remarkMissed(Operation *op, StringRef name, const Obstacle &obstacle);
 
+/// Refuses regions that are nested so deeply that the analyses, which recurse
+/// into them, might overflow the stack.
+LogicalResult verifyNesting(Operation *root);
+
 /// Refuses an `alignment` option that is neither 0 nor a usable power of two.
 LogicalResult verifyAlignmentOption(Operation *op, uint64_t alignment);
 /// The alignment that `alloc` gets under that option.

@@ -84,6 +84,8 @@ struct CheckPass : devmem::impl::CheckPassBase<CheckPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     ModuleOp module = getOperation();
     markAllAnalysesPreserved();
     Calls calls(module);

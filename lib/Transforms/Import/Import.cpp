@@ -6,6 +6,7 @@
 
 #include "Import.h"
 
+#include "../Utils.h"
 #include "GpuImport.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,6 +31,8 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     ModuleOp module = getOperation();
     if (device < -1) {
       emitError(module.getLoc())

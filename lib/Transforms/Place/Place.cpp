@@ -25,6 +25,8 @@ struct PlacePass : devmem::impl::PlacePassBase<PlacePass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     if (failed(verifyAlignmentOption(getOperation(), alignment)))
       return signalPassFailure();
     insertFrees(getOperation());

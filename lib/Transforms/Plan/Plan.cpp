@@ -252,6 +252,8 @@ struct PlanPass : mlir::devmem::impl::PlanPassBase<PlanPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     ModuleOp module = getOperation();
     PlanPassOptions options{
         alignment, arenas,      maxBufferBytes,   maxWorkspaceBytes,

@@ -209,6 +209,8 @@ struct ReorderPass : devmem::impl::ReorderPassBase<ReorderPass> {
   using Orders = SmallVector<std::pair<SmallVector<Operation *>, Operation *>>;
 
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     ModuleBuffers buffers(getOperation());
     Orders orders;
     for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
