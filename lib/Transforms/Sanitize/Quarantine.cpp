@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "../CallerWorkspace.h"
+#include "../Utils.h"
 #include "SanitizerCalls.h"
 #include "devmem/Analysis/Allocator.h"
 #include "devmem/Runtime/Sanitizer.h"
@@ -159,7 +160,8 @@ struct QuarantinePass : mlir::devmem::impl::QuarantinePassBase<QuarantinePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(Quarantiner(getOperation(), target).run()))
+    if (failed(verifyNesting(getOperation())) ||
+        failed(Quarantiner(getOperation(), target).run()))
       signalPassFailure();
   }
 };

@@ -325,7 +325,8 @@ struct SanitizePass : mlir::devmem::impl::SanitizePassBase<SanitizePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(verifyAlignmentOption(getOperation(), alignment)) ||
+    if (failed(verifyNesting(getOperation())) ||
+        failed(verifyAlignmentOption(getOperation(), alignment)) ||
         failed(Sanitizer(getOperation(), {alignment, target}).run()))
       signalPassFailure();
   }

@@ -52,6 +52,8 @@ OPTIONS = [
     "in-place=false",
     "across-calls=false",
     "effort=0",
+    "sanitize=true",
+    "max-workspace-bytes=1KiB",
 ]
 
 
