@@ -60,11 +60,23 @@ static SmallVector<Operation *> checkFunctions(ModuleState &state) {
   return unchecked;
 }
 
+/// Across calls, the framework searches all symbols for each call.
+static bool canPropagateAcrossCalls(ModuleOp module) {
+  constexpr uint64_t kMaxSymbolComparisons = 10'000'000;
+  uint64_t calls = 0, symbols = 0;
+  module.walk([&](Operation *op) {
+    calls += isa<CallOpInterface>(op);
+    symbols += isa<SymbolOpInterface>(op);
+  });
+  return calls * symbols <= kMaxSymbolComparisons;
+}
+
 /// Checks again with the constants that the dataflow framework finds, which may
 /// show that a finding's path is never taken, or always. That costs more than
 /// all the rest, so a module without findings is spared it.
 static void confirmFindings(ModuleOp module, ModuleState &state) {
-  DataFlowSolver solver;
+  DataFlowSolver solver(
+      DataFlowConfig().setInterprocedural(canPropagateAcrossCalls(module)));
   dataflow::loadBaselineAnalyses(solver);
   if (failed(solver.initializeAndRun(module)))
     return;
