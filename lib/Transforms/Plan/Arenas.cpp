@@ -69,7 +69,10 @@ public:
         groups;
     for (const Slot &slot : plan.slots) {
       Block *block = findOutermostBlock(slot);
-      if (isConfined(slot, block))
+      // Buffers of several blocks that share a slot begin in the entry block.
+      bool isReady =
+          getReadyPosition(slot) < order.getSpan(&block->back()).first;
+      if (isReady && isConfined(slot, block))
         groups[{block, slot.memory}].push_back(&slot);
       else
         reject(slot, {"it outlives the block where its size or device is known",
