@@ -56,10 +56,13 @@ public:
       Allocator allocator = Allocator::of(output.allocation);
       if (failed(hoistToCallers(output.allocation, /*frees=*/{}, node)))
         return refuse(output.index, "its device or pool is not an argument");
-      if (allocator.kind == Allocator::Devmem)
-        function.setArgAttr(
-            function.getNumArguments() - 1, DevmemDialect::getScopeAttrName(),
-            ScopeAttr::get(builder.getContext(), allocator.scope));
+      ScopeAttr scope =
+          allocator.kind == Allocator::Devmem
+              ? ScopeAttr::get(builder.getContext(), allocator.scope)
+              : getMark(output.index);
+      if (scope)
+        function.setArgAttr(function.getNumArguments() - 1,
+                            DevmemDialect::getScopeAttrName(), scope);
     }
     dropReturnedArguments(node, firstNew);
     return success();
@@ -70,6 +73,11 @@ private:
     return emitError(function.getLoc())
            << "result " << index << " of '" << function.getName()
            << "' cannot be passed in by its caller, because " << reason;
+  }
+
+  ScopeAttr getMark(unsigned index) {
+    return function.getResultAttrOfType<ScopeAttr>(
+        index, DevmemDialect::getScopeAttrName());
   }
 
   /// The allocation that every return gives as result `index`, and no other.
@@ -110,8 +118,10 @@ private:
     const ResultSummary &result = summary.results[index];
     Output output{
         index, nullptr, {}, findDirectAllocation(index), !infersFrees};
-    if (!output.replaced && result.mayBeFresh() &&
-        result.allocator.kind != Allocator::MemRef)
+    ScopeAttr mark = getMark(index);
+    if (!output.replaced &&
+        ((mark && mark.getValue() == Scope::Device) ||
+         (result.mayBeFresh() && result.allocator.kind != Allocator::MemRef)))
       return refuse(index,
                     "it would have to be copied, and may be on a device");
     if (!output.replaced && !infersFrees && result.mayBeBorrowed())

@@ -25,3 +25,11 @@ func.func @late(%count: memref<index>) attributes {devmem.caller_workspace} {
   call @use(%scratch) : (memref<?xf32>) -> ()
   return
 }
+
+// -----
+
+// expected-error @below {{result 0 of 'same' cannot be passed in by its caller, because it would have to be copied, and may be on a device}}
+func.func @same(%x: memref<4xf32> {devmem.scope = #devmem.scope<device>})
+    -> (memref<4xf32> {devmem.scope = #devmem.scope<device>}) attributes {devmem.caller_workspace} {
+  return %x : memref<4xf32>
+}
