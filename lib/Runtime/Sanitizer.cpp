@@ -25,6 +25,7 @@
 #include <mutex>
 #include <new>
 #include <set>
+#include <utility>
 
 using namespace devmem;
 
@@ -314,12 +315,27 @@ void devmemSanitizerBegin(DevmemFailureHook hook, const char *location,
   });
 }
 
+/// The thread's cache entry: a loop asks about the same few buffers again and
+/// again.
+static Permit &findPermit(uint64_t address) {
+  constexpr unsigned permitBits = 4;
+  // On the heap, as a library that is loaded late has little static TLS, and
+  // behind a plain pointer, as code may still run after the thread's
+  // destructors.
+  thread_local Permit *permits = nullptr;
+  struct Owner {
+    ~Owner() { delete[] std::exchange(permits, nullptr); }
+  };
+  if (DEVMEM_UNLIKELY(!permits)) {
+    permits = new Permit[1 << permitBits]();
+    thread_local Owner owner;
+  }
+  return permits[address * 0x9E3779B97F4A7C15 >> (64 - permitBits)];
+}
+
 void devmemSanitizerAccess(DevmemFailureHook hook, const char *location,
                            uint64_t address, int64_t first, int64_t end) {
-  // A loop asks about the same few buffers again and again.
-  constexpr unsigned permitBits = 4;
-  thread_local Permit permits[1 << permitBits];
-  Permit &permit = permits[address * 0x9E3779B97F4A7C15 >> (64 - permitBits)];
+  Permit &permit = findPermit(address);
   Address low = address + first, high = address + end;
   if (permit.address == address &&
       permit.epoch == watchEpoch.load(std::memory_order_relaxed) &&
