@@ -31,6 +31,8 @@ static void addMemoryPasses(OpPassManager &outer,
   // The sanitizer speaks of the buffers that the user wrote.
   if (options.plan && options.splitLifetimes && !options.sanitize)
     pm.addPass(createSplitLifetimesPass());
+  if (options.plan && options.elideCopies)
+    pm.addPass(createElideCopiesPass());
 
   if (options.reorder)
     pm.addPass(createReorderPass());

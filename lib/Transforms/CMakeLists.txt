@@ -13,6 +13,9 @@ add_devmem_library(DevmemTransforms
   Check/Queues.cpp
   Check/Summaries.cpp
   Check/WorkOrder.cpp
+  ElideCopies/ComputeInsidePadding.cpp
+  ElideCopies/ElideCopies.cpp
+  ElideCopies/ReadFromSource.cpp
   Hoisting.cpp
   Import/GpuTokens.cpp
   Import/Import.cpp

@@ -83,6 +83,11 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "split-lifetimes",
       llvm::cl::desc("Start a new buffer wherever one is wholly overwritten"),
       llvm::cl::init(true)};
+  Option<bool> elideCopies{
+      *this, "elide-copies",
+      llvm::cl::desc(
+          "Replace copies, transposes, broadcasts and padding by views"),
+      llvm::cl::init(true)};
   Option<bool> reorder{
       *this, "reorder",
       llvm::cl::desc("Reorder independent ops to lower the peak"),

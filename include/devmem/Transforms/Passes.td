@@ -54,6 +54,25 @@ def SplitLifetimesPass : Pass<"devmem-split-lifetimes", "ModuleOp"> {
   let dependentDialects = ["DevmemDialect"];
 }
 
+def ElideCopiesPass : Pass<"devmem-elide-copies", "ModuleOp"> {
+  let summary = "Replaces copies, transposes, broadcasts and padding by views";
+  let description = [{
+    Works on temporaries: `memref.alloc` buffers that the program does not free,
+    and that only views, copies and linalg ops of one block use. Those ops stay
+    as they are, but may get operands with other strides.
+
+    - The readers of a copy, a transpose or a broadcast read a view of its
+      source, if that does not change meanwhile and keeping it takes no more
+      room. A transpose stays if it makes contiguous the rows that an op reads
+      many times in its innermost loop.
+    - A temporary that is copied into a filled one of at most 1.5 times its size
+      is computed there, as are those that it is made from in place.
+
+    It runs after `--devmem-split-lifetimes` and before `--devmem-import`.
+  }];
+  let dependentDialects = ["memref::MemRefDialect"];
+}
+
 def ReorderPass : Pass<"devmem-reorder", "ModuleOp"> {
   let summary = "Reorders independent ops to lower the peak of live bytes";
   let description = [{
