@@ -20,6 +20,7 @@ using namespace mlir::devmem;
 /// How many ops deep a size is traced. Beyond that it is a symbol of its own.
 static constexpr unsigned kMaxDepth = 64;
 static constexpr unsigned kMaxDegree = 16;
+static constexpr unsigned kMaxShapeUses = 256;
 
 bool mlir::devmem::isSizeArithmetic(Operation *op) {
   if (isa<SizeOp, BoundOp>(op))
@@ -69,6 +70,78 @@ bool BufferSizes::isHarmless(const Monomial &bytes) const {
   return bytes.symbols.size() <= 1 && isNonNegative(bytes);
 }
 
+/// Whether `value` is the extent of a memref, as an `index` or an `i64`.
+static bool isExtent(Value value) {
+  if (auto conversion = value.getDefiningOp<arith::IndexCastOp>();
+      conversion && value.getType().isInteger(64))
+    value = conversion.getIn();
+  return value.getDefiningOp<memref::DimOp>();
+}
+
+/// The value of a condition that tests the sign of an extent.
+static std::optional<bool> decideSignTest(Value condition) {
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  if (!test || !isZeroInteger(test.getRhs()) || !isExtent(test.getLhs()))
+    return std::nullopt;
+  if (test.getPredicate() == arith::CmpIPredicate::slt)
+    return false;
+  if (test.getPredicate() == arith::CmpIPredicate::sge)
+    return true;
+  return std::nullopt;
+}
+
+/// What `load` reads, if that is an entry of a shape that is set just once.
+static Value findStoredExtent(memref::LoadOp load) {
+  Operation *shape = load.getMemRef().getDefiningOp();
+  auto getEntry = [](auto access) {
+    return access.getIndices().size() == 1
+               ? getConstantIntValue(access.getIndices().front())
+               : std::nullopt;
+  };
+  if (!isa_and_present<AllocOp, memref::AllocOp, memref::AllocaOp>(shape) ||
+      !getEntry(load) || load.getMemRef().hasNUsesOrMore(kMaxShapeUses))
+    return {};
+  memref::StoreOp found;
+  for (OpOperand &use : shape->getUses()) {
+    Operation *user = use.getOwner();
+    if (auto store = dyn_cast<memref::StoreOp>(user)) {
+      if (&use != &store.getMemrefMutable() || !getEntry(store) ||
+          (getEntry(store) == getEntry(load) && std::exchange(found, store)))
+        return {};
+    } else if (auto reshape = dyn_cast<memref::ReshapeOp>(user)) {
+      if (&use != &reshape.getShapeMutable())
+        return {};
+    } else if (!isa<memref::LoadOp>(user) && !getFreedBuffer(user)) {
+      return {};
+    }
+  }
+  bool isSet = found && found->getBlock() == load->getBlock() &&
+               found->isBeforeInBlock(load);
+  return isSet ? found.getValue() : Value();
+}
+
+/// The index that `value` is, if it only makes a detour through `i64`. Front
+/// ends take one to look for the -1 of an extent that is to be inferred.
+static Value skipDetour(Value value) {
+  auto back = value.getDefiningOp<arith::IndexCastOp>();
+  if (!back || !back.getIn().getType().isInteger(64))
+    return {};
+  Value wide = back.getIn();
+  if (auto load = wide.getDefiningOp<memref::LoadOp>())
+    if (Value stored = findStoredExtent(load))
+      wide = stored;
+  for (unsigned depth = 0; depth < kMaxDepth; ++depth) {
+    auto select = wide.getDefiningOp<arith::SelectOp>();
+    std::optional<bool> holds =
+        select ? decideSignTest(select.getCondition()) : std::nullopt;
+    if (!holds)
+      break;
+    wide = *holds ? select.getTrueValue() : select.getFalseValue();
+  }
+  auto away = wide.getDefiningOp<arith::IndexCastOp>();
+  return away ? away.getIn() : Value();
+}
+
 Monomial BufferSizes::resolve(OpFoldResult extent, unsigned depth) {
   std::optional<int64_t> constant = getConstantIntValue(extent);
   auto value = dyn_cast<Value>(extent);
@@ -96,6 +169,8 @@ Monomial BufferSizes::resolve(OpFoldResult extent, unsigned depth) {
       result = input;
     else
       declaredBounds[getSymbol(value, kIndexValue).symbols.front()] = {bound};
+  } else if (Value same = op ? skipDetour(value) : Value()) {
+    result = resolve(same, depth + 1);
   }
   if (!result)
     result = getSymbol(value, kIndexValue);
