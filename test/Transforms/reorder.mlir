@@ -36,8 +36,28 @@ func.func @arguments_may_alias(%in: memref<i32>, %out: memref<i32>) {
   return
 }
 
+// The result is larger than both chains, but is not in the arena.
+// OFF-LABEL: @large_result
+// OFF: memref.alloc() {{.*}} : memref<8192xi8>
+// CHECK-LABEL: @large_result
+// CHECK: memref.alloc() {{.*}} : memref<4096xi8>
+func.func @large_result(%k: i32, %sum: memref<i32>) -> memref<4096xi32> {
+  %a = memref.alloc() : !wide
+  %b = memref.alloc() : !wide
+  linalg.fill ins(%k : i32) outs(%a : !wide)
+  linalg.fill ins(%k : i32) outs(%b : !wide)
+  linalg.add ins(%a, %a : !wide, !wide) outs(%a : !wide)
+  linalg.add ins(%b, %b : !wide, !wide) outs(%b : !wide)
+  linalg.dot ins(%a, %a : !wide, !wide) outs(%sum : memref<i32>)
+  linalg.dot ins(%b, %b : !wide, !wide) outs(%sum : memref<i32>)
+  %result = memref.alloc() : memref<4096xi32>
+  linalg.broadcast ins(%sum : memref<i32>) outs(%result : memref<4096xi32>) dimensions = [0]
+  return %result : memref<4096xi32>
+}
+
 // OUT:      5121
 // OUT-NEXT: 2049
+// OUT-NEXT: 10241
 func.func @main() {
   %k1 = arith.constant 1 : i32
   %x = memref.alloca() : memref<i32>
@@ -49,5 +69,9 @@ func.func @main() {
   call @arguments_may_alias(%x, %x) : (memref<i32>, memref<i32>) -> ()
   %w = memref.load %x[] : memref<i32>
   vector.print %w : i32
+  %result = call @large_result(%k1, %x) : (i32, memref<i32>) -> memref<4096xi32>
+  %c9 = arith.constant 9 : index
+  %r = memref.load %result[%c9] : memref<4096xi32>
+  vector.print %r : i32
   return
 }

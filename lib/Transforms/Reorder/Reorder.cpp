@@ -67,6 +67,9 @@ public:
       Value buffer = op->getResult(0);
       if (outside && sets.isEquivalent(buffer, outside))
         continue;
+      // A result is no part of the arena, and a large one would hide its peak.
+      if (hasAny(flow.getFacts(buffer).fate, Fate::Returned))
+        continue;
       Class &entry = classes[getLeader(buffer)];
       entry.bytes =
           std::min(kMaxBytes, entry.bytes + getTypicalBytes(buffer, layout));
