@@ -26,6 +26,7 @@ SWITCHES = (
     "across-iterations",
     "copy-results",
     "dynamic-shapes",
+    "elide-copies",
     "in-place",
     "split-lifetimes",
 )
