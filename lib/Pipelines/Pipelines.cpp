@@ -31,7 +31,7 @@ static void addMemoryPasses(OpPassManager &outer,
   // The sanitizer speaks of the buffers that the user wrote.
   if (options.plan && options.splitLifetimes && !options.sanitize)
     pm.addPass(createSplitLifetimesPass());
-  if (options.plan && options.elideCopies)
+  if (options.plan && options.elideCopies && !options.sanitize)
     pm.addPass(createElideCopiesPass());
 
   if (options.reorder)
