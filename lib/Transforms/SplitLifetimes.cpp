@@ -179,6 +179,21 @@ static SmallVector<ArrayRef<Step>> findPieces(const History &history) {
   return pieces;
 }
 
+/// Replaces a question about a reshaped buffer's extent by its answer. As a use
+/// of the buffer, it would hold up the fill before it.
+static bool resolveExtent(memref::DimOp dim) {
+  auto expand = dim.getSource().getDefiningOp<memref::ExpandShapeOp>();
+  std::optional<int64_t> index = dim.getConstantIndex();
+  if (!expand || !index || *index < 0 || *index >= expand.getType().getRank())
+    return false;
+  auto extent = dyn_cast<Value>(expand.getMixedOutputShape()[*index]);
+  if (!extent)
+    return false;
+  dim.replaceAllUsesWith(extent);
+  dim.erase();
+  return true;
+}
+
 namespace {
 /// Tells whether any work lies between two ops of a block. Preparing another
 /// buffer is none, or a second run would shuffle the preparations again.
@@ -250,8 +265,10 @@ struct SplitLifetimesPass
   void runOnOperation() override {
     if (failed(verifyNesting(getOperation())))
       return signalPassFailure();
-    ModuleBuffers buffers(getOperation());
     bool changed = false;
+    getOperation().walk(
+        [&](memref::DimOp dim) { changed |= resolveExtent(dim); });
+    ModuleBuffers buffers(getOperation());
     for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
       const BufferFlow *flow = &buffers.getFlow(node);
       SmallVector<History, 0> histories =

@@ -84,6 +84,26 @@ func.func @copy_of_a_fill(%k1: i32, %k2: i32) {
   return
 }
 
+// Asking for an extent does not hold up the fill.
+// CHECK-LABEL: @extent_of_a_view
+// CHECK:      vector.print %arg1
+// CHECK-NEXT: memref.alloc(%arg1)
+// CHECK-NEXT: linalg.fill
+// OUT-NEXT: 16
+// OUT-NEXT: 1
+func.func @extent_of_a_view(%k1: i32, %n: index) {
+  %c1 = arith.constant 1 : index
+  %a = memref.alloc(%n) : memref<?xi32>
+  linalg.fill ins(%k1 : i32) outs(%a : memref<?xi32>)
+  %row = memref.expand_shape %a [[0, 1]] output_shape [1, %n] : memref<?xi32> into memref<1x?xi32>
+  %extent = memref.dim %row, %c1 : memref<1x?xi32>
+  vector.print %extent : index
+  %v = memref.load %a[%c1] : memref<?xi32>
+  vector.print %v : i32
+  memref.dealloc %a : memref<?xi32>
+  return
+}
+
 func.func @main() {
   %k1 = arith.constant 1 : i32
   %k2 = arith.constant 2 : i32
@@ -91,5 +111,7 @@ func.func @main() {
   call @partly_overwritten(%k1, %k2) : (i32, i32) -> ()
   call @alias_sees_the_new_contents(%k1, %k2) : (i32, i32) -> ()
   call @copy_of_a_fill(%k1, %k2) : (i32, i32) -> ()
+  %n = arith.constant 16 : index
+  call @extent_of_a_view(%k1, %n) : (i32, index) -> ()
   return
 }
