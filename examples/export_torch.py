@@ -7,6 +7,7 @@
 
 @forward is the model. @main calls it on seeded inputs, prints the largest difference from
 PyTorch's output as a share of that output's largest magnitude, and fails above a tolerance.
+It also prints a hash of the result's bits, to compare two runs.
 Pretrained weights come from the Hugging Face hub.
 """
 
@@ -32,6 +33,11 @@ class Model:
     inputs: list[torch.Tensor]  # @main calls the model once with each.
     max_length: int | None = None  # If set, dimension 1 of the input is dynamic.
 
+    def dynamic_shapes(self) -> Any:
+        if not self.max_length:
+            return None
+        return ({1: torch.export.Dim("length", min=2, max=self.max_length)},)
+
 
 class Output(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     """Makes a transformers model return one tensor."""
@@ -44,6 +50,26 @@ class Output(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         # With no mask, transformers looks for packed sequences with a cumulative sum, which
         # torch-mlir lowers to a dialect of its own.
         return getattr(self.model(x, attention_mask=torch.ones_like(x)), self.field)
+
+
+class TransposedLinear(torch.nn.Module):  # type: ignore[misc, unused-ignore]
+    """A linear layer whose weight is stored as the product needs it."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = torch.nn.Parameter(layer.weight.T.contiguous()), layer.bias
+
+    def forward(self, x: torch.Tensor) -> Any:
+        y = x.flatten(0, -2) @ self.weight
+        return (y if self.bias is None else y + self.bias).unflatten(0, x.shape[:-1])
+
+
+def transpose_weights(module: torch.nn.Module) -> None:
+    for name, child in module.named_children():
+        if isinstance(child, torch.nn.Linear):
+            setattr(module, name, TransposedLinear(child))
+        else:
+            transpose_weights(child)
 
 
 def image() -> torch.Tensor:
@@ -107,13 +133,10 @@ def to_linalg(model: Model) -> Any:
     for layer in model.module.modules():  # torch-mlir finds only persistent buffers.
         for name, buffer in list(layer.named_buffers(recurse=False)):
             layer.register_buffer(name, buffer, persistent=True)
-    dynamic_shapes = None
-    if model.max_length:
-        dynamic_shapes = ({1: torch.export.Dim("length", min=2, max=model.max_length)},)
     return fx.export_and_import(
         model.module,
         model.inputs[0],
-        dynamic_shapes=dynamic_shapes,
+        dynamic_shapes=model.dynamic_shapes(),
         output_type="linalg-on-tensors",
         func_name="forward",
     )
@@ -141,6 +164,20 @@ CHECK = """  func.func private @check(%actual: $T, %expected: $T, %scale: f32) {
     %absolute = tensor.extract %worst[] : tensor<f32>
     %error = arith.divf %absolute, %scale : f32
     vector.print %error : f32
+    %seed = arith.constant dense<0> : tensor<i64>
+    %prime = arith.constant 1099511628211 : i64
+    %hashed = linalg.generic {indexing_maps = [$MAP, affine_map<($DIMS) -> ()>],
+                              iterator_types = [$KINDS]}
+        ins(%actual : $T) outs(%seed : tensor<i64>) {
+    ^bb0(%a: f32, %old: i64):
+      %bits = arith.bitcast %a : f32 to i32
+      %wide = arith.extui %bits : i32 to i64
+      %mixed = arith.xori %old, %wide : i64
+      %new = arith.muli %mixed, %prime : i64
+      linalg.yield %new : i64
+    } -> tensor<i64>
+    %hash = tensor.extract %hashed[] : tensor<i64>
+    vector.print %hash : i64
     %tolerance = arith.constant $TOLERANCE : f32
     %close = arith.cmpf ole, %error, %tolerance : f32
     cf.assert %close, "the output differs from PyTorch's"
@@ -189,12 +226,19 @@ def main() -> None:
         metavar="FILE",
         help="also write @forward alone, without its weights: enough to plan, not to run",
     )
+    parser.add_argument(
+        "--transpose-weights",
+        action="store_true",
+        help="transpose the weights of linear layers now, and not in each call",
+    )
     args = parser.parse_args()
 
     torch.manual_seed(0)
     with torch.no_grad():
         model = MODELS[args.name]()
         model.module.eval()
+        if args.transpose_weights:
+            transpose_weights(model.module)
         module = to_linalg(model)
         if args.elided:
             limits = {"large_elements_limit": 64, "large_resource_limit": 64}

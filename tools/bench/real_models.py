@@ -1,0 +1,176 @@
+"""Measures the memory of real models with stock MLIR and devmem, beside IREE's and TVM's plans."""
+
+import argparse
+import itertools
+import math
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PACKAGES = [
+    "torch==2.16.0",
+    "torchvision==0.29.2",
+    "torch-mlir==20261001",
+    "transformers",
+    "iree-base-compiler==3.14.0",
+    "apache-tvm==0.27.0.post1",
+]
+MODELS = ["resnet18", "mobilenet_v2", "bert", "gpt2", "gpt2_dynamic"]
+# The models whose weights are transposed near their peak.
+TRANSFORMERS = ["bert", "gpt2", "gpt2_dynamic"]
+# Of the calls of a dynamic model, the one with this length takes the most memory.
+LENGTH = 32
+ELEMENT_BYTES = {"i1": 1, "i8": 1, "f32": 4, "i64": 8, "f64": 8}
+FUSION = "--linalg-fuse-elementwise-ops"
+
+
+@dataclass
+class Usage:
+    peak: int
+    allocations: int
+
+    def __str__(self) -> str:
+        return f"{self.peak:,} ({self.allocations})"
+
+
+def capture(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "examples")}
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=environment)
+    if result.returncode:
+        words = " ".join(map(str, command))
+        sys.exit(f"{result.stderr[-2000:]}\n{words} ended with status {result.returncode}")
+    return result
+
+
+def count_bytes(program: str) -> Usage:
+    """Follows the allocations and frees of @forward, which must be straight-line code."""
+    body = program[program.index("func.func @forward") :].partition("\n  }\n")[0]
+    sizes: dict[str, int] = {}
+    live = peak = 0
+    for line in body.splitlines():
+        if match := re.fullmatch(r"    (%\w+) = memref\.alloc\(\).* : memref<(\w+)>", line):
+            *shape, element = match[2].split("x")
+            sizes[match[1]] = math.prod(map(int, shape)) * ELEMENT_BYTES[element]
+            live += sizes[match[1]]
+            peak = max(peak, live)
+        elif (match := re.match(r"    memref\.dealloc (%\w+)", line)) and match[1] in sizes:
+            live -= sizes[match[1]]
+        elif re.search(r"memref\.(de)?alloc\b|bufferization\.|\bcall\b", line):
+            sys.exit(f"cannot follow this: {line}")
+    return Usage(peak, len(sizes))
+
+
+@dataclass
+class Bench:
+    tools: Path
+    python: Path
+    exports: Path
+
+    def export(self, model: str, *flags: str) -> Path:
+        """Writes the model and a copy without weights, unless they are there. Gives the copy."""
+        name = model + "".join(flags)
+        path = self.exports / f"{name}.elided.mlir"
+        if not path.exists():
+            script, whole = ROOT / "examples/export_torch.py", self.exports / f"{name}.mlir"
+            capture(self.python, script, model, *flags, "-o", whole, "--elided", path)
+        return path
+
+    def optimize(self, program: str, *passes: str) -> str:
+        return capture(self.tools / "devmem-opt", *passes, stdin=program).stdout
+
+    def plan(self, program: str, *flags: str) -> Usage:
+        text = capture(self.tools / "devmem-run", "--emit=pipeline", *flags, stdin=program).stdout
+        # With the dynamic extent put in, the sizes fold to numbers.
+        text, dynamic = re.subn(
+            r"memref\.dim %arg0, %\w+ : memref<1x\?xi64>", f"arith.constant {LENGTH} : index", text
+        )
+        if dynamic:
+            text = self.optimize(text, "--inline", "--expand-strided-metadata", "--canonicalize")
+        return count_bytes(text)
+
+    def run(self, model: str, target: str, planned: Usage) -> list[str]:
+        """Gives, for each call, the error against PyTorch and a hash of the result."""
+        flags = [f"--target={target}", "-O1", "--fail-on-leak", "--stats-function=forward"]
+        result = capture(self.tools / "devmem-run", self.exports / f"{model}.mlir", *flags)
+        calls = re.findall(r"stats forward#\d+: allocations=(\d+) peak-bytes=(\d+)", result.stderr)
+        used = Usage(*max((int(peak), int(count)) for count, peak in calls))
+        # A malloc takes up to 64 bytes more, for alignment.
+        if not 0 <= used.peak - planned.peak <= 64 * planned.allocations:
+            sys.exit(f"{model} with {target} takes {used}, but the plan is {planned}")
+        return result.stdout.split()
+
+    def check(self, model: str, stock: Usage, devmem: Usage) -> str:
+        output = self.run(model, "openmp", devmem)
+        if output != self.run(model, "stock", stock):
+            sys.exit(f"{model}: the results of stock MLIR and devmem differ")
+        return f"{max(map(float, output[::2])):.0e}"
+
+    def peer(self, name: str, *arguments: str, stdin: str = "") -> str:
+        script = ROOT / f"tools/bench/peers/{name}_plan.py"
+        result = capture(self.python, script, *arguments, str(LENGTH), stdin=stdin)
+        return f"{int(result.stdout):,}"
+
+    def read(self, model: str, *flags: str) -> str:
+        # Weights that were left out must not look equal.
+        numbers = itertools.count()
+        text = self.export(model, *flags).read_text()
+        return re.sub("__elided__", lambda _: f"weight{next(numbers)}", text)
+
+    def measure(self, model: str) -> list[Usage]:
+        exported = self.read(model)
+        prepared = self.read(model, "--transpose-weights") if model in TRANSFORMERS else exported
+        fused = self.optimize(prepared, FUSION)
+        return [
+            self.plan(exported, "--target=stock"),
+            self.plan(exported, "--target=memref"),
+            self.plan(exported, "--target=memref", "--pipeline-options=reorder=true"),
+            self.plan(fused, "--target=stock"),
+            self.plan(fused, "--target=memref"),
+        ]
+
+
+def print_row(cells: list[str]) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/dev bench real_models", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("models", nargs="*", metavar="MODEL", help=f"of {', '.join(MODELS)} (all)")
+    parser.add_argument("--install", action="store_true", help="install PyTorch and the peers")
+    parser.add_argument("--python", type=Path, help="an interpreter that has them already")
+    parser.add_argument("--exports", type=Path, help="a folder in which to keep the exports")
+    options = parser.parse_args()
+    if unknown := [model for model in options.models if model not in MODELS]:
+        parser.error(f"there is no model '{unknown[0]}'; choose from {', '.join(MODELS)}")
+
+    home = options.build / "real-models"
+    python = options.python or home / "venv/bin/python"
+    if options.python and not python.is_file():
+        parser.error(f"there is no file '{python}'")
+    if options.install:
+        if not options.python:
+            capture(sys.executable, "-m", "venv", home / "venv")
+        capture(python, "-m", "pip", "install", *PACKAGES)
+    elif not python.exists():
+        print("Real models are skipped, as they download several GB: give --install or --python.\n")
+        return
+    bench = Bench(options.build / "bin", python, options.exports or home)
+    bench.exports.mkdir(parents=True, exist_ok=True)
+
+    header = ["Peak bytes (allocations)", "Stock", "devmem", "devmem, `reorder`"]
+    header += ["Stock, fused", "devmem, fused", "IREE", "TVM", "Error"]
+    print_row(header)
+    print_row(["---"] * len(header))
+    for model in options.models or MODELS:
+        usages = bench.measure(model)
+        peers = [bench.peer("iree", stdin=bench.read(model)), bench.peer("tvm", model)]
+        print_row([model, *map(str, usages), *peers, bench.check(model, *usages[:2])])
+
+
+if __name__ == "__main__":
+    main()
