@@ -156,6 +156,8 @@ void BlockTemporaries::eraseUnused(const Temporary &temporary) {
 namespace {
 struct ElideCopiesPass : devmem::impl::ElideCopiesPassBase<ElideCopiesPass> {
   void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())))
+      return signalPassFailure();
     llvm::SetVector<Block *> blocks;
     getOperation().walk([&](memref::AllocOp alloc) {
       if (mayHaveSSADominance(*alloc->getParentRegion()) &&
