@@ -21,7 +21,11 @@ static Operation *findSibling(FunctionOpInterface function, const Twine &name) {
   return SymbolTable::lookupSymbolIn(function->getParentOp(), name.str());
 }
 
-bool mlir::devmem::hasCallerWorkspace(FunctionOpInterface function) {
+bool mlir::devmem::hasCallerWorkspace(FunctionOpInterface function,
+                                      SymbolTableCollection *symbols) {
+  if (symbols)
+    return symbols->getSymbolTable(function->getParentOp())
+        .lookup((function.getName() + kSizeSuffix).str());
   return findSibling(function, function.getName() + kSizeSuffix);
 }
 

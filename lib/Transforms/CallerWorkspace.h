@@ -15,8 +15,10 @@ namespace mlir::devmem {
 inline constexpr StringLiteral kCallerWorkspaceAttrName =
     "devmem.caller_workspace";
 
-/// Whether an earlier run has given `function` a workspace.
-bool hasCallerWorkspace(FunctionOpInterface function);
+/// Whether an earlier run has given `function` a workspace. Without `symbols`,
+/// this searches the whole module.
+bool hasCallerWorkspace(FunctionOpInterface function,
+                        SymbolTableCollection *symbols = nullptr);
 /// Whether `function` is the one that gives another's workspace size.
 bool isWorkspaceSizeFunction(FunctionOpInterface function);
 

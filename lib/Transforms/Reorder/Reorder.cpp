@@ -47,7 +47,7 @@ public:
     Span accesses;
   };
 
-  explicit AliasClasses(const BufferFlow &flow) {
+  explicit AliasClasses(const BufferFlow &flow) : flow(flow) {
     Value outside;
     for (Value value : flow.getValues()) {
       sets.insert(value);
@@ -80,7 +80,19 @@ public:
   Value getLeader(Value buffer) const { return sets.getLeaderValue(buffer); }
   Class lookup(Value leader) const { return classes.lookup(leader); }
 
+  /// Whether the use may write or free its buffer. Each block around it asks.
+  bool mayChange(OpOperand &operand) const {
+    auto [it, isNew] = changes.try_emplace(&operand);
+    if (isNew) {
+      BufferUse use = flow.getUse(operand);
+      it->second = use.mayWrite || hasAny(use.fate, Fate::Freed);
+    }
+    return it->second;
+  }
+
 private:
+  const BufferFlow &flow;
+  mutable DenseMap<OpOperand *, bool> changes;
   llvm::EquivalenceClasses<Value> sets;
   DenseMap<Value, Class> classes;
 };
@@ -90,7 +102,7 @@ class Segment {
 public:
   Segment(ArrayRef<Operation *> ops, const BufferFlow &flow,
           const AliasClasses &classes)
-      : flow(flow), classes(classes), ops(ops) {
+      : classes(classes), ops(ops) {
     span = {flow.getOrder().getSpan(ops.front()).first,
             flow.getOrder().getSpan(ops.back()).last};
     for (Operation *op : ops)
@@ -148,9 +160,8 @@ private:
           task.predecessors.push_back(input->second);
         if (!isBuffer(operand.get()) || isMemoryEffectFree(inner))
           continue;
-        BufferUse use = flow.getUse(operand);
         mayWrite[classes.getLeader(operand.get())] |=
-            use.mayWrite || hasAny(use.fate, Fate::Freed);
+            classes.mayChange(operand);
       }
     });
     for (auto [leader, writes] : mayWrite) {
@@ -173,7 +184,6 @@ private:
     graph.tasks.push_back(std::move(task));
   }
 
-  const BufferFlow &flow;
   const AliasClasses &classes;
   ArrayRef<Operation *> ops;
   Span span;

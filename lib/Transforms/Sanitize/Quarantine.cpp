@@ -55,6 +55,7 @@ public:
 
   LogicalResult run() {
     Calls calls(module);
+    SymbolTableCollection symbols;
     SmallVector<Operation *> frees;
     for (const Calls::Node *node : calls.getBottomUpOrder()) {
       node->function->walk([&](Operation *op) {
@@ -62,7 +63,7 @@ public:
             !calls.isDeviceCode(op))
           frees.push_back(op);
       });
-      if (hasCallerWorkspace(node->function))
+      if (hasCallerWorkspace(node->function, &symbols))
         forgetWorkspace(node->function);
     }
     for (Operation *free : frees)
