@@ -21,8 +21,7 @@ if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(CAPI)
   add_subdirectory(Cuda)
 endif()
-# An interpreter without the sanitizer's runtime cannot load a sanitized module.
-if(DEVMEM_ENABLE_PYTHON AND NOT DEVMEM_SANITIZE)
+if(DEVMEM_ENABLE_PYTHON)
   add_subdirectory(Python)
 endif()
 

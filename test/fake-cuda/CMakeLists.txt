@@ -3,9 +3,7 @@ add_library(FakeCudaObjects OBJECT
   Queries.cpp Streams.cpp VirtualMemory.cpp Work.cpp)
 target_include_directories(FakeCudaObjects PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_compile_options(FakeCudaObjects PRIVATE -O1)
-# As one unit it reads the standard headers once, but clang-tidy passes it over.
-set_target_properties(FakeCudaObjects PROPERTIES CXX_VISIBILITY_PRESET hidden
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(FakeCudaObjects PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 # Builds FOLDER/libcuda.so.1 without the symbols that match the further arguments.
 # There is no libcuda.so link, which libomptarget would load.

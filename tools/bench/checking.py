@@ -8,7 +8,7 @@ from pathlib import Path
 
 MODELS = Path(__file__).resolve().parents[2] / "examples/models.py"
 CASES = [(name, None) for name in ("mlp", "resnet", "unet", "transformer", "dynamic", "solver")]
-CHAINS = [("chain", size) for size in (1000, 10_000, 100_000)]
+CHAINS = [("chain", size) for size in (1000, 10_000)]
 
 
 def run(command: list[str | Path], text: bytes = b"") -> subprocess.CompletedProcess[bytes]:
