@@ -138,7 +138,8 @@ private:
     if (source.repeats)
       release(survivors);
     builder.setInsertionPointAfter(site);
-    when(createOwnershipTest(), [&] { remember(); });
+    when(createOwnershipTest(),
+         [&] { when(createNonNullTest(), [&] { remember(); }); });
 
     for (Operation *end : source.ends) {
       setInsertionPoint(builder, source.home, end);
@@ -183,6 +184,18 @@ private:
     memref::StoreOp::create(
         builder, loc, arith::ConstantIntOp::create(builder, loc, occupied, 1),
         isOccupied, cell);
+  }
+
+  /// An empty buffer may be null. That needs no free, and a null survivor would
+  /// keep every cell that held one.
+  Value createNonNullTest() {
+    auto type = cast<ShapedType>(source.buffer.getType());
+    if (source.survivors.empty() ||
+        (type.hasStaticShape() && !llvm::is_contained(type.getShape(), 0)))
+      return nullptr;
+    Value address = createAddress(builder, loc, source.buffer);
+    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne,
+                                 address, createIndex(builder, loc, 0));
   }
 
   /// Each survivor keeps one cell at most, so one is free.
