@@ -255,6 +255,8 @@ def asynchronous(s):
     token = s.value("async.execute {")
     task = concurrent(s)
     task.buffers = [source]
+    # Upstream lowers a task wrongly if it begins with a branch that has operands.
+    task.emit("func.call @record(%odd) : (i32) -> ()")
     body(task, 0, 2)
     statements.overwrite(task, target)
     task.free_all()
