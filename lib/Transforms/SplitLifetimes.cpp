@@ -69,19 +69,20 @@ static bool overwritesOperand(OpOperand &operand) {
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
   return linalgOp && linalgOp.isDpsInit(&operand) &&
          linalgOp.getMatchingIndexingMap(&operand).isPermutation() &&
-         !linalgOp.payloadUsesValueFromOperand(&operand);
+         !isReadByBody(operand);
 }
 
 /// Whether all that `op` does is to write its one buffer, from scalars.
 static bool isFillLike(Operation *op) {
   auto linalgOp = dyn_cast_if_present<linalg::LinalgOp>(op);
+  auto check = [](Operation *inner) {
+    return isPure(inner) && llvm::none_of(inner->getOperands(), isBuffer)
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  };
   return linalgOp && op->getNumResults() == 0 &&
          llvm::count_if(op->getOperands(), isBuffer) == 1 &&
-         llvm::all_of(linalgOp.getBlock()->getOperations(),
-                      [](Operation &inner) {
-                        return isPure(&inner) &&
-                               llvm::none_of(inner.getOperands(), isBuffer);
-                      });
+         !linalgOp.getBlock()->walk(check).wasInterrupted();
 }
 
 static Step describeUse(OpOperand &operand, Operation *allocation,

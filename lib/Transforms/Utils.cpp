@@ -115,6 +115,11 @@ bool mlir::devmem::isElementwise(Operation *op) {
          });
 }
 
+bool mlir::devmem::isReadByBody(OpOperand &operand) {
+  auto op = cast<linalg::LinalgOp>(operand.getOwner());
+  return !op.getMatchingBlockArgument(&operand).use_empty();
+}
+
 Value mlir::devmem::copyIfConstant(OpBuilder &builder, Value value) {
   Operation *op = value.getDefiningOp();
   return op && op->hasTrait<OpTrait::ConstantLike>()

@@ -35,6 +35,9 @@ void replaceFreesByInference(const FreeGroup &group);
 /// memory only by reading one element of each operand, then writing one of each
 /// output.
 bool isElementwise(Operation *op);
+/// Whether the body of the operand's linalg op uses its elements. Upstream says
+/// no for the output of any `linalg.map`, whose body may well use it.
+bool isReadByBody(OpOperand &operand);
 
 /// `value`, or a copy at the insertion point if it is a constant.
 Value copyIfConstant(OpBuilder &builder, Value value);

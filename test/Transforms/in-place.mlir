@@ -114,11 +114,48 @@ func.func @in_a_loop() {
   return
 }
 
+// The body of a map may read its output too.
+// OUT-NEXT: 77
+func.func @map_reads_its_output() {
+  %k20 = arith.constant 20 : i32
+  %a = memref.alloc() : !buf
+  %b = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  linalg.fill ins(%k20 : i32) outs(%b : !buf)
+  linalg.map ins(%a : !buf) outs(%b : !buf) (%x: i32, %old: i32) {
+    %sum = arith.addi %x, %old : i32
+    linalg.yield %sum : i32
+  }
+  call @show(%b) : (!buf) -> ()
+  return
+}
+
+// Rows of 7 go to rows of 8, although both types have the identity layout.
+// OUT-NEXT: 43
+!rows = memref<?x?xi32>
+func.func @other_row_length(%short: index, %long: index) {
+  %a = memref.alloc() : !buf
+  %b = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  %from = memref.reinterpret_cast %a to offset: [0], sizes: [%short, %short], strides: [%short, 1] : !buf to !rows
+  %to = memref.reinterpret_cast %b to offset: [0], sizes: [%short, %short], strides: [%long, 1] : !buf to !rows
+  linalg.copy ins(%from : !rows) outs(%to : !rows)
+  %c1 = arith.constant 1 : index
+  %c6 = arith.constant 6 : index
+  %v = memref.load %b[%c6, %c1] : !buf
+  vector.print %v : i32
+  return
+}
+
 func.func @main() {
   call @chain() : () -> ()
   call @also_read_transposed() : () -> ()
   call @read_by_the_body() : () -> ()
   call @wider_elements() : () -> ()
   call @in_a_loop() : () -> ()
+  call @map_reads_its_output() : () -> ()
+  %c7 = arith.constant 7 : index
+  %c8 = arith.constant 8 : index
+  call @other_row_length(%c7, %c8) : (index, index) -> ()
   return
 }

@@ -8,6 +8,7 @@
 #include "Slots.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -72,9 +73,29 @@ private:
   /// buffer, or null for any other.
   Type getPlainElement(Value value) const {
     auto type = dyn_cast<MemRefType>(value.getType());
-    if (!type || !type.getLayout().isIdentity() || flow.isShifted(value))
+    if (!type || !type.getLayout().isIdentity() || flow.isShifted(value) ||
+        mayHaveGaps(value))
       return {};
     return type.getElementType();
+  }
+
+  /// An identity layout has a dynamic stride over each dynamic extent, which a
+  /// cast may set to more than the length of a row.
+  bool mayHaveGaps(Value value) const {
+    ArrayRef<int64_t> shape = cast<MemRefType>(value.getType()).getShape();
+    if (shape.empty() || ShapedType::isStaticShape(shape.drop_front()))
+      return false;
+    constexpr size_t kMaxAliases = 64;
+    llvm::SmallSetVector<Value, 8> aliases;
+    aliases.insert(value);
+    for (size_t next = 0; next < aliases.size(); ++next) {
+      if (next == kMaxAliases ||
+          isa_and_present<memref::SubViewOp, memref::ReinterpretCastOp,
+                          CallOpInterface>(aliases[next].getDefiningOp()))
+        return true;
+      aliases.insert_range(flow.getSources(aliases[next]));
+    }
+    return false;
   }
 
   /// Whether every iteration finds `a`'s element at the same distance from the
@@ -144,7 +165,7 @@ private:
   void reuseAnInput(linalg::LinalgOp op, OpOperand &output) {
     Slot *target = getSlot(output.get());
     if (!target || !op.getMatchingIndexingMap(&output).isPermutation() ||
-        op.payloadUsesValueFromOperand(&output))
+        isReadByBody(output))
       return;
     for (OpOperand *input : op.getDpsInputOperands()) {
       Slot *source = getSlot(input->get());
