@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 namespace mlir::devmem {
 #define GEN_PASS_DEF_PLACEPASS
@@ -19,6 +20,58 @@ namespace mlir::devmem {
 
 using namespace mlir;
 using namespace mlir::devmem;
+
+/// A memref of `type` that points to no buffer, or null if it has no strides.
+static Value createPlaceholder(ImplicitLocOpBuilder &builder,
+                               BaseMemRefType type) {
+  auto ranked = dyn_cast<MemRefType>(type);
+  if (ranked && !ranked.isStrided())
+    return nullptr;
+  MemRefType empty = MemRefType::get(0, type.getElementType());
+  Value base = memref::AllocaOp::create(builder, empty);
+  if (Attribute space = type.getMemorySpace())
+    base = memref::MemorySpaceCastOp::create(
+        builder, MemRefType(MemRefType::Builder(empty).setMemorySpace(space)),
+        base);
+  if (!ranked)
+    return memref::CastOp::create(builder, type, base);
+  auto orZero = [&](int64_t number) -> OpFoldResult {
+    if (ShapedType::isDynamic(number))
+      return createIndex(builder, builder.getLoc(), 0);
+    return builder.getIndexAttr(number);
+  };
+  auto [strides, offset] = ranked.getStridesAndOffset();
+  OpFoldResult start = orZero(offset);
+  auto sizes = llvm::map_to_vector(ranked.getShape(), orZero);
+  return memref::ReinterpretCastOp::create(
+      builder, ranked, base, start, sizes,
+      llvm::map_to_vector(strides, orZero));
+}
+
+/// Planning and inferred frees read the addresses and extents of values that
+/// the program may never touch, such as the poison that a loop starts with.
+/// Whatever is computed from poison is poison too.
+static void definePoisonBuffers(ModuleOp module) {
+  SmallVector<ub::PoisonOp> poisons;
+  module.walk([&](ub::PoisonOp poison) {
+    if (isBuffer(poison) && poison->getParentOfType<FunctionOpInterface>() &&
+        poison->getParentWithTrait<OpTrait::AutomaticAllocationScope>())
+      poisons.push_back(poison);
+  });
+  if (poisons.empty())
+    return;
+  Calls calls(module);
+  for (ub::PoisonOp poison : poisons) {
+    if (calls.isDeviceCode(poison))
+      continue;
+    ImplicitLocOpBuilder builder(poison.getLoc(), poison);
+    if (Value placeholder = createPlaceholder(
+            builder, cast<BaseMemRefType>(poison.getType()))) {
+      poison.replaceAllUsesWith(placeholder);
+      poison.erase();
+    }
+  }
+}
 
 namespace {
 struct PlacePass : devmem::impl::PlacePassBase<PlacePass> {
@@ -30,6 +83,7 @@ struct PlacePass : devmem::impl::PlacePassBase<PlacePass> {
     if (failed(verifyAlignmentOption(getOperation(), alignment)))
       return signalPassFailure();
     insertFrees(getOperation());
+    definePoisonBuffers(getOperation());
     placeTemporaries(getOperation(), pool, alignment);
     getOperation().walk([&](Operation *op) {
       if (auto alloc = dyn_cast<AllocOp>(op)) {
