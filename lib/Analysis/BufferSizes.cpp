@@ -163,6 +163,11 @@ Monomial BufferSizes::resolve(OpFoldResult extent, unsigned depth) {
     Monomial rhs = resolve(product.getRhs(), depth + 1);
     if (isNonNegative(lhs) && isNonNegative(rhs))
       result = multiply(lhs, rhs);
+  } else if (auto size = dyn_cast_if_present<SizeOp>(op)) {
+    result = Monomial{int64_t(size.getScale()), {}};
+    for (Value factor : size.getFactors())
+      if (result)
+        result = multiply(*result, resolve(factor, depth + 1));
   } else if (auto bound = dyn_cast_if_present<BoundOp>(op)) {
     Monomial input = resolve(bound.getInput(), depth + 1);
     if (input.coefficient == 1 && input.symbols.size() == 1)

@@ -128,6 +128,13 @@ void mlir::devmem::dropReturnedArguments(Calls::Node &node,
     shorter->setDiscardableAttrs(call->getDiscardableAttrDictionary());
     shorter.setArgAttrsAttr(call.getArgAttrsAttr());
     shorter.setNoInline(call.getNoInline());
+    if (ArrayAttr attrs = call.getResAttrsAttr()) {
+      SmallVector<Attribute> remaining;
+      for (auto [index, attr] : llvm::enumerate(attrs))
+        if (!dropped[index])
+          remaining.push_back(attr);
+      shorter.setResAttrsAttr(builder.getArrayAttr(remaining));
+    }
     unsigned kept = 0;
     for (auto [index, result] : llvm::enumerate(call.getResults()))
       result.replaceAllUsesWith(

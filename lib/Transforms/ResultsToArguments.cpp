@@ -217,6 +217,8 @@ struct ResultsToArgumentsPass
     if (!isWanted)
       return markAllAnalysesPreserved();
 
+    if (failed(keepAliasesForOwnCalls()))
+      return signalPassFailure();
     InferredFamilies inferred(getOperation(), ownership);
     ModuleBuffers buffers(getOperation());
     for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
@@ -228,6 +230,27 @@ struct ResultsToArgumentsPass
         return signalPassFailure();
       buffers.refresh(node->function);
     }
+  }
+
+  /// A result that others can reach too is copied for outside callers. The
+  /// module's own calls must go on getting the buffer itself.
+  LogicalResult keepAliasesForOwnCalls() {
+    auto isShared = [](const ResultSummary &result) {
+      return result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden);
+    };
+    ModuleBuffers buffers(getOperation());
+    SymbolTableCollection symbols;
+    for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
+      if (!node->function->hasAttr(kCallerWorkspaceAttrName) ||
+          node->callSites.empty() ||
+          llvm::none_of(buffers.getSummary(node->function).results, isShared))
+        continue;
+      if (failed(verifyCallerWorkspace(*node)))
+        return failure();
+      splitOffBody(cast<func::FuncOp>(*node->function), *node,
+                   buffers.getCalls(), symbols);
+    }
+    return success();
   }
 };
 } // namespace

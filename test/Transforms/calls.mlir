@@ -105,3 +105,16 @@ func.func @main() {
   call @show(%sum) : (!buf) -> ()
   return
 }
+
+// Attributes stay with the results that remain.
+func.func private @with_attributes() -> (!buf, i8 {llvm.signext}) {
+  %a = memref.alloc() : !buf
+  %k = arith.constant -3 : i8
+  return %a, %k : !buf, i8
+}
+// IR-LABEL: func @calls_with_attributes
+// IR: call @with_attributes({{.*}}) {res_attrs = [{llvm.signext}]}
+func.func @calls_with_attributes() {
+  %a, %k = call @with_attributes() {res_attrs = [{}, {llvm.signext}]} : () -> (!buf, i8)
+  return
+}

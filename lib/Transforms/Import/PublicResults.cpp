@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../CallerWorkspace.h"
 #include "../Utils.h"
 #include "Import.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -95,6 +96,7 @@ void mlir::devmem::splitOffBody(func::FuncOp function, const Calls::Node &node,
   body.setName((function.getName() + "_body").str());
   body.setPrivate();
   body->removeAttr("llvm.emit_c_interface");
+  body->removeAttr(kCallerWorkspaceAttrName);
   body.getBody().takeBody(function.getBody());
   symbols.getSymbolTable(function->getParentOp())
       .insert(body, function->getIterator());
@@ -162,10 +164,15 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
       SmallVector<Value> returned;
       for (Operation *exit : flow.getReturns())
         returned.push_back(exit->getOperand(index));
-      if (allocatesSpares(flow.findRoots(returned), flow, calls))
-        copies.push_back({function, unsigned(index), !result.isInferred});
+      if (!allocatesSpares(flow.findRoots(returned), flow, calls))
+        continue;
+      copies.push_back({function, unsigned(index), !result.isInferred});
+      // The copy of a view has other strides, and nothing around it.
+      changesAliasing |= !cast<MemRefType>(function.getResultTypes()[index])
+                              .getLayout()
+                              .isIdentity();
     }
-    // The module's own calls must go on seeing their arguments in the results.
+    // The module's own calls must go on getting the buffers themselves.
     if (changesAliasing && (!node->callSites.empty() || node->isAddressTaken))
       toSplit.push_back(node);
   }
