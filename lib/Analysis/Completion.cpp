@@ -6,6 +6,7 @@
 
 #include "devmem/Analysis/Completion.h"
 
+#include "devmem/Analysis/ProgramOrder.h"
 #include "devmem/Dialect/Devmem.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -35,8 +36,10 @@ bool mlir::devmem::isAsynchronous(Operation *op) {
     if (llvm::any_of(op->getResultTypes(), isFuture))
       return true;
   StringRef name = op->getName().getStringRef();
+  // Without its barrier, a thread still does its share of a loop at once.
   if (name.consume_front("omp."))
-    return name.starts_with("task") || op->hasAttr("nowait");
+    return name == "task" || name.starts_with("taskloop") ||
+           (name.starts_with("target") && op->hasAttr("nowait"));
   return name.starts_with("acc.") || name.contains("dma_start");
 }
 
@@ -46,7 +49,32 @@ static bool alwaysFollows(Operation *later, Operation *op) {
   return ancestor && ancestor->isBeforeInBlock(later);
 }
 
+static bool isNamed(Operation *op, StringRef name) {
+  return op->getName().getStringRef() == name;
+}
+
+/// An OpenMP task is over at its parent's next plain `omp.taskwait`, and at the
+/// end of a task group or a parallel region around it.
+static Operation *findTaskWait(Operation *task) {
+  unsigned steps = 0;
+  for (Operation *op = task;
+       op == task || getExecution(op) != Execution::Concurrent;
+       op = op->getParentOp()) {
+    for (Operation *next = op->getNextNode(); next && ++steps < kMaxSearchSteps;
+         next = next->getNextNode())
+      if (isNamed(next, "omp.taskwait") && next->getNumOperands() == 0 &&
+          !next->hasAttr("nowait"))
+        return next;
+  }
+  for (Operation *op = task->getParentOp(); op; op = op->getParentOp())
+    if (isNamed(op, "omp.taskgroup") || isNamed(op, "omp.parallel"))
+      return op;
+  return nullptr;
+}
+
 Operation *mlir::devmem::findWait(Operation *op) {
+  if (op->getName().getDialectNamespace() == "omp")
+    return findTaskWait(op);
   // Each entry is a future or a group, with the op since which it has been
   // waiting for `op`.
   std::deque<std::pair<Value, Operation *>> pending;

@@ -55,6 +55,43 @@ func.func @large_result(%k: i32, %sum: memref<i32>) -> memref<4096xi32> {
   return %result : memref<4096xi32>
 }
 
+// Another thread may wait for an atomic or a barrier, to read what this one has written.
+// CHECK-LABEL: @atomic
+// CHECK: memref.alloc() {{.*}} : memref<8256xi8>
+func.func @atomic(%k: i32, %in: memref<i32>, %out: memref<i32>) {
+  %a = memref.alloc() : !wide
+  %b = memref.alloc() : !wide
+  %flag = memref.alloc() : memref<i32>
+  memref.store %k, %flag[] : memref<i32>
+  linalg.broadcast ins(%in : memref<i32>) outs(%a : !wide) dimensions = [0]
+  linalg.broadcast ins(%flag : memref<i32>) outs(%b : !wide) dimensions = [0]
+  %old = memref.atomic_rmw addi %k, %flag[] : (i32, memref<i32>) -> i32
+  linalg.dot ins(%a, %a : !wide, !wide) outs(%out : memref<i32>)
+  linalg.dot ins(%b, %b : !wide, !wide) outs(%out : memref<i32>)
+  return
+}
+
+// CHECK-LABEL: @implicit_barrier
+// CHECK: memref.alloc() {{.*}} : memref<8192xi8>
+func.func @implicit_barrier(%k: i32, %in: memref<i32>, %out: memref<i32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %a = memref.alloc() : !wide
+  %b = memref.alloc() : !wide
+  %own = memref.alloca() : memref<i32>
+  memref.store %k, %own[] : memref<i32>
+  linalg.broadcast ins(%in : memref<i32>) outs(%a : !wide) dimensions = [0]
+  linalg.broadcast ins(%own : memref<i32>) outs(%b : !wide) dimensions = [0]
+  omp.wsloop {
+    omp.loop_nest (%i) : index = (%c0) to (%c1) step (%c1) {
+      omp.yield
+    }
+  }
+  linalg.dot ins(%a, %a : !wide, !wide) outs(%out : memref<i32>)
+  linalg.dot ins(%b, %b : !wide, !wide) outs(%out : memref<i32>)
+  return
+}
+
 // OUT:      5121
 // OUT-NEXT: 2049
 // OUT-NEXT: 10241

@@ -195,6 +195,10 @@ private:
 
 /// Whether the order of `op` matters only through the buffers that it names.
 static bool isOrderly(Operation *op) {
+  // Threads order their other accesses by atomics and by implicit barriers.
+  if (isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op) ||
+      op->getName().getDialectNamespace() == "omp")
+    return false;
   if (isAsynchronous(op) ||
       isa<scf::WhileOp, memref::ExtractAlignedPointerAsIndexOp>(op))
     return false;
