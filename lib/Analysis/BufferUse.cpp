@@ -7,6 +7,7 @@
 #include "BufferUse.h"
 
 #include "devmem/Analysis/Completion.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -241,7 +242,8 @@ private:
     // Linalg reports no effect on an operand that its body ignores.
     if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
       return access(linalgOp.isDpsInit(&operand));
-    if (isa<gpu::LaunchFuncOp, memref::PrefetchOp>(op))
+    if (isa<gpu::LaunchFuncOp, memref::PrefetchOp, affine::AffinePrefetchOp>(
+            op))
       return access(/*mayWrite=*/true);
 
     // A result of any other type might hold a reference to the buffer.

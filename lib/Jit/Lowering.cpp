@@ -146,9 +146,10 @@ static void expandAllocaScopes(ModuleOp module) {
 LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
                                        bool forExecutable) const {
   llvm::SmallDenseSet<StringRef, 16> dialects;
-  bool allocatesLayouts = false;
+  bool allocatesLayouts = false, hasReshapes = false;
   module.walk([&](Operation *op) {
     dialects.insert(op->getName().getDialectNamespace());
+    hasReshapes |= isa<memref::ReshapeOp>(op);
     if (auto alloc = dyn_cast<memref::AllocOp>(op))
       allocatesLayouts |= !alloc.getType().getLayout().isIdentity();
   });
@@ -173,7 +174,7 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
                    "convert-vector-to-scf,") +
               when(dialects.contains("complex"),
                    "convert-complex-to-standard,") +
-              "expand-strided-metadata")))
+              when(hasReshapes, "memref-expand,") + "expand-strided-metadata")))
     return failure();
   expandAllocaScopes(module);
   if (failed(run(module, "lower-affine,convert-scf-to-cf")))

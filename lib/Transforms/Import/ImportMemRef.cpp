@@ -74,6 +74,29 @@ mlir::devmem::findImportObstacle(const FreeGroup &group) {
   return std::nullopt;
 }
 
+/// The affine dialect takes an extent of a nested `memref.alloc` as a symbol,
+/// but not one of the op that replaces it.
+static void forwardExtents(memref::AllocOp alloc) {
+  MemRefType type = alloc.getType();
+  for (SmallVector<Operation *> pending = {alloc}; !pending.empty();) {
+    for (Operation *user :
+         llvm::make_early_inc_range(pending.pop_back_val()->getUsers())) {
+      if (isa<memref::CastOp>(user))
+        pending.push_back(user);
+      auto dim = dyn_cast<memref::DimOp>(user);
+      int64_t index = dim ? dim.getConstantIndex().value_or(-1) : -1;
+      if (index < 0 || index >= type.getRank())
+        continue;
+      OpBuilder builder(dim);
+      dim.replaceAllUsesWith(
+          type.isDynamicDim(index)
+              ? alloc.getDynamicSizes()[type.getDynamicDimIndex(index)]
+              : createIndex(builder, dim.getLoc(), type.getDimSize(index)));
+      dim.erase();
+    }
+  }
+}
+
 namespace {
 /// One constant for each device in each function.
 class DeviceConstants {
@@ -117,6 +140,8 @@ void mlir::devmem::importMemRefs(
     int32_t ordinal = scope == Scope::Host ? -1 : device;
     for (Operation *op : group->allocations) {
       auto original = cast<memref::AllocOp>(op);
+      if (!op->getParentOp()->hasTrait<OpTrait::AffineScope>())
+        forwardExtents(original);
       OpBuilder builder(op);
       auto alloc = AllocOp::create(
           builder, op->getLoc(), getBackingType(original.getType()),
