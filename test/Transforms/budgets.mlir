@@ -81,3 +81,46 @@ func.func @caller() -> memref<300xf32> attributes {devmem.max_buffer_bytes = "1 
 func.func @negative() attributes {devmem.max_buffer_bytes = -1} {
   return
 }
+
+// -----
+
+// What escapes is held to the end, whether it is imported or not.
+// expected-error @below {{need 1536, but devmem.max_workspace_bytes is 1500}}
+func.func @escaping(%cell: memref<memref<512xi8>>) attributes {devmem.max_workspace_bytes = 1500} {
+  %host = arith.constant -1 : i32
+  // expected-note @below {{512 bytes}}
+  %a = devmem.alloc %host scope(host) : memref<512xi8>
+  memref.store %a, %cell[] : memref<memref<512xi8>>
+  // expected-note @below {{512 bytes}}
+  %b = memref.alloc() : memref<512xi8>
+  memref.store %b, %cell[] : memref<memref<512xi8>>
+  // expected-note @below {{512 bytes}}
+  %c = memref.alloc() : memref<512xi8>
+  memref.store %c, %cell[] : memref<memref<512xi8>>
+  return
+}
+
+// -----
+
+// A buffer that a callee returns counts in its caller, until that frees it.
+func.func private @use(memref<1024xi8>, memref<1024xi8>)
+func.func @make() -> memref<1024xi8> attributes {devmem.max_workspace_bytes = 0} {
+  %a = memref.alloc() : memref<1024xi8>
+  return %a : memref<1024xi8>
+}
+func.func @one_at_a_time() attributes {devmem.max_workspace_bytes = 1024} {
+  %a = call @make() : () -> memref<1024xi8>
+  call @use(%a, %a) : (memref<1024xi8>, memref<1024xi8>) -> ()
+  %b = call @make() : () -> memref<1024xi8>
+  call @use(%b, %b) : (memref<1024xi8>, memref<1024xi8>) -> ()
+  return
+}
+// expected-error @below {{need 2048, but devmem.max_workspace_bytes is 2047}}
+func.func @both() attributes {devmem.max_workspace_bytes = 2047} {
+  // expected-note @below {{1024 bytes}}
+  %a = call @make() : () -> memref<1024xi8>
+  // expected-note @below {{1024 bytes}}
+  %b = call @make() : () -> memref<1024xi8>
+  call @use(%a, %b) : (memref<1024xi8>, memref<1024xi8>) -> ()
+  return
+}

@@ -27,12 +27,16 @@ static MemoryKind getMemoryKind(AllocOp alloc) {
 }
 
 std::string mlir::devmem::describeMemory(AllocOp alloc) {
-  Scope scope = alloc.getScope();
-  auto [unusedScope, space, ordinal, device] = getMemoryKind(alloc);
+  return describeMemory(alloc.getScope(),
+                        getConstantIntValue(alloc.getDevice()));
+}
+
+std::string mlir::devmem::describeMemory(Scope scope,
+                                         std::optional<int64_t> device) {
   std::string text = stringifyScope(scope).str();
   if (scope != Scope::Host)
     text += (scope == Scope::Device ? " " : ", device ") +
-            (device ? "chosen at run time" : std::to_string(ordinal));
+            (device ? std::to_string(*device) : "chosen at run time");
   return text;
 }
 

@@ -28,6 +28,8 @@ using MemoryKind = std::tuple<unsigned, Attribute, int64_t, Value>;
 
 /// Such as "host" or "managed, device 1".
 std::string describeMemory(AllocOp alloc);
+/// `device` is none if it is chosen at run time.
+std::string describeMemory(Scope scope, std::optional<int64_t> device);
 
 /// A range of an arena, for buffers that all begin at its start.
 struct Slot {

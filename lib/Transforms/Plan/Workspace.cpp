@@ -9,6 +9,7 @@
 #include "../Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Dominance.h"
 
 using namespace mlir;
@@ -21,14 +22,14 @@ static constexpr unsigned kExtraEffort = 3;
 /// Keeps sums over any function from overflowing.
 static constexpr int64_t kMaxCountedBytes = int64_t(1) << 62;
 
-static Span getHeldSpan(Operation *allocation, const BufferFlow &flow) {
-  Value buffer = allocation->getResult(0);
-  Span span = flow.getOrder().getSpan(allocation);
+static Span getHeldSpan(Value buffer, const BufferFlow &flow) {
+  Span span = flow.getOrder().getSpan(buffer.getDefiningOp());
   span.last = std::max(span.last, getInferredReach(buffer, flow).last);
   if (Operation *free = flow.getCertainFree(buffer))
     span.last = flow.getOrder().getSpan(free).last;
   else if (hasAny(flow.getFacts(buffer).fate, Fate::Escapes))
-    span.last = flow.getOrder().getSpan(flow.getFunction()).last;
+    span.last =
+        flow.getOrder().getEnd(&flow.getFunction().front(), /*position=*/~0u);
   return span;
 }
 
@@ -51,13 +52,9 @@ Workspace::Workspace(FunctionPlan &plan, MutableArrayRef<PackedArena> arenas,
   }
   for (const UnplannedBuffer &buffer : plan.unplanned) {
     auto alloc = cast<AllocOp>(buffer.allocation);
-    if (plan.order.isReachable(alloc->getBlock()) &&
-        !hasAny(plan.flow.getFacts(alloc).fate, Fate::Returned))
-      memories[describeMemory(alloc)].push_back(
-          {getHeldSpan(alloc, plan.flow),
-           getStaticByteSize(alloc.getType(), plan.sizes.getDataLayout()),
-           alloc});
+    addBuffer(alloc, describeMemory(alloc));
   }
+  addForeignBuffers();
   plan.flow.getFunction()->walk([&](CallOpInterface call) {
     Calls::Node *callee = plan.flow.getCalls().getCallee(call);
     if (callee && plan.order.isReachable(call->getBlock()))
@@ -65,10 +62,38 @@ Workspace::Workspace(FunctionPlan &plan, MutableArrayRef<PackedArena> arenas,
         memories[memory].push_back({plan.order.getSpan(call), bytes, call});
   });
   for (Holdings &holdings : llvm::make_second_range(memories))
-    llvm::sort(holdings, [](const Holding &a, const Holding &b) {
-      return std::pair(a.span.first, a.arena) <
-             std::pair(b.span.first, b.arena);
+    llvm::stable_sort(holdings, [](const Holding &a, const Holding &b) {
+      return a.span.first < b.span.first;
     });
+}
+
+void Workspace::addBuffer(Value buffer, const std::string &memory) {
+  auto type = dyn_cast<MemRefType>(buffer.getType());
+  const DataLayout &layout = plan.sizes.getDataLayout();
+  Operation *op = buffer.getDefiningOp();
+  if (type && getElementLayout(type.getElementType(), layout) &&
+      plan.order.isReachable(op->getBlock()) &&
+      !plan.flow.getCalls().isDeviceCode(op) &&
+      !hasAny(plan.flow.getFacts(buffer).fate, Fate::Returned))
+    memories[memory].push_back({getHeldSpan(buffer, plan.flow),
+                                getStaticByteSize(type, layout), op, nullptr,
+                                buffer});
+}
+
+/// Adds what was not imported, and what callees allocate to return it.
+void Workspace::addForeignBuffers() {
+  const BufferFlow &flow = plan.flow;
+  for (Value value : flow.getValues()) {
+    if (value.getDefiningOp<memref::AllocOp>())
+      addBuffer(value, describeMemory(Scope::Host, -1));
+    if (flow.getOrigin(value) != Origin::Call ||
+        flow.getSummary(value).mayBeBorrowed())
+      continue;
+    Allocator allocator = flow.getSummary(value).allocator;
+    if (allocator.kind == Allocator::MemRef ||
+        allocator.kind == Allocator::Devmem)
+      addBuffer(value, describeMemory(allocator.scope, allocator.device));
+  }
 }
 
 Workspace::Profile Workspace::getProfile(const Holdings &holdings) {
@@ -180,12 +205,25 @@ LogicalResult Workspace::fit(Limit limit, unsigned effort) {
   return success();
 }
 
-static Value createBytes(OpBuilder &builder, AllocOp alloc) {
+/// The size of `buffer`, in front of its allocation or after its call.
+static Value createBytes(OpBuilder &builder, Value buffer) {
+  Operation *op = buffer.getDefiningOp();
+  auto type = cast<MemRefType>(buffer.getType());
+  SmallVector<Value> extents;
+  if (auto alloc = dyn_cast<AllocOp>(op))
+    extents = alloc.getDynamicSizes();
+  else if (auto original = dyn_cast<memref::AllocOp>(op))
+    extents = original.getDynamicSizes();
+  else
+    for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
+      if (type.isDynamicDim(dimension))
+        extents.push_back(
+            memref::DimOp::create(builder, op->getLoc(), buffer, dimension));
   SmallVector<int64_t> factors = {
-      getVerifiedLayout(alloc, alloc.getType().getElementType()).size};
-  llvm::copy_if(alloc.getType().getShape(), std::back_inserter(factors),
+      getVerifiedLayout(op, type.getElementType()).size};
+  llvm::copy_if(type.getShape(), std::back_inserter(factors),
                 ShapedType::isStatic);
-  return SizeOp::create(builder, alloc.getLoc(), alloc.getDynamicSizes(),
+  return SizeOp::create(builder, op->getLoc(), extents,
                         multiplySizes(factors).value_or(INT64_MAX));
 }
 
@@ -201,22 +239,27 @@ void Workspace::addRunTimeChecks(Limit limit,
       Value bytes, sum;
     };
     SmallVector<Held> held;
+    DenseMap<Operation *, Operation *> lastCheckOfCall;
     for (const Holding &holding : holdings) {
       if (holding.bytes)
         continue;
-      AllocOp alloc = holding.arena
-                          ? allocations[holding.arena - arenas.data()].alloc
-                          : cast<AllocOp>(holding.op);
-      OpBuilder builder(alloc);
-      Location loc = alloc.getLoc();
+      Value buffer =
+          holding.arena
+              ? allocations[holding.arena - arenas.data()].alloc->getResult(0)
+              : holding.buffer;
+      Operation *op = buffer.getDefiningOp();
+      OpBuilder builder(op);
+      if (!isAllocation(op))
+        builder.setInsertionPointAfter(lastCheckOfCall.lookup_or(op, op));
+      Location loc = op->getLoc();
       auto isOver = [&](const Held &old) {
         return old.holding->span.last < holding.span.first ||
-               !dominance.dominates(old.block, alloc->getBlock());
+               !dominance.dominates(old.block, op->getBlock());
       };
       size_t kept = llvm::find_if(held, isOver) - held.begin();
       llvm::erase_if(held, isOver);
       held.push_back(
-          {&holding, alloc->getBlock(), createBytes(builder, alloc), {}});
+          {&holding, op->getBlock(), createBytes(builder, buffer), {}});
       for (size_t index = kept; index < held.size(); ++index)
         held[index].sum =
             index == 0
@@ -235,7 +278,8 @@ void Workspace::addRunTimeChecks(Limit limit,
       detail += ", whose largest buffers come from ";
       for (auto [bytes, source] : findLargest(&holding))
         detail += (StringRef(separator) + formatLocation(source)).str();
-      BoundOp::create(builder, loc, need, limit.bytes, limit.name, detail);
+      lastCheckOfCall[op] =
+          BoundOp::create(builder, loc, need, limit.bytes, limit.name, detail);
     }
   }
 }

@@ -29,8 +29,8 @@ public:
   /// Packs arenas tighter while the static bytes are above `limit`, and reports
   /// an error if that does not help.
   LogicalResult fit(Limit limit, unsigned effort);
-  /// Checks `limit` in front of each dynamic allocation. `allocations` has one
-  /// for each arena.
+  /// Checks `limit` in front of each dynamic allocation, and after each call
+  /// that returns one. `allocations` has one for each arena.
   void addRunTimeChecks(Limit limit,
                         ArrayRef<ArenaAllocation> allocations) const;
 
@@ -46,11 +46,15 @@ private:
     /// An allocation or a call, unless this is an arena.
     Operation *op = nullptr;
     PackedArena *arena = nullptr;
+    /// The result of `op`, unless this is what a callee holds.
+    Value buffer = nullptr;
   };
   using Holdings = std::vector<Holding>;
   /// The static bytes that are held from each position on.
   using Profile = std::map<unsigned, int64_t>;
 
+  void addBuffer(Value buffer, const std::string &memory);
+  void addForeignBuffers();
   static Profile getProfile(const Holdings &holdings);
   /// The largest buffers that are live at the peaks of `holdings`.
   SmallVector<std::pair<int64_t, Location>>
