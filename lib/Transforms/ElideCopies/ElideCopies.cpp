@@ -48,7 +48,7 @@ bool mlir::devmem::isElementwiseResult(OpOperand &operand) {
   auto op = dyn_cast<linalg::LinalgOp>(operand.getOwner());
   return op && isElementwise(op) && op.isDpsInit(&operand) &&
          op.getMatchingIndexingMap(&operand).isPermutation() &&
-         !op.payloadUsesValueFromOperand(&operand);
+         !isReadByBody(operand);
 }
 
 bool Temporary::isWritten(unsigned from, unsigned to) const {
