@@ -325,6 +325,14 @@ std::optional<int64_t> BufferSizes::getUpperBound(const Monomial &bytes,
   return product;
 }
 
+std::optional<Monomial> BufferSizes::lookUpExtent(Value value) const {
+  auto found = resolved.find(value);
+  if (!value.getDefiningOp<memref::DimOp>() || found == resolved.end() ||
+      symbolIds.contains({value, kIndexValue}))
+    return std::nullopt;
+  return found->second;
+}
+
 unsigned BufferSizes::getReadyPosition(Value value, unsigned depth) {
   if (auto found = readyPositions.find(value); found != readyPositions.end())
     return found->second;
@@ -332,8 +340,17 @@ unsigned BufferSizes::getReadyPosition(Value value, unsigned depth) {
   unsigned ready = order.getDefinition(value);
   // The planner may move an allocation down to its first user.
   auto isAllocated = [](Value v) { return v.getDefiningOp<AllocOp>(); };
-  if (op && depth < kMaxDepth && isSizeArithmetic(op) &&
-      llvm::none_of(op->getOperands(), isAllocated)) {
+  if (isa_and_present<memref::DimOp>(op))
+    resolve(value, 0);
+  // An extent may be known long before its buffer exists.
+  if (std::optional<Monomial> extent = lookUpExtent(value);
+      extent && depth < kMaxDepth) {
+    ready = 0;
+    for (unsigned symbol : extent->symbols)
+      ready =
+          std::max(ready, getReadyPosition(symbols[symbol].first, depth + 1));
+  } else if (op && depth < kMaxDepth && isSizeArithmetic(op) &&
+             llvm::none_of(op->getOperands(), isAllocated)) {
     ready = 0;
     for (Value operand : op->getOperands())
       ready = std::max(ready, getReadyPosition(operand, depth + 1));
@@ -354,6 +371,14 @@ Value BufferSizes::materialize(OpBuilder &builder, Value value,
     return copy;
   if (order.getDefinition(value) < position)
     return value;
+  if (std::optional<Monomial> extent = lookUpExtent(value)) {
+    auto factors = llvm::map_to_vector(extent->symbols, [&](unsigned symbol) {
+      return materialize(builder, symbol, position, copies);
+    });
+    copies.map(value, SizeOp::create(builder, value.getLoc(), factors,
+                                     extent->coefficient));
+    return copies.lookup(value);
+  }
   Operation *op = value.getDefiningOp();
   for (Value operand : op->getOperands())
     materialize(builder, operand, position, copies);

@@ -74,6 +74,8 @@ private:
   Monomial getSymbol(Value value, int64_t dimension);
   bool isNonNegative(const Monomial &monomial) const;
   std::optional<int64_t> proveUpperBound(unsigned symbol);
+  /// What `value` was resolved to, if it is a `memref.dim` that was.
+  std::optional<Monomial> lookUpExtent(Value value) const;
   unsigned getReadyPosition(Value value, unsigned depth);
   Value materialize(OpBuilder &builder, Value value, unsigned position,
                     IRMapping &copies) const;
