@@ -33,6 +33,19 @@ func.func @four_times(%x: !row) -> !row {
   return %b : !row
 }
 
+// A length that is read from memory needs a bound to fit in a workspace.
+// IR: func @bounded_workspace_size(%arg0: i32)
+// IR: arith.constant 512 : index
+func.func @bounded(%length: memref<index>, %k: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %read = memref.load %length[] : memref<index>
+  %n = devmem.bound %read max 128
+  %a = memref.alloc(%n) : !row
+  linalg.fill ins(%k : i32) outs(%a : !row)
+  %v = memref.load %a[%c0] : !row
+  return %v : i32
+}
+
 func.func @main() {
   %c0 = arith.constant 0 : index
   %c4 = arith.constant 4 : index
@@ -53,5 +66,11 @@ func.func @main() {
   %w = memref.load %second[%c0] : memref<4xi32>
   // CHECK-NEXT: 2
   vector.print %w : i32
+
+  %length = memref.alloca() : memref<index>
+  memref.store %c4, %length[] : memref<index>
+  %x = call @bounded(%length, %k1) : (memref<index>, i32) -> i32
+  // CHECK-NEXT: 1
+  vector.print %x : i32
   return
 }

@@ -15,6 +15,15 @@ using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
 
+bool Arena::isTrivial() const {
+  AllocOp alloc = getExample();
+  // A caller can provide for a bound, but not for the size below it.
+  bool needsBound = isStatic() && !alloc.getType().hasStaticShape() &&
+                    block->getParentOp()->hasAttr(kCallerWorkspaceAttrName);
+  return slots.size() == 1 && slots.front()->buffers.size() == 1 &&
+         alloc->getBlock() == block && !needsBound;
+}
+
 int64_t Arena::getAlignment() const {
   int64_t alignment = 1;
   for (const Slot *slot : slots)

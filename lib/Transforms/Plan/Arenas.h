@@ -26,10 +26,7 @@ struct Arena {
         slots, [](const Slot *slot) { return slot->bytes.isConstant(); });
   }
   /// Whether it would be no more than a copy of its one allocation.
-  bool isTrivial() const {
-    return slots.size() == 1 && slots.front()->buffers.size() == 1 &&
-           getExample()->getBlock() == block;
-  }
+  bool isTrivial() const;
   int64_t getAlignment() const;
   /// One of its allocations, for what they have in common.
   AllocOp getExample() const { return slots.front()->buffers.front().alloc; }
