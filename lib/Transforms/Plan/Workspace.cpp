@@ -61,9 +61,15 @@ Workspace::Workspace(FunctionPlan &plan, MutableArrayRef<PackedArena> arenas,
       for (const auto &[memory, bytes] : calleeNeeds.lookup(callee->function))
         memories[memory].push_back({plan.order.getSpan(call), bytes, call});
   });
+  // An arena that begins at a call is allocated before that call's results.
+  auto getRank = [](const Holding &holding) {
+    auto result = cast_if_present<OpResult>(holding.buffer);
+    return std::tuple(holding.span.first,
+                      result ? result.getResultNumber() + 1 : 0, holding.arena);
+  };
   for (Holdings &holdings : llvm::make_second_range(memories))
-    llvm::stable_sort(holdings, [](const Holding &a, const Holding &b) {
-      return a.span.first < b.span.first;
+    llvm::sort(holdings, [&](const Holding &a, const Holding &b) {
+      return getRank(a) < getRank(b);
     });
 }
 
@@ -256,7 +262,13 @@ void Workspace::addRunTimeChecks(Limit limit,
         return old.holding->span.last < holding.span.first ||
                !dominance.dominates(old.block, op->getBlock());
       };
-      size_t kept = llvm::find_if(held, isOver) - held.begin();
+      // A sum may have been redone in a block that has been left since.
+      auto isStale = [&](const Held &old) {
+        return isOver(old) ||
+               !dominance.dominates(Value(old.sum).getParentBlock(),
+                                    op->getBlock());
+      };
+      size_t kept = llvm::find_if(held, isStale) - held.begin();
       llvm::erase_if(held, isOver);
       held.push_back(
           {&holding, op->getBlock(), createBytes(builder, buffer), {}});
