@@ -164,7 +164,13 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
       SmallVector<Value> returned;
       for (Operation *exit : flow.getReturns())
         returned.push_back(exit->getOperand(index));
-      if (!allocatesSpares(flow.findRoots(returned), flow, calls))
+      SmallVector<Value> roots = flow.findRoots(returned);
+      // Inference leaves alone what has a free on some other path.
+      if (result.isInferred && llvm::any_of(roots, [&](Value root) {
+            return hasAny(flow.getFacts(root).fate, Fate::Freed);
+          }))
+        continue;
+      if (!allocatesSpares(roots, flow, calls))
         continue;
       copies.push_back({function, unsigned(index), !result.isInferred});
       // The copy of a view has other strides, and nothing around it.
