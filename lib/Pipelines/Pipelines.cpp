@@ -61,6 +61,7 @@ static void addMemoryPasses(OpPassManager &outer,
   plan.acrossIterations = options.acrossIterations;
   plan.dynamicShapes = options.dynamicShapes;
   plan.inPlace = options.inPlace;
+  plan.reuseResults = options.reuseResults && !options.sanitize;
   plan.arenas = options.plan || options.callerWorkspace;
   plan.maxBufferBytes = options.maxBufferBytes;
   plan.maxWorkspaceBytes = options.maxWorkspaceBytes;

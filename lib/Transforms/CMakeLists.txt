@@ -34,6 +34,7 @@ add_devmem_library(DevmemTransforms
   Plan/Limits.cpp
   Plan/Plan.cpp
   Plan/PlanReport.cpp
+  Plan/ReuseResults.cpp
   Plan/RotateSlots.cpp
   Plan/ShareSlots.cpp
   Plan/Slots.cpp

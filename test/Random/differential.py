@@ -28,6 +28,7 @@ SWITCHES = (
     "dynamic-shapes",
     "elide-copies",
     "in-place",
+    "reuse-results",
     "split-lifetimes",
 )
 # With the share of batches that get each.

@@ -79,6 +79,11 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
                        llvm::cl::desc("Let an elementwise op's output take the "
                                       "place of an input that dies there"),
                        llvm::cl::init(true)};
+  Option<bool> reuseResults{
+      *this, "reuse-results",
+      llvm::cl::desc(
+          "Keep early temporaries in a buffer that the function will return"),
+      llvm::cl::init(true)};
   Option<bool> splitLifetimes{
       *this, "split-lifetimes",
       llvm::cl::desc("Start a new buffer wherever one is wholly overwritten"),

@@ -173,6 +173,8 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
       "Plan buffers whose sizes are bounded, or known early">,
     Option<"inPlace", "in-place", "bool", "true",
       "Let an elementwise op's output take the place of an input that dies there">,
+    Option<"reuseResults", "reuse-results", "bool", "true",
+      "Keep early temporaries in a buffer that the function will return">,
     Option<"report", "report", "std::string", "\"\"",
       "Write the plan to this .json, .csv or .html file">,
   ];

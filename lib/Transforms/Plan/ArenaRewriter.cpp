@@ -120,6 +120,26 @@ private:
 };
 } // namespace
 
+void ArenaRewriter::addViews(const Arena &arena, Value memory,
+                             ValueRange offsets) {
+  OpBuilder builder(memory.getContext());
+  for (auto [slot, offset] : llvm::zip(arena.slots, offsets)) {
+    llvm::append_range(needlessCopies, slot->needlessCopies);
+    for (PlannedBuffer buffer : slot->buffers) {
+      AllocOp alloc = buffer.alloc;
+      builder.setInsertionPoint(
+          plan.order.getFirstUser(alloc, alloc->getBlock()));
+      // A bound has said nothing about a size being negative.
+      if (slot->bytes.isConstant() && !alloc.getDynamicSizes().empty())
+        SizeOp::create(builder, alloc.getLoc(), alloc.getDynamicSizes(), 1);
+      replacements.emplace_back(
+          buffer,
+          memref::ViewOp::create(builder, alloc.getLoc(), alloc.getType(),
+                                 memory, offset, alloc.getDynamicSizes()));
+    }
+  }
+}
+
 ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   AllocOp example = arena.getExample();
   if (arena.isTrivial()) {
@@ -151,21 +171,7 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   auto offsets = llvm::map_to_vector(layout.offsets, [&](const Extent &offset) {
     return extents.get(offset);
   });
-  for (auto [slot, offset] : llvm::zip(arena.slots, offsets)) {
-    llvm::append_range(needlessCopies, slot->needlessCopies);
-    for (PlannedBuffer buffer : slot->buffers) {
-      AllocOp alloc = buffer.alloc;
-      builder.setInsertionPoint(
-          plan.order.getFirstUser(alloc, alloc->getBlock()));
-      // A bound has said nothing about a size being negative.
-      if (slot->bytes.isConstant() && !alloc.getDynamicSizes().empty())
-        SizeOp::create(builder, alloc.getLoc(), alloc.getDynamicSizes(), 1);
-      replacements.emplace_back(
-          buffer, memref::ViewOp::create(builder, alloc.getLoc(),
-                                         alloc.getType(), result.alloc, offset,
-                                         alloc.getDynamicSizes()));
-    }
-  }
+  addViews(arena, result.alloc, offsets);
   for (Operation *end : arena.ends) {
     setInsertionPoint(builder, arena.block, end);
     result.frees.push_back(DeallocOp::create(builder, loc, device,
@@ -174,7 +180,37 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   return result;
 }
 
+void ArenaRewriter::add(const ReusedResult &result) {
+  const auto &[arena, layout] = result.packed;
+  auto old = cast<memref::AllocOp>(result.allocation);
+  Location loc = old.getLoc();
+  bool isLate =
+      plan.order.getSpan(arena.begin).first < plan.order.getSpan(old).first;
+  OpBuilder builder(isLate ? arena.begin : result.allocation);
+  // A view at offset 0 has the same two pointers, so its owner frees it as
+  // before.
+  auto type = MemRefType::get(layout.plan.height, builder.getI8Type(),
+                              MemRefLayoutAttrInterface(),
+                              old.getType().getMemorySpace());
+  auto bytes =
+      memref::AllocOp::create(builder, loc, type, old.getAlignmentAttr());
+  bytes->setDiscardableAttrs(old->getDiscardableAttrDictionary());
+  ExtentBuilder extents(builder, loc, layout);
+  addViews(arena, bytes,
+           llvm::map_to_vector(layout.offsets, [&](const Extent &offset) {
+             return extents.get(offset);
+           }));
+  Value start = extents.get(Extent{Sum{0}});
+  builder.setInsertionPoint(old);
+  results.emplace_back(old, memref::ViewOp::create(builder, loc, old.getType(),
+                                                   bytes, start, ValueRange()));
+}
+
 void ArenaRewriter::finish() {
+  for (auto [old, view] : std::exchange(results, {})) {
+    old->replaceAllUsesWith(ValueRange(view));
+    old->erase();
+  }
   for (Operation *copy : std::exchange(needlessCopies, {}))
     copy->erase();
   for (auto &[buffer, view] : replacements) {

@@ -8,7 +8,7 @@
 #define DEVMEM_LIB_TRANSFORMS_PLAN_ARENAREWRITER_H
 
 #include "../Hoisting.h"
-#include "Layout.h"
+#include "ReuseResults.h"
 
 namespace mlir::devmem {
 
@@ -19,12 +19,16 @@ public:
   explicit ArenaRewriter(FunctionPlan &plan) : plan(plan) {}
 
   ArenaAllocation add(const Arena &arena, const Layout &layout);
+  void add(const ReusedResult &result);
   /// Replaces the planned buffers, and erases their frees.
   void finish();
 
 private:
+  void addViews(const Arena &arena, Value memory, ValueRange offsets);
+
   FunctionPlan &plan;
   SmallVector<std::pair<PlannedBuffer, Value>> replacements;
+  SmallVector<std::pair<Operation *, Value>> results;
   SmallVector<Operation *> needlessCopies;
 };
 

@@ -82,11 +82,10 @@ static bool hoistReturnedBuffers(const BufferFlow &flow, Calls::Node &node) {
   return node.function.getNumArguments() != firstNew;
 }
 
-static std::vector<PackedArena> packArenas(FunctionPlan &plan) {
+static std::vector<PackedArena> packArenas(FunctionPlan &plan,
+                                           const packing::Options &options) {
   findSlots(plan);
   shareSlots(plan);
-  packing::Options options;
-  options.effort = plan.options.effort;
   std::vector<PackedArena> packed;
   for (Arena &arena : formArenas(plan)) {
     FailureOr<Layout> layout = arena.isStatic() ? layOutStatic(arena, options)
@@ -102,6 +101,15 @@ static std::vector<PackedArena> packArenas(FunctionPlan &plan) {
                                    "check the shapes"}});
   }
   return packed;
+}
+
+static LogicalResult verifyLayout(const PackedArena &packed) {
+  const auto &[arena, layout] = packed;
+  if (std::optional<std::string> fault = packing::verify(
+          layout.buffers, layout.plan.offsets, layout.plan.height))
+    return emitError(arena.getExample().getLoc())
+           << "internal error: the plan of this arena is wrong: " << *fault;
+  return success();
 }
 
 /// Has callers allocate the arena, under a name for their reports.
@@ -182,12 +190,17 @@ private:
       flow = &buffers->refresh(node.function);
 
     FunctionPlan plan(*flow, options);
-    std::vector<PackedArena> packed = packArenas(plan);
+    packing::Options packerOptions;
+    packerOptions.effort = options.effort;
+    std::vector<PackedArena> packed = packArenas(plan, packerOptions);
+    std::vector<ReusedResult> reused;
+    if (options.reuseResults && !takesWorkspace)
+      reused = reuseResults(plan, packed, packerOptions);
     std::optional<Workspace> workspace;
     if (limits->limitsWorkspace())
       workspace.emplace(plan, packed, workspaceNeeds);
     FailureOr<SmallVector<ArenaAllocation>> arenas =
-        createArenas(plan, packed, workspace);
+        createArenas(plan, packed, reused, workspace);
     if (failed(arenas))
       return failure();
 
@@ -205,7 +218,7 @@ private:
       warnOfOwnAllocations(node);
     }
     // Nothing else that planning does makes a summary untrue.
-    if (node.function.getNumArguments() != oldArguments) {
+    if (node.function.getNumArguments() != oldArguments || !reused.empty()) {
       buffers->refresh(node.function);
       hasChangedCallee.insert_range(node.callers);
     }
@@ -214,17 +227,22 @@ private:
 
   FailureOr<SmallVector<ArenaAllocation>>
   createArenas(FunctionPlan &plan, ArrayRef<PackedArena> arenas,
+               ArrayRef<ReusedResult> reused,
                std::optional<Workspace> &workspace) {
     std::optional<Limit> limit =
         limits->getWorkspaceLimit(plan.flow.getFunction());
     if (limit && failed(workspace->fit(*limit, options.effort)))
       return failure();
-    for (const auto &[arena, layout] : arenas) {
-      if (std::optional<std::string> fault = packing::verify(
-              layout.buffers, layout.plan.offsets, layout.plan.height))
-        return emitError(arena.getExample().getLoc())
-               << "internal error: the plan of this arena is wrong: " << *fault;
-      report.addArena(arena, layout);
+    for (const PackedArena &packed : arenas) {
+      if (failed(verifyLayout(packed)))
+        return failure();
+      report.addArena(packed.arena, packed.layout);
+    }
+    for (const ReusedResult &result : reused) {
+      if (failed(verifyLayout(result.packed)))
+        return failure();
+      report.addArena(result.packed.arena, result.packed.layout,
+                      result.allocation);
     }
     for (const UnplannedBuffer &buffer : plan.unplanned)
       report.addUnplanned(buffer.allocation, buffer.obstacle);
@@ -233,6 +251,8 @@ private:
     SmallVector<ArenaAllocation> allocations;
     for (const auto &[arena, layout] : arenas)
       allocations.push_back(rewriter.add(arena, layout));
+    for (const ReusedResult &result : reused)
+      rewriter.add(result);
     if (limit)
       workspace->addRunTimeChecks(*limit, allocations);
     rewriter.finish();
@@ -255,10 +275,10 @@ struct PlanPass : mlir::devmem::impl::PlanPassBase<PlanPass> {
     if (failed(verifyNesting(getOperation())))
       return signalPassFailure();
     ModuleOp module = getOperation();
-    PlanPassOptions options{
-        alignment, arenas,      maxBufferBytes,   maxWorkspaceBytes,
-        effort,    acrossCalls, acrossIterations, dynamicShapes,
-        inPlace,   report};
+    PlanPassOptions options{alignment,         arenas,        maxBufferBytes,
+                            maxWorkspaceBytes, effort,        acrossCalls,
+                            acrossIterations,  dynamicShapes, inPlace,
+                            reuseResults,      report};
     PlanReport planReport(report);
     if (effort > packing::kMaxEffort) {
       emitError(module.getLoc())

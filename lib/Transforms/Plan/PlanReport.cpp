@@ -27,12 +27,14 @@ static std::string getBufferName(Operation *allocation) {
   return name;
 }
 
-void PlanReport::addArena(const Arena &arena, const Layout &layout) {
+void PlanReport::addArena(const Arena &arena, const Layout &layout,
+                          Operation *result) {
   AllocOp example = arena.getExample();
   if (auto note = remark::passed(
           example.getLoc(),
-          remark::RemarkOpts::name("Arena").category("devmem").function(
-              getFunctionName(example)))) {
+          remark::RemarkOpts::name(result ? "ReusedResult" : "Arena")
+              .category("devmem")
+              .function(getFunctionName(example)))) {
     size_t count = 0;
     for (const Slot *slot : arena.slots)
       count += slot->buffers.size();
@@ -56,6 +58,11 @@ void PlanReport::addArena(const Arena &arena, const Layout &layout) {
     entry.note = llvm::formatv("Sizes are dynamic, and shown with every "
                                "run-time extent at {0}.",
                                layout.sampleExtent);
+  if (result) {
+    entry.optimal = false;
+    entry.note = "These lie in the result from " +
+                 formatLocation(result->getLoc()) + ", before it is written.";
+  }
   entry.buffers = layout.buffers;
   entry.offsets = layout.plan.offsets;
   for (const Slot *slot : arena.slots) {

@@ -21,7 +21,10 @@ public:
   bool isWanted() const { return !fileName.empty(); }
   LogicalResult verifyFileName(Location loc) const;
 
-  void addArena(const Arena &arena, const Layout &layout);
+  /// `result` is the allocation of the returned buffer that holds it, if one
+  /// does.
+  void addArena(const Arena &arena, const Layout &layout,
+                Operation *result = nullptr);
   void addUnplanned(Operation *allocation, const Obstacle &obstacle);
   /// Lists a buffer of which `--devmem-import` has already made a remark.
   void addNotImported(Operation *allocation, const Obstacle &obstacle);
