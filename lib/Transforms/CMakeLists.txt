@@ -15,6 +15,7 @@ add_devmem_library(DevmemTransforms
   Check/WorkOrder.cpp
   ElideCopies/ComputeInsidePadding.cpp
   ElideCopies/ElideCopies.cpp
+  ElideCopies/LiveBytes.cpp
   ElideCopies/ReadFromSource.cpp
   Hoisting.cpp
   Import/GpuTokens.cpp

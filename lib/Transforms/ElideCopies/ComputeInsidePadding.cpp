@@ -117,7 +117,8 @@ static bool canMoveUp(ArrayRef<Operation *> ops, Operation *next,
 }
 
 bool mlir::devmem::computeInsidePadding(memref::CopyOp copy,
-                                        BlockTemporaries &temporaries) {
+                                        BlockTemporaries &temporaries,
+                                        LiveBytes &live) {
   auto inside = copy.getTarget().getDefiningOp<memref::SubViewOp>();
   if (!inside || !inside.hasUnitStride())
     return false;
@@ -149,7 +150,8 @@ bool mlir::devmem::computeInsidePadding(memref::CopyOp copy,
   for (Operation *op : {padded->alloc.getOperation(), fill, &*inside})
     if (temporaries.getPosition(op) >= temporaries.getPosition(first))
       moved.push_back(op);
-  if (first == copy || !canMoveUp(moved, first, temporaries))
+  if (first == copy || !canMoveUp(moved, first, temporaries) ||
+      !live.tryToEmbed(chain.front(), temporaries.getPosition(first), *padded))
     return false;
 
   for (Operation *op : moved)

@@ -181,11 +181,15 @@ struct ElideCopiesPass : devmem::impl::ElideCopiesPassBase<ElideCopiesPass> {
       return false;
     BlockTemporaries temporaries(block);
     bool changed = false;
-    for (Operation *op : candidates) {
-      auto copy = dyn_cast<memref::CopyOp>(op);
-      changed |= readFromSource(op, temporaries) ||
-                 (copy && computeInsidePadding(copy, temporaries));
-    }
+    for (Operation *op : candidates)
+      changed |= readFromSource(op, temporaries);
+
+    auto copies = llvm::to_vector(block.getOps<memref::CopyOp>());
+    if (copies.empty())
+      return changed;
+    LiveBytes live(block, temporaries);
+    for (memref::CopyOp copy : copies)
+      changed |= computeInsidePadding(copy, temporaries, live);
     return changed;
   }
 };

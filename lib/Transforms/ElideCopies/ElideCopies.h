@@ -43,6 +43,7 @@ public:
   /// The temporary that `value` is, or is a view of, as it is used now.
   std::optional<Temporary> find(Value value) const;
 
+  unsigned getNumPositions() const { return borrowedWrites.size(); }
   unsigned getPosition(Operation *op) const { return positions.at(op); }
   /// Whether `value` can be used in front of `op`.
   bool isAvailable(Value value, Operation *op) const;
@@ -65,6 +66,22 @@ private:
   SmallVector<unsigned> borrowedWrites;
 };
 
+/// An estimate of the bytes of a block's temporaries that are live at each
+/// position.
+class LiveBytes {
+public:
+  LiveBytes(Block &block, const BlockTemporaries &temporaries);
+
+  /// Moves `inner`, which is live from `first` on, into `padded`, unless that
+  /// would raise the peak. Returns whether it did.
+  bool tryToEmbed(const Temporary &inner, unsigned first,
+                  const Temporary &padded);
+
+private:
+  SmallVector<double> bytes;
+  double peak = 0;
+};
+
 /// What `value` is a view of, or else `value` itself.
 Value getViewedBuffer(Value value);
 
@@ -85,7 +102,8 @@ bool readFromSource(Operation *op, BlockTemporaries &temporaries);
 
 /// If `copy` pads a temporary, has that computed inside the padded one, and
 /// erases `copy`.
-bool computeInsidePadding(memref::CopyOp copy, BlockTemporaries &temporaries);
+bool computeInsidePadding(memref::CopyOp copy, BlockTemporaries &temporaries,
+                          LiveBytes &live);
 
 } // namespace mlir::devmem
 
