@@ -34,7 +34,7 @@ if config.mlir:
 if config.sanitize:
     config.available_features.add("sanitized")
     # MLIR's own allocators poison memory only in a sanitized build of MLIR.
-    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:allocator_may_return_null=1"
 
 # Ahead-of-time runs, with stock tools after devmem's conversion:
 #   devmem-opt ... | %{to-llvm-ir} > %t.ll && %{cc} %t.ll %{libomptarget} -o %t

@@ -63,8 +63,9 @@ static void mapLoop(scf::ParallelOp loop) {
   gpu::TerminatorOp::create(b);
 
   b.setInsertionPoint(guard.thenYield());
-  for (auto [variable, extent] : llvm::reverse(
-           llvm::zip_equal(loop.getInductionVars(), loop.getUpperBound()))) {
+  SmallVector<Value> variables = loop.getInductionVars();
+  for (auto [variable, extent] : llvm::zip_equal(
+           llvm::reverse(variables), llvm::reverse(loop.getUpperBound()))) {
     variable.replaceAllUsesWith(arith::RemUIOp::create(b, thread, extent));
     thread = arith::DivUIOp::create(b, thread, extent);
   }

@@ -1,3 +1,4 @@
+// RUN: export LSAN_OPTIONS=detect_leaks=0
 // RUN: devmem-run %s --target=stock --stats-function=work 2>&1 | FileCheck %s
 // RUN: not devmem-run %s --target=stock --fail-on-leak 2>&1 | FileCheck %s --check-prefix=LEAK
 

@@ -18,3 +18,8 @@ target_include_directories(DevmemJitCall SYSTEM PUBLIC
   $<BUILD_INTERFACE:${DEVMEM_DLPACK_INCLUDE_DIR}>)
 set_target_properties(DevmemJitCall PROPERTIES
   OUTPUT_NAME devmem_call CXX_VISIBILITY_PRESET hidden)
+
+if(DEVMEM_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  # As in the compiled code that calls them, these hooks take every handle for a void pointer.
+  set_source_files_properties(CudaHooks.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+endif()
