@@ -64,9 +64,9 @@ static void mapLoop(scf::ParallelOp loop) {
 
   b.setInsertionPoint(guard.thenYield());
   SmallVector<Value> variables = loop.getInductionVars();
-  for (auto [variable, extent] : llvm::zip_equal(
-           llvm::reverse(variables), llvm::reverse(loop.getUpperBound()))) {
-    variable.replaceAllUsesWith(arith::RemUIOp::create(b, thread, extent));
+  for (unsigned index : llvm::reverse(llvm::seq(loop.getNumLoops()))) {
+    Value extent = loop.getUpperBound()[index];
+    variables[index].replaceAllUsesWith(arith::RemUIOp::create(b, thread, extent));
     thread = arith::DivUIOp::create(b, thread, extent);
   }
   for (Operation &op :

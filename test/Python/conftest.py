@@ -8,6 +8,8 @@ import pytest
 import devmem
 
 SOURCE = Path(__file__).parents[2]
+# In a sanitized build only interpreters need ASan preloaded; the tools have their own.
+PRELOAD = {"LD_PRELOAD": os.environ.pop("LD_PRELOAD")} if "LD_PRELOAD" in os.environ else {}
 
 
 def pytest_addoption(parser):
@@ -33,7 +35,7 @@ def python():
         result = subprocess.run(
             [sys.executable, "-c", code],
             cwd=cwd,
-            env=os.environ | environment,
+            env=os.environ | PRELOAD | environment,
             capture_output=True,
             text=True,
         )
