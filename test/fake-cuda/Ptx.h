@@ -21,11 +21,13 @@
 
 namespace devmem::cuda::ptx {
 
-#define DEVMEM_PTX_OPCODES(X)                                                  \
-  X(Abs)                                                                       \
-  X(Add) X(And) X(Bfe) X(Bra) X(Cvt) X(Cvta) X(Div) X(Ex2) X(Fma) X(Ld) X(Mad) \
-      X(Max) X(Min) X(Mov) X(Mul) X(Neg) X(Not) X(Or) X(Rcp) X(Rem) X(Ret)     \
-          X(Rsqrt) X(Selp) X(Setp) X(Shl) X(Shr) X(Sqrt) X(St) X(Sub) X(Xor)
+// clang-format off
+#define DEVMEM_PTX_OPCODES(X) \
+  X(Abs) X(Add) X(And) X(Bfe) X(Bra) X(Cvt) X(Cvta) X(Div) X(Ex2) \
+  X(Fma) X(Ld) X(Mad) X(Max) X(Min) X(Mov) X(Mul) X(Neg) X(Not) \
+  X(Or) X(Rcp) X(Rem) X(Ret) X(Rsqrt) X(Selp) X(Setp) X(Shl) X(Shr) \
+  X(Sqrt) X(St) X(Sub) X(Xor)
+// clang-format on
 
 enum class Opcode {
 #define ENUMERATOR(name) name,

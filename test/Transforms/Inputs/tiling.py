@@ -17,10 +17,10 @@ while len(pieces) < 60:
 
 print("func.func @tiling(%i: index, %v: i8) {")
 for time in range(65):
-    for index, (lower, upper, size) in enumerate(pieces):
+    for index, (_, upper, size) in enumerate(pieces):
         if upper == time:
             print(f"  memref.store %v, %b{index}[%i] : memref<{64 * size}xi8>")
-    for index, (lower, upper, size) in enumerate(pieces):
+    for index, (lower, _, size) in enumerate(pieces):
         if lower == time:
             print(f"  %b{index} = memref.alloc() : memref<{64 * size}xi8>")
             print(f"  memref.store %v, %b{index}[%i] : memref<{64 * size}xi8>")
