@@ -7,6 +7,7 @@
 #include "Arenas.h"
 
 #include "../CallerWorkspace.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
 #include "llvm/ADT/MapVector.h"
@@ -20,8 +21,14 @@ bool Arena::isTrivial() const {
   // A caller can provide for a bound, but not for the size below it.
   bool needsBound = isStatic() && !alloc.getType().hasStaticShape() &&
                     block->getParentOp()->hasAttr(kCallerWorkspaceAttrName);
+  // An arena has such an extent in terms of what was viewed, which callers
+  // know.
+  bool asksAView = llvm::any_of(alloc.getDynamicSizes(), [](Value size) {
+    auto dim = size.getDefiningOp<memref::DimOp>();
+    return dim && dim.getSource().getDefiningOp<ViewLikeOpInterface>();
+  });
   return slots.size() == 1 && slots.front()->buffers.size() == 1 &&
-         alloc->getBlock() == block && !needsBound;
+         alloc->getBlock() == block && !needsBound && !asksAView;
 }
 
 int64_t Arena::getAlignment() const {
