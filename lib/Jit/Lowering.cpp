@@ -166,7 +166,8 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
           "convert-bufferization-to-memref,expand-realloc,"
           "convert-linalg-to-loops,scf-forall-to-parallel," +
               when(dialects.contains("async"),
-                   "async-to-async-runtime,async-runtime-ref-counting,"
+                   "async-func-to-async-runtime,async-to-async-runtime,"
+                   "async-runtime-ref-counting,"
                    "async-runtime-ref-counting-opt,convert-async-to-llvm,") +
               "convert-scf-to-openmp,canonicalize," +
               when(dialects.contains("vector"),

@@ -37,3 +37,25 @@ func.func @closure(%v: f32) {
   }) : () -> ()
   return
 }
+
+// -----
+
+// CHECK-LABEL: @in_a_future
+async.func private @in_a_future() -> !async.value<memref<f32>> {
+  // expected-warning @below {{this buffer is never freed, because it is returned as an async value}}
+  %b = memref.alloc() : memref<f32>
+  return %b : memref<f32>
+}
+
+// Only a caller outside the module gets this one, and owns it.
+async.func @handed_out() -> !async.value<memref<f32>> {
+  %b = memref.alloc() : memref<f32>
+  return %b : memref<f32>
+}
+
+func.func @awaits() -> f32 {
+  %future = async.call @in_a_future() : () -> !async.value<memref<f32>>
+  %b = async.await %future : !async.value<memref<f32>>
+  %v = memref.load %b[] : memref<f32>
+  return %v : f32
+}

@@ -17,6 +17,7 @@
 #include "../Utils.h"
 #include "devmem/Analysis/Lifetime.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -284,7 +285,8 @@ static bool isAlwaysReturned(Value buffer, const BufferFlow &flow) {
 }
 
 /// Decides how `buffer` is freed, if it is this function's to free.
-static std::optional<Source> findSource(Value buffer, const BufferFlow &flow) {
+static std::optional<Source> findSource(Value buffer, const Calls::Node &node,
+                                        const BufferFlow &flow) {
   Operation *site = buffer.getDefiningOp();
   const ProgramOrder &order = flow.getOrder();
   const BufferFacts &facts = flow.getFacts(buffer);
@@ -307,6 +309,10 @@ static std::optional<Source> findSource(Value buffer, const BufferFlow &flow) {
   }
 
   bool isReturned = hasAny(facts.fate, Fate::Returned);
+  // A caller gets it inside a future, whose readers cannot be followed.
+  if (isReturned && isa<async::FuncOp>(node.function) &&
+      !node.callSites.empty() && !hasAny(facts.fate, Fate::Escapes))
+    warnNeverFreed(site, {"it is returned as an async value", ""});
   if (hasAny(facts.fate, Fate::Escapes))
     obstacle = explainHiddenUse(facts);
   else if (isReturned && isAlwaysReturned(buffer, flow))
@@ -353,7 +359,7 @@ void mlir::devmem::insertFrees(ModuleOp module) {
     const BufferFlow &flow = buffers.getFlow(node);
     SmallVector<Source, 0> sources;
     for (Value value : flow.getValues())
-      if (std::optional<Source> source = findSource(value, flow))
+      if (std::optional<Source> source = findSource(value, *node, flow))
         sources.push_back(std::move(*source));
     for (const Source &source : sources)
       FreeInserter(source, flow).insert();
