@@ -1,4 +1,4 @@
-"""Usage: layers.py ROOT. Prints each include that the table of layers forbids."""
+"""Usage: layers.py ROOT. Prints each include that docs/architecture.md forbids."""
 
 import re
 import sys
@@ -6,22 +6,14 @@ from pathlib import Path
 
 # Passes that emit calls to the runtime take its enums from these, and do not link it.
 RUNTIME_NAMES = ["include/devmem/Runtime/Runtime.h", "include/devmem/Runtime/Sanitizer.h"]
-# What each layer may include, besides itself and what those may. "mlir" and "llvm" are
-# upstream's headers.
+# What else a cell of the table may name. "mlir" and "llvm" are upstream's headers.
+PHRASES = {"MLIR": ["mlir", "llvm"], "the runtime's names": RUNTIME_NAMES}
+PAGE = Path(__file__).parents[3] / "docs/architecture.md"
+# What each layer may include, besides itself and what those may.
 LAYERS = {
-    "Packing": [],
-    "Runtime": [],
-    "Mgpu": ["Runtime"],
-    "Dialect": ["mlir", "llvm"],
-    "Analysis": ["Dialect"],
-    "Transforms": ["Analysis", "Packing", *RUNTIME_NAMES],
-    "Conversion": ["Dialect", *RUNTIME_NAMES],
-    "Pipelines": ["Transforms", "Conversion"],
-    "InitAll": ["Pipelines"],
-    "Jit": ["InitAll", "Runtime"],
-    "CAPI": ["Jit"],
-    "python": ["CAPI"],
-    "tools": ["CAPI", "Mgpu"],
+    layer: re.findall(r"`(\w+)`", uses)
+    + [name for phrase, names in PHRASES.items() if phrase in uses for name in names]
+    for layer, uses in re.findall(r"^\| `(\w+)/?` \|.*\|(.*)\|$", PAGE.read_text("utf-8"), re.M)
 }
 # These are linked into libraries that must load where there is no LLVM.
 WITHOUT_LLVM = ("lib/Jit/Call/", "python/", "tools/devmem-plan/")
