@@ -133,7 +133,6 @@ public:
   }
 
   const Buffer &getBuffer() const { return owner->buffer; }
-  long getUseCount() const { return owner.use_count(); }
 
   /// A row-major tensor that starts `offset` bytes in. Throws unless it lies
   /// within the buffer, aligned for its elements and to `alignment`.
