@@ -177,10 +177,10 @@ def test_the_caller_brings_result_and_workspace(driver):
     }"""
     module = devmem.compile(ir, "cuda", argument_scope="device", caller_workspace=True)
     size, alignment = module.cube_workspace_size()
-    x, y = devmem.empty(4, device="cuda"), floats(4)
+    x, y = devmem.empty(4, device="cuda"), devmem.empty(4, device="cuda")
     driver.queue_fill(x, 2, None)
     module.cube(x, y, devmem.empty(size, "uint8", device="cuda", alignment=alignment))
-    assert y.tolist() == [8] * 4
+    assert driver.read(y) == [8] * 4
     with pytest.raises(ValueError, match="argument 3 must be on cuda:0"):
         module.cube(x, y, devmem.empty(size, "uint8"))
 
