@@ -46,7 +46,8 @@ def Devmem_TargetFreeMemOp : Devmem_Op<"target_freemem",
   let summary = "Frees memory with one vendor call";
   let description = [{
     Frees an address that `devmem.target_allocmem` gave for the same device and
-    scope. Address 0 is accepted; any other is undefined behaviour.
+    scope. Freeing address 0 does nothing. Freeing an address from any other
+    source is undefined behaviour.
 
     ```mlir
     devmem.target_freemem %device, %address : i32, i64
