@@ -66,7 +66,8 @@ static void mapLoop(scf::ParallelOp loop) {
   SmallVector<Value> variables = loop.getInductionVars();
   for (unsigned index : llvm::reverse(llvm::seq(loop.getNumLoops()))) {
     Value extent = loop.getUpperBound()[index];
-    variables[index].replaceAllUsesWith(arith::RemUIOp::create(b, thread, extent));
+    variables[index].replaceAllUsesWith(
+        arith::RemUIOp::create(b, thread, extent));
     thread = arith::DivUIOp::create(b, thread, extent);
   }
   for (Operation &op :
