@@ -204,6 +204,7 @@ void UseAnalysis::describe(BlockArgument argument, Parameter &p) {
       aliases.insert_range(flow.resolve(value));
   };
   add(argument);
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds aliases.
   for (size_t i = 0; i < aliases.size(); ++i) {
     Value alias = aliases[i];
     for (OpOperand &use : alias.getUses()) {

@@ -155,10 +155,11 @@ std::string_view devmem::packing::takeLine(std::string_view &text) {
 }
 
 std::string_view RecordReader::takeUnquoted() {
-  auto end = std::find_if(text.begin(), text.end(), [&](char c) {
+  auto endsField = [&](char c) {
     return c == separator || c == '\r' || c == '\n';
-  });
-  std::string_view field = text.substr(0, end - text.begin());
+  };
+  std::string_view field = text.substr(
+      0, std::find_if(text.begin(), text.end(), endsField) - text.begin());
   text.remove_prefix(field.size());
   return trim(field);
 }

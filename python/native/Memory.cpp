@@ -192,6 +192,8 @@ void devmem::python::defineMemory(nb::module_ &module) {
       .def("_trim_to",
            [](PyPool &self, nb::handle object) {
              size_t bytes = toSize(object, "nbytes");
+             // Another thread may close the pool once the GIL is released.
+             // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
              std::shared_ptr<DevmemPool> handle = self.get();
              nb::gil_scoped_release release;
              check(devmemPoolTrimTo(handle.get(), bytes));

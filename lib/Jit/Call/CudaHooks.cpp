@@ -185,7 +185,7 @@ void *devmemHookMgpuStreamCreate(void *(*create)(), SetHandler setHandler) {
   auto release = [](const Allocation &allocation) {
     std::string error;
     const Driver &driver = *getDriver(error);
-    auto stream = static_cast<Stream>(allocation.pointer);
+    auto *stream = static_cast<Stream>(allocation.pointer);
     Context context;
     if (driver.streamGetCtx(stream, &context) != Status::Success)
       return;

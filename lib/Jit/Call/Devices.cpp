@@ -35,7 +35,7 @@ static std::optional<std::string> waitOn(int device, cuda::Stream stream,
 }
 
 std::optional<std::string> jit::synchronizeStream(int device, void *stream) {
-  auto handle = static_cast<cuda::Stream>(stream);
+  auto *handle = static_cast<cuda::Stream>(stream);
   return waitOn(device, handle, "cuStreamSynchronize",
                 [&](const cuda::Driver &driver) {
                   return driver.streamSynchronize(handle);
