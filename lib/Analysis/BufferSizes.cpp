@@ -207,7 +207,8 @@ Monomial BufferSizes::resolveDimension(Value memref, unsigned dimension,
       return resolveDimension(castOp.getSource(), dimension, depth);
   if (auto collapse = dyn_cast_if_present<memref::CollapseShapeOp>(op)) {
     std::optional<Monomial> product = Monomial();
-    for (int64_t source : collapse.getReassociationIndices()[dimension])
+    ReassociationIndices group = collapse.getReassociationIndices()[dimension];
+    for (int64_t source : group)
       if (product)
         product = multiply(*product,
                            resolveDimension(collapse.getSrc(), source, depth));

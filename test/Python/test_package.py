@@ -51,7 +51,8 @@ MAIN = "from devmem.__main__ import main; main()"
 
 
 def test_tools(python):
-    code = "import sys; sys.argv = ['bin/devmem-run', '--help']\n"
+    code = "import os, sys; sys.argv = ['bin/devmem-run', '--help']\n"
+    code += "os.environ.pop('LD_PRELOAD', None)\n"  # A sanitized tool has its own ASan.
     assert "--stats" in python(code + "from devmem.__main__ import run_tool; run_tool()")
 
 
