@@ -4,7 +4,6 @@
 // DEFINE: %{check} = %{to-llvm-ir} > %t.ll && \
 // DEFINE:   %{cc} %t.ll %S/Inputs/cases.c -Wl,--wrap=main %{runtime} %{libraries} -o %t && \
 // DEFINE:   env LD_LIBRARY_PATH=%{build}/test/fake-cuda %t 0 1 2 3 4 | FileCheck %s
-// UNSUPPORTED: sanitized
 // RUN: devmem-opt %s --devmem-openmp-pipeline=sanitize=true | %{check}
 // REDEFINE: %{libraries} = %{build}/test/fake-cuda/libcuda.so.1
 // RUN: devmem-opt %s --devmem-cuda-pipeline=sanitize=true | %{check}

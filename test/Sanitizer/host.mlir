@@ -2,7 +2,6 @@
 
 // DEFINE: %{link} = %{cc} %t.ll %S/Inputs/cases.c -Wl,--wrap=main %{runtime} %{libomptarget} -o %t
 // DEFINE: %{check} = %{to-llvm-ir} > %t.ll && %{link} && %t 0 1 2 3 4 5 6 7 8 9 10 | FileCheck %s
-// UNSUPPORTED: sanitized
 // RUN: devmem-opt %s --devmem-memref-pipeline="sanitize=true plan=false" | %{check}
 // RUN: devmem-opt %s --devmem-openmp-pipeline="sanitize=true pool=none" | %{check}
 // RUN: devmem-opt %s --devmem-openmp-pipeline=sanitize=true | %{check}

@@ -147,6 +147,46 @@ func.func @other_row_length(%short: index, %long: index) {
   return
 }
 
+// The second input may be the first, which the op then reads out of step.
+// OUT-NEXT: 72
+#mixed = {indexing_maps = [#same, #swap, #same], iterator_types = ["parallel", "parallel"]}
+func.func @chosen_input(%same: i1) {
+  %a = memref.alloc() : !buf
+  %b = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  call @count(%b) : (!buf) -> ()
+  %either = arith.select %same, %a, %b : !buf
+  %sum = memref.alloc() : !buf
+  linalg.generic #mixed ins(%a, %either : !buf, !buf) outs(%sum : !buf) {
+  ^bb0(%x: i32, %y: i32, %o: i32):
+    %v = arith.addi %x, %y : i32
+    linalg.yield %v : i32
+  }
+  call @show(%sum) : (!buf) -> ()
+  return
+}
+
+// An input that was chosen before the other was allocated cannot be it.
+// CHECK-LABEL: @chosen_earlier
+// CHECK: devmem.alloc {{.*}} memref<256xi8>
+// OUT-NEXT: 72
+func.func @chosen_earlier(%first: i1) {
+  %p = memref.alloca() : !buf
+  %q = memref.alloca() : !buf
+  call @count(%p) : (!buf) -> ()
+  %either = arith.select %first, %p, %q : !buf
+  %a = memref.alloc() : !buf
+  call @count(%a) : (!buf) -> ()
+  %sum = memref.alloc() : !buf
+  linalg.generic #mixed ins(%a, %either : !buf, !buf) outs(%sum : !buf) {
+  ^bb0(%x: i32, %y: i32, %o: i32):
+    %v = arith.addi %x, %y : i32
+    linalg.yield %v : i32
+  }
+  call @show(%sum) : (!buf) -> ()
+  return
+}
+
 func.func @main() {
   call @chain() : () -> ()
   call @also_read_transposed() : () -> ()
@@ -157,5 +197,8 @@ func.func @main() {
   %c7 = arith.constant 7 : index
   %c8 = arith.constant 8 : index
   call @other_row_length(%c7, %c8) : (index, index) -> ()
+  %true = arith.constant true
+  call @chosen_input(%true) : (i1) -> ()
+  call @chosen_earlier(%true) : (i1) -> ()
   return
 }

@@ -43,3 +43,14 @@ func.func @main() {
   call @try(%g) : ((memref<i32>) -> (memref<i32>, memref<i32>)) -> ()
   return
 }
+
+// Once a function value leaves the module, any caller may be outside it, and
+// each result is a buffer of its own.
+// RUN: sed 's|^// OPEN: ||' %s | devmem-run --target=memref --fail-on-leak \
+// RUN:   | FileCheck %s --check-prefix=COPIES
+// COPIES-COUNT-2: ( 0, 0, 1 )
+// OPEN: !callee = (memref<i32>) -> (memref<i32>, memref<i32>)
+// OPEN: func.func @leaves() -> !callee {
+// OPEN:   %f = func.constant @twice : !callee
+// OPEN:   return %f : !callee
+// OPEN: }
