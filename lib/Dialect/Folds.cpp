@@ -111,17 +111,6 @@ LogicalResult DeallocOp::fold(FoldAdaptor, SmallVectorImpl<OpFoldResult> &) {
   return memref::foldMemRefCast(*this);
 }
 
-std::optional<Operation *> AllocOp::buildDealloc(OpBuilder &builder,
-                                                 Value buffer) {
-  auto alloc = buffer.getDefiningOp<AllocOp>();
-  if (!alloc)
-    return std::nullopt;
-  return DeallocOp::create(builder, alloc.getLoc(), alloc.getDevice(),
-                           alloc.getScope(), alloc.getPool(), alloc.getStream(),
-                           buffer)
-      .getOperation();
-}
-
 void AllocOp::populateBoundsForShapedValueDim(Value value, int64_t dim,
                                               ValueBoundsConstraintSet &set) {
   if (getType().isDynamicDim(dim))

@@ -8,12 +8,10 @@
 #define DEVMEM_DIALECT_BUFFEROPS_TD
 
 include "devmem/Dialect/DevmemBase.td"
-include "mlir/Dialect/Bufferization/IR/AllocationOpInterface.td"
 include "mlir/Interfaces/ValueBoundsOpInterface.td"
 
 def Devmem_AllocOp : Devmem_Op<"alloc", [
     AttrSizedOperandSegments, Devmem_ChangesPools,
-    DeclareOpInterfaceMethods<AllocationOpInterface, ["buildDealloc"]>,
     DeclareOpInterfaceMethods<ValueBoundsOpInterface,
                               ["populateBoundsForShapedValueDim"]>]> {
   let summary = "Allocates a buffer";
