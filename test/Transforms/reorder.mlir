@@ -55,6 +55,28 @@ func.func @large_result(%k: i32, %sum: memref<i32>) -> memref<4096xi32> {
   return %result : memref<4096xi32>
 }
 
+// The fill waits for nothing, but stays late: until then the chains lie in the result.
+// CHECK-LABEL: @late_fill
+// CHECK: memref.alloc() {{.*}} : memref<16384xi8>
+// CHECK-NOT: memref.alloc()
+// CHECK: return
+func.func @late_fill(%k: i32, %sum: memref<i32>) -> memref<4096xi32> {
+  %a = memref.alloc() : !wide
+  %b = memref.alloc() : !wide
+  linalg.fill ins(%k : i32) outs(%a : !wide)
+  linalg.fill ins(%k : i32) outs(%b : !wide)
+  linalg.add ins(%a, %a : !wide, !wide) outs(%a : !wide)
+  linalg.add ins(%b, %b : !wide, !wide) outs(%b : !wide)
+  linalg.dot ins(%a, %a : !wide, !wide) outs(%sum : memref<i32>)
+  linalg.dot ins(%b, %b : !wide, !wide) outs(%sum : memref<i32>)
+  %result = memref.alloc() {alignment = 64} : memref<4096xi32>
+  linalg.fill ins(%k : i32) outs(%result : memref<4096xi32>)
+  %c9 = arith.constant 9 : index
+  %total = memref.load %sum[] : memref<i32>
+  memref.store %total, %result[%c9] : memref<4096xi32>
+  return %result : memref<4096xi32>
+}
+
 // Another thread may wait for an atomic or a barrier, to read what this one has written.
 // CHECK-LABEL: @atomic
 // CHECK: memref.alloc() {{.*}} : memref<8256xi8>
@@ -95,6 +117,7 @@ func.func @implicit_barrier(%k: i32, %in: memref<i32>, %out: memref<i32>) {
 // OUT:      5121
 // OUT-NEXT: 2049
 // OUT-NEXT: 10241
+// OUT-NEXT: 18433
 func.func @main() {
   %k1 = arith.constant 1 : i32
   %x = memref.alloca() : memref<i32>
@@ -110,5 +133,8 @@ func.func @main() {
   %c9 = arith.constant 9 : index
   %r = memref.load %result[%c9] : memref<4096xi32>
   vector.print %r : i32
+  %late = call @late_fill(%k1, %x) : (i32, memref<i32>) -> memref<4096xi32>
+  %l = memref.load %late[%c9] : memref<4096xi32>
+  vector.print %l : i32
   return
 }

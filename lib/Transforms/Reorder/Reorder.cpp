@@ -115,10 +115,13 @@ public:
     if (!order)
       return std::nullopt;
     // The scheduler runs what costs nothing as early as it can, but views and
-    // allocations belong just before their first use.
+    // allocations belong just before their first use. So does the fill of a
+    // result, which until then can hold temporaries.
     std::vector<unsigned> wanted;
     llvm::copy_if(*order, std::back_inserter(wanted), [&](unsigned task) {
-      return !graph.tasks[task].buffers.empty();
+      return llvm::any_of(graph.tasks[task].buffers, [&](unsigned buffer) {
+        return graph.buffers[buffer].bytes > 0;
+      });
     });
     llvm::append_range(wanted, *order);
     auto inputs = llvm::map_to_vector<0>(
