@@ -70,7 +70,7 @@ def memory_rows(tools: Tools, model: str) -> Iterable[list[object]]:
     names = [f"`{model}`"]
     if model == "dynamic":
         by_rows = dict(sorted(zip(DYNAMIC_ROWS, calls, strict=True), key=lambda pair: pair[0]))
-        names, calls = [f"`dynamic`, {rows} rows" for rows in by_rows], list(by_rows.values())
+        names, calls = [f"`dynamic` at {rows}" for rows in by_rows], list(by_rows.values())
     for name, (stock, ours, stock_merged, ours_merged) in zip(names, calls, strict=True):
         arena, arena_merged = (call["vendor-peak"] for call in (ours, ours_merged))
         yield [
