@@ -430,3 +430,35 @@ def test_native_address(module):
 def test_a_signature_with_no_python_form(module):
     with pytest.raises(TypeError, match=r"lanes\(\) cannot be called: its argument 1 .* vector"):
         module.lanes(floats(4))
+
+
+def test_the_sanitizer_lets_go_of_a_result():
+    ir = """
+    func.func @f() -> memref<4xi8> {
+      %result = memref.alloc() : memref<4xi8>
+      %one = arith.constant 1 : i8
+      linalg.fill ins(%one : i8) outs(%result : memref<4xi8>)
+      return %result : memref<4xi8>
+    }"""
+    function = devmem.compile(ir, sanitize=True).f
+    assert [np.from_dlpack(function()).tolist() for _ in range(3)] == [[1, 1, 1, 1]] * 3
+
+
+def test_memory_from_calloc_and_realloc():
+    ir = """
+    llvm.func @calloc(i64, i64) -> !llvm.ptr
+    llvm.func @realloc(!llvm.ptr, i64) -> !llvm.ptr
+    llvm.func @free(!llvm.ptr)
+    func.func @f(%count: i64, %bytes: i64) -> i64 {
+      %eight = arith.constant 8 : i64
+      %zeros = llvm.call @calloc(%count, %eight) : (i64, i64) -> !llvm.ptr
+      llvm.store volatile %count, %zeros : i64, !llvm.ptr
+      %grown = llvm.call @realloc(%zeros, %bytes) : (!llvm.ptr, i64) -> !llvm.ptr
+      %first = llvm.load volatile %grown : !llvm.ptr -> i64
+      %next = llvm.getelementptr %grown[1] : (!llvm.ptr) -> !llvm.ptr, i64
+      %second = llvm.load volatile %next : !llvm.ptr -> i64
+      llvm.call @free(%grown) : (!llvm.ptr) -> ()
+      %sum = arith.addi %first, %second : i64
+      return %sum : i64
+    }"""
+    assert devmem.compile(ir).f(5, 1 << 20) == 5
