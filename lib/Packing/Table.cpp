@@ -344,7 +344,7 @@ std::string devmem::packing::formatTable(const Table &table,
 std::optional<int64_t> devmem::packing::parseBytes(std::string_view text) {
   static constexpr std::pair<std::string_view, int> kShifts[] = {
       {"", 0}, {"b", 0}, {"kib", 10}, {"mib", 20}, {"gib", 30}, {"tib", 40}};
-  uint64_t count;
+  uint64_t count = 0;
   auto [end, error] =
       std::from_chars(text.data(), text.data() + text.size(), count);
   std::string unit = toLower(trim(text.substr(end - text.data())));

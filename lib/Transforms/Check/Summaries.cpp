@@ -47,9 +47,9 @@ Occurrence Checker::classify(Condition when, Condition exit, Operation *op) {
     auto flag = flags.find(function.getArgument(index));
     if (flag == flags.end() || (when & exit).isNever())
       continue;
-    if ((when & exit) == (flag->second & exit))
+    if ((when & exit) == (exit & flag->second))
       return {Occurrence::IfSet, index, op};
-    if ((when & exit) == (!flag->second & exit))
+    if ((when & exit) == (exit & !flag->second))
       return {Occurrence::IfClear, index, op};
   }
   return {Occurrence::Sometimes, 0, op};
