@@ -85,8 +85,9 @@ static void failEachCall(const std::string &options) {
     ASSERT_EQ(after.pools, before.pools);
     ASSERT_EQ(after.streams, before.streams);
     // Pools keep events for reuse.
-    if (options != "pool=caching")
+    if (options != "pool=caching") {
       ASSERT_EQ(after.events, before.events);
+    }
     if (!call)
       break;
   }
