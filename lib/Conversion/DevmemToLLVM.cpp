@@ -9,7 +9,6 @@
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -23,8 +22,7 @@ constexpr StringLiteral kRuntimeHelpers =
 
 static Operation *findEnclosingDeviceCode(Operation *op) {
   while ((op = op->getParentOp()))
-    if (isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) ||
-        op->getName().getStringRef() == "omp.target")
+    if (isDeviceCode(op))
       break;
   return op;
 }

@@ -74,6 +74,9 @@ static void addMemoryPasses(OpPassManager &outer,
   pm.addPass(createPlacePass(place));
   if (options.sanitize)
     pm.addPass(createQuarantinePass({target}));
+  // The memref pipeline's output need not go to LLVM.
+  if (plan.arenas && options.separateViews && target != BackendChoice::Host)
+    pm.addPass(createSeparateViewsPass());
   outer.addPass(createOncePass(pm));
 }
 

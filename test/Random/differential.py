@@ -29,6 +29,7 @@ SWITCHES = (
     "elide-copies",
     "in-place",
     "reuse-results",
+    "separate-views",
     "split-lifetimes",
 )
 # With the share of batches that get each.

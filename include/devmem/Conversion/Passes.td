@@ -46,4 +46,16 @@ def ConvertDevmemToOpenMP : Pass<"convert-devmem-to-openmp", "ModuleOp"> {
   let dependentDialects = ["LLVM::LLVMDialect"];
 }
 
+def SeparateViewsPass : Pass<"devmem-separate-views", "ModuleOp"> {
+  let summary = "Let LLVM vectorize loops over views of one arena";
+  let description = [{
+    LLVM takes the views of an arena for one object, and then does not vectorize
+    a loop that broadcasts or transposes one into another. Where host code has
+    several `memref.view`s of one source, this pass passes their base pointer
+    through a pure function that LLVM cannot see into, so that it compares
+    their addresses at run time instead. The output has LLVM dialect ops.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "LLVM::LLVMDialect"];
+}
+
 #endif // DEVMEM_CONVERSION_PASSES_TD

@@ -84,6 +84,11 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc(
           "Keep early temporaries in a buffer that the function will return"),
       llvm::cl::init(true)};
+  Option<bool> separateViews{
+      *this, "separate-views",
+      llvm::cl::desc("Let LLVM vectorize loops over views of one arena; the "
+                     "memref pipeline does not"),
+      llvm::cl::init(true)};
   Option<bool> splitLifetimes{
       *this, "split-lifetimes",
       llvm::cl::desc("Start a new buffer wherever one is wholly overwritten"),
