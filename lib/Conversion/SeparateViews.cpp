@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // LLVM's vectorizer compares two objects' addresses at run time, but within one
-// object it wants a known distance, which a broadcast or a transpose lacks. So
-// each view gets its base from a call that LLVM cannot see through. That only
+// object it wants a known distance, which a broadcast lacks. So
+// a view gets its base from a call that LLVM cannot see through. That only
 // hides a fact. `noalias` would state a false one, as views share bytes.
 //
 //===----------------------------------------------------------------------===//
@@ -29,6 +29,9 @@ using namespace mlir;
 using namespace mlir::devmem;
 
 constexpr StringLiteral kHelperName = "__devmem_view_base";
+/// LLVM unrolls the loops over so small a view, and then gains more from its
+/// exact offset: several times the speed on tiles of 2 x 2 to 8 x 8.
+constexpr int64_t kMaxUnrolledElements = 64;
 
 /// The helper takes a base and an offset, and returns the base. It is pure, so
 /// views at one offset stay one object, which an in-place loop needs.
@@ -62,6 +65,10 @@ static bool isInHostMemory(memref::ViewOp view) {
          !(alloc && alloc.getScope() == Scope::Device);
 }
 
+static bool isSmall(MemRefType type) {
+  return type.hasStaticShape() && getStaticScale(type, 1) <= kMaxUnrolledElements;
+}
+
 static void hideBase(memref::ViewOp view, LLVM::LLVMFuncOp helper,
                      const LLVMTypeConverter &converter) {
   ImplicitLocOpBuilder b(view.getLoc(), view);
@@ -90,17 +97,20 @@ static void separateViews(ModuleOp module) {
       viewsBySource[view.getSource()].push_back(view);
     return WalkResult::advance();
   });
-  viewsBySource.remove_if([](auto &entry) { return entry.second.size() < 2; });
-  if (viewsBySource.empty())
+  SmallVector<memref::ViewOp> chosen;
+  for (ArrayRef<memref::ViewOp> views : llvm::make_second_range(viewsBySource))
+    for (memref::ViewOp view : views)
+      if (views.size() > 1 && !isSmall(view.getType()))
+        chosen.push_back(view);
+  if (chosen.empty())
     return;
 
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context,
                               LowerToLLVMOptions(context, DataLayout(module)));
   LLVM::LLVMFuncOp helper = getOrCreateHelper(module);
-  for (ArrayRef<memref::ViewOp> views : llvm::make_second_range(viewsBySource))
-    for (memref::ViewOp view : views)
-      hideBase(view, helper, converter);
+  for (memref::ViewOp view : chosen)
+    hideBase(view, helper, converter);
 }
 
 namespace {

@@ -50,10 +50,10 @@ def SeparateViewsPass : Pass<"devmem-separate-views", "ModuleOp"> {
   let summary = "Let LLVM vectorize loops over views of one arena";
   let description = [{
     LLVM takes the views of an arena for one object, and then does not vectorize
-    a loop that broadcasts or transposes one into another. Where host code has
-    several `memref.view`s of one source, this pass passes their base pointer
-    through a pure function that LLVM cannot see into, so that it compares
-    their addresses at run time instead. The output has LLVM dialect ops.
+    a loop that broadcasts one into another. Where host code has several
+    `memref.view`s of one source, each that may have over 64 elements gets its
+    base pointer from a pure function that LLVM cannot see into. LLVM then
+    compares their addresses at run time. The output has LLVM dialect ops.
   }];
   let dependentDialects = ["arith::ArithDialect", "LLVM::LLVMDialect"];
 }

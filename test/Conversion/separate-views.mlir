@@ -1,0 +1,57 @@
+// RUN: devmem-opt %s --devmem-separate-views -o %t && FileCheck %s < %t
+// RUN: devmem-opt %t --devmem-separate-views | diff - %t
+
+// CHECK:      llvm.func internal @__devmem_view_base
+// CHECK-NEXT:   llvm.return %arg0
+
+// CHECK-LABEL: func @hidden(
+// CHECK-SAME:    %[[ARENA:.*]]: memref<?xi8>, %[[OFFSET:.*]]: index,
+// CHECK:         %[[DESCRIPTOR:.*]] = builtin.unrealized_conversion_cast %[[ARENA]]
+// CHECK:         %[[BASE:.*]] = llvm.extractvalue %[[DESCRIPTOR]][1]
+// CHECK:         %[[KEY:.*]] = arith.index_cast %[[OFFSET]]
+// CHECK:         %[[NEW:.*]] = llvm.call @__devmem_view_base(%[[BASE]], %[[KEY]])
+// CHECK:         %[[CHANGED:.*]] = llvm.insertvalue %[[NEW]], %[[DESCRIPTOR]][1]
+// CHECK:         %[[SOURCE:.*]] = builtin.unrealized_conversion_cast %[[CHANGED]]
+// CHECK:         memref.view %[[SOURCE]][%[[OFFSET]]][] {{.*}} to memref<65xf32>
+// CHECK-NEXT:    memref.view %[[ARENA]]{{.*}} to memref<8x8xf32>
+// CHECK:         llvm.call @__devmem_view_base
+// CHECK:         memref.view {{.*}} to memref<?xf32>
+func.func @hidden(%arena: memref<?xi8>, %offset: index, %n: index) {
+  %large = memref.view %arena[%offset][] : memref<?xi8> to memref<65xf32>
+  %small = memref.view %arena[%offset][] : memref<?xi8> to memref<8x8xf32>
+  %dynamic = memref.view %arena[%n][%n] : memref<?xi8> to memref<?xf32>
+  return
+}
+
+// CHECK-LABEL: func @left_alone(
+// CHECK-NOT:     llvm.
+// CHECK:         return
+func.func @left_alone(%host: memref<?xi8>, %other: memref<?xi8, 1>, %n: index, %device: i32) {
+  %only = memref.view %host[%n][%n] : memref<?xi8> to memref<?xf32>
+
+  %a = memref.view %other[%n][%n] : memref<?xi8, 1> to memref<?xf32, 1>
+  %b = memref.view %other[%n][%n] : memref<?xi8, 1> to memref<?xi32, 1>
+
+  %remote = devmem.alloc %device scope(device) : memref<4096xi8>
+  %c = memref.view %remote[%n][%n] : memref<4096xi8> to memref<?xf32>
+  %d = memref.view %remote[%n][%n] : memref<4096xi8> to memref<?xi32>
+
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)
+             threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    %e = memref.view %host[%n][%n] : memref<?xi8> to memref<?xf32>
+    %f = memref.view %host[%n][%n] : memref<?xi8> to memref<?xi32>
+    gpu.terminator
+  }
+  return
+}
+
+// CHECK-LABEL: module @nested
+// CHECK-NEXT:    llvm.func internal @__devmem_view_base
+// CHECK-COUNT-2: llvm.call @__devmem_view_base
+module @nested {
+  func.func @f(%arena: memref<?xi8>, %n: index) {
+    %a = memref.view %arena[%n][%n] : memref<?xi8> to memref<?xf32>
+    %b = memref.view %arena[%n][%n] : memref<?xi8> to memref<?xi32>
+    return
+  }
+}
