@@ -29,9 +29,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 
 constexpr StringLiteral kHelperName = "__devmem_view_base";
-/// LLVM unrolls the loops over so small a view, and then gains more from its
-/// exact offset: several times the speed on tiles of 2 x 2 to 8 x 8.
-constexpr int64_t kMaxUnrolledElements = 64;
 
 /// The helper takes a base and an offset, and returns the base. It is pure, so
 /// views at one offset stay one object, which an in-place loop needs.
@@ -65,8 +62,12 @@ static bool isInHostMemory(memref::ViewOp view) {
          !(alloc && alloc.getScope() == Scope::Device);
 }
 
-static bool isSmall(MemRefType type) {
-  return type.hasStaticShape() && getStaticScale(type, 1) <= kMaxUnrolledElements;
+/// LLVM unrolls the loops over a small tile instead, and that code is several
+/// times as fast if it sees the tile's offset.
+static bool isSmallTile(MemRefType type) {
+  constexpr int64_t kMaxElements = 256, kMaxRow = 32;
+  return type.hasStaticShape() && getStaticScale(type, 1) <= kMaxElements &&
+         (type.getRank() == 0 || type.getShape().back() <= kMaxRow);
 }
 
 static void hideBase(memref::ViewOp view, LLVM::LLVMFuncOp helper,
@@ -100,7 +101,7 @@ static void separateViews(ModuleOp module) {
   SmallVector<memref::ViewOp> chosen;
   for (ArrayRef<memref::ViewOp> views : llvm::make_second_range(viewsBySource))
     for (memref::ViewOp view : views)
-      if (views.size() > 1 && !isSmall(view.getType()))
+      if (views.size() > 1 && !isSmallTile(view.getType()))
         chosen.push_back(view);
   if (chosen.empty())
     return;

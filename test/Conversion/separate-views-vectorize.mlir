@@ -2,14 +2,13 @@
 
 // DEFINE: %{options} =
 // DEFINE: %{optimize} = devmem-run %s --pipeline-options=%{options} --emit=llvm \
-// DEFINE:   | mlir-translate --mlir-to-llvmir | %{cc} -O3 -xir - -S -emit-llvm -o -
+// DEFINE:   | mlir-translate --mlir-to-llvmir | clang -w -O3 -xir - -S -emit-llvm -o -
 // REDEFINE: %{options} = separate-views=true
 // RUN: %{optimize} | grep 'fdiv <[0-9]* x float>'
 // REDEFINE: %{options} = separate-views=false
 // RUN: %{optimize} | grep fdiv | not grep 'x float>'
 
 // RUN: devmem-run %s | grep -x 4
-// UNSUPPORTED: sanitized
 
 #each = affine_map<(i, j) -> (i, j)>
 #row = affine_map<(i, j) -> (i)>

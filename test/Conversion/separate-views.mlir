@@ -12,13 +12,18 @@
 // CHECK:         %[[NEW:.*]] = llvm.call @__devmem_view_base(%[[BASE]], %[[KEY]])
 // CHECK:         %[[CHANGED:.*]] = llvm.insertvalue %[[NEW]], %[[DESCRIPTOR]][1]
 // CHECK:         %[[SOURCE:.*]] = builtin.unrealized_conversion_cast %[[CHANGED]]
-// CHECK:         memref.view %[[SOURCE]][%[[OFFSET]]][] {{.*}} to memref<65xf32>
-// CHECK-NEXT:    memref.view %[[ARENA]]{{.*}} to memref<8x8xf32>
+// CHECK:         memref.view %[[SOURCE]][%[[OFFSET]]][] {{.*}} to memref<33xf32>
+// CHECK-NEXT:    memref.view %[[ARENA]]{{.*}} to memref<8x32xf32>
+// CHECK-NEXT:    memref.view %[[ARENA]]{{.*}} to memref<f32>
+// CHECK:         llvm.call @__devmem_view_base
+// CHECK:         memref.view {{.*}} to memref<9x32xf32>
 // CHECK:         llvm.call @__devmem_view_base
 // CHECK:         memref.view {{.*}} to memref<?xf32>
 func.func @hidden(%arena: memref<?xi8>, %offset: index, %n: index) {
-  %large = memref.view %arena[%offset][] : memref<?xi8> to memref<65xf32>
-  %small = memref.view %arena[%offset][] : memref<?xi8> to memref<8x8xf32>
+  %wide = memref.view %arena[%offset][] : memref<?xi8> to memref<33xf32>
+  %small = memref.view %arena[%offset][] : memref<?xi8> to memref<8x32xf32>
+  %scalar = memref.view %arena[%offset][] : memref<?xi8> to memref<f32>
+  %tall = memref.view %arena[%offset][] : memref<?xi8> to memref<9x32xf32>
   %dynamic = memref.view %arena[%n][%n] : memref<?xi8> to memref<?xf32>
   return
 }

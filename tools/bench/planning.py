@@ -56,6 +56,12 @@ class Tools:
         return result.stdout, [{name: int(value) for name, value in call} for call in fields]
 
 
+def find_tools(build: Path) -> Tools:
+    cache = (build / "CMakeCache.txt").read_text()
+    filecheck = Path(re.findall(r"DEVMEM_FILECHECK:FILEPATH=(.*)", cache)[0])
+    return Tools(build, filecheck.resolve().parent)
+
+
 def memory_rows(tools: Tools, model: str) -> Iterable[list[object]]:
     program = generate(model)
     merged = capture(tools.build / "bin/devmem-opt", "--cse", stdin=program).stdout
@@ -100,14 +106,14 @@ def make_argument(shape: list[int], rng: random.Random) -> "tuple[array[int], ar
 
 
 def load_forward(
-    tools: Tools, program: str, target: str, library: Path, arguments: "list[array[int]]"
+    tools: Tools, program: str, flags: list[str], library: Path, arguments: "list[array[int]]"
 ) -> Callable[[], None]:
     """Compiles the program with `clang -O3`, and gives a function that calls @forward."""
-    lowered = tools.run(program, f"--target={target}", "--emit=llvm").stdout
+    lowered = tools.run(program, *flags, "--emit=llvm").stdout
     code = capture(tools.llvm / "mlir-translate", "--mlir-to-llvmir", stdin=lowered).stdout
     runtime = tools.build.resolve() / "lib/libdevmem_runtime.so"
-    flags = ["-O3", "-march=native", "-w", "-shared", "-fPIC", "-o", str(library), str(runtime)]
-    capture(tools.llvm / "clang", *flags, f"-Wl,-rpath,{runtime.parent}", "-xir", "-", stdin=code)
+    build = ["-O3", "-march=native", "-w", "-shared", "-fPIC", "-o", str(library), str(runtime)]
+    capture(tools.llvm / "clang", *build, f"-Wl,-rpath,{runtime.parent}", "-xir", "-", stdin=code)
     function = ctypes.CDLL(str(library))["_mlir_ciface_forward"]
     free = ctypes.CDLL(None).free
     result = (ctypes.c_void_p * 16)()
@@ -118,6 +124,18 @@ def load_forward(
         free(ctypes.c_void_p(result[0]))
 
     return call
+
+
+def time_in_turns(calls: list[Callable[[], None]]) -> list[float]:
+    """Gives the least CPU seconds of each."""
+    best = [math.inf] * len(calls)
+    end = time.monotonic() + 2
+    while time.monotonic() < end:
+        for index, call in enumerate(calls):
+            start = time.thread_time()
+            call()
+            best[index] = min(best[index], time.thread_time() - start)
+    return best
 
 
 def run_time_row(tools: Tools, model: str, folder: Path) -> list[object]:
@@ -132,16 +150,10 @@ def run_time_row(tools: Tools, model: str, folder: Path) -> list[object]:
     ]
     descriptors = [descriptor for descriptor, _ in arguments]
     calls = [
-        load_forward(tools, program, target, folder / f"{model}-{target}.so", descriptors)
-        for target in ("stock", "openmp")
+        load_forward(tools, program, [f"--target={to}"], folder / f"{model}-{to}.so", descriptors)
+        for to in ("stock", "openmp")
     ]
-    best = [math.inf, math.inf]
-    end = time.monotonic() + 2
-    while time.monotonic() < end:
-        for index, call in enumerate(calls):
-            start = time.thread_time()
-            call()
-            best[index] = min(best[index], time.thread_time() - start)
+    best = time_in_turns(calls)
     return [f"`{model}`", *(f"{1e6 * t:,.1f}" for t in best), f"{best[1] / best[0]:.2f}"]
 
 
@@ -171,11 +183,9 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=reports, help="print one of the tables")
     args = parser.parse_args()
-    cache = (args.build / "CMakeCache.txt").read_text()
-    filecheck = Path(re.findall(r"DEVMEM_FILECHECK:FILEPATH=(.*)", cache)[0])
     for name, report in reports.items():
         if args.only in (None, name):
-            report(Tools(args.build, filecheck.resolve().parent))
+            report(find_tools(args.build))
 
 
 if __name__ == "__main__":
