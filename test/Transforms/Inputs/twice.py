@@ -10,6 +10,7 @@ from pathlib import Path
 
 STAGES = [
     ([], "--devmem-split-lifetimes"),
+    (["--devmem-import", "--devmem-plan"], "--devmem-separate-views"),
     ([], "--devmem-reorder"),
     ([], "--devmem-import"),
     (["--devmem-import"], "--devmem-plan"),
