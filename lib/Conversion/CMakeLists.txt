@@ -9,7 +9,6 @@ add_devmem_library(DevmemConversion
   Operands.cpp
   OpLowering.cpp
   RuntimePools.cpp
-  SeparateViews.cpp
   LINK_LIBS DevmemDialect)
 
 # Each helper file becomes a string literal for a source file to include.

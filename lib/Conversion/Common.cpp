@@ -7,7 +7,6 @@
 #include "Common.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -27,11 +26,6 @@ uint64_t mlir::devmem::getStaticScale(MemRefType type, uint64_t elementSize) {
     if (ShapedType::isStatic(extent))
       elementSize = llvm::SaturatingMultiply<uint64_t>(elementSize, extent);
   return elementSize;
-}
-
-bool mlir::devmem::isDeviceCode(Operation *op) {
-  return isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) ||
-         op->getName().getStringRef() == "omp.target";
 }
 
 LogicalResult mlir::devmem::checkLowerable(Operation *op) {

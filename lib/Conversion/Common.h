@@ -25,9 +25,6 @@ std::string getDetailSuffix(BoundOp op);
 /// Multiplies `elementSize` by the static dimensions, saturating at 2^64 - 1.
 uint64_t getStaticScale(MemRefType type, uint64_t elementSize);
 
-/// Whether the regions of `op` run on a device.
-bool isDeviceCode(Operation *op);
-
 /// Reports an error if no back end can lower this devmem op.
 LogicalResult checkLowerable(Operation *op);
 

@@ -9,6 +9,7 @@
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -22,7 +23,8 @@ constexpr StringLiteral kRuntimeHelpers =
 
 static Operation *findEnclosingDeviceCode(Operation *op) {
   while ((op = op->getParentOp()))
-    if (isDeviceCode(op))
+    if (isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) ||
+        op->getName().getStringRef() == "omp.target")
       break;
   return op;
 }

@@ -47,6 +47,7 @@ add_devmem_library(DevmemTransforms
   Sanitize/Quarantine.cpp
   Sanitize/Sanitize.cpp
   Sanitize/SanitizerCalls.cpp
+  SeparateViews.cpp
   SplitLifetimes.cpp
   Temporaries.cpp
   Utils.cpp

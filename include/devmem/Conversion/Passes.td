@@ -46,17 +46,4 @@ def ConvertDevmemToOpenMP : Pass<"convert-devmem-to-openmp", "ModuleOp"> {
   let dependentDialects = ["LLVM::LLVMDialect"];
 }
 
-def SeparateViewsPass : Pass<"devmem-separate-views", "ModuleOp"> {
-  let summary = "Let LLVM vectorize loops over views of one arena";
-  let description = [{
-    LLVM takes the views of an arena for one object, and then does not vectorize
-    a loop that broadcasts one into another. Where host code has several
-    `memref.view`s of one source, each gets its base pointer from a pure
-    function that LLVM cannot see into, so that LLVM compares their addresses at
-    run time. Tiles of up to 256 elements, in rows of up to 32, are faster as
-    they are. The output has LLVM dialect ops.
-  }];
-  let dependentDialects = ["arith::ArithDialect", "LLVM::LLVMDialect"];
-}
-
 #endif // DEVMEM_CONVERSION_PASSES_TD

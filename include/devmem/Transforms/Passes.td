@@ -239,4 +239,18 @@ def QuarantinePass : Pass<"devmem-quarantine", "ModuleOp"> {
   ];
 }
 
+def SeparateViewsPass : Pass<"devmem-separate-views", "ModuleOp"> {
+  let summary = "Lets LLVM vectorize loops over views of one arena";
+  let description = [{
+    LLVM takes the views of an arena for one object, and then does not vectorize
+    a loop that broadcasts one into another. Where host code has several
+    `memref.view`s of one source, each gets its base pointer from a pure
+    function that LLVM cannot see into, so that LLVM compares their addresses at
+    run time. Tiles of up to 256 elements, in rows of up to 32, are faster as
+    they are. The output has LLVM dialect ops, whose `index` is as wide as the
+    module's data layout says: by default, 64 bits.
+  }];
+  let dependentDialects = ["LLVM::LLVMDialect"];
+}
+
 #endif // DEVMEM_TRANSFORMS_PASSES_TD

@@ -5,6 +5,8 @@
 // DEFINE:   | mlir-translate --mlir-to-llvmir | clang -w -O3 -xir - -S -emit-llvm -o -
 // REDEFINE: %{options} = separate-views=true
 // RUN: %{optimize} | grep 'fdiv <[0-9]* x float>'
+// Link-time optimization simplifies the code once more before it vectorizes.
+// RUN: %{optimize} -flto=thin | opt -passes='thinlto<O3>' -S | grep 'fdiv <[0-9]* x float>'
 // REDEFINE: %{options} = separate-views=false
 // RUN: %{optimize} | grep fdiv | not grep 'x float>'
 
