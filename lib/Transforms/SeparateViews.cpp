@@ -73,7 +73,8 @@ static bool isSeparated(Value source) {
   if (!cast || cast.getNumOperands() != 1)
     return false;
   auto insert = cast.getOperand(0).getDefiningOp<LLVM::InsertValueOp>();
-  auto call = insert ? insert.getValue().getDefiningOp<LLVM::CallOp>() : nullptr;
+  auto call =
+      insert ? insert.getValue().getDefiningOp<LLVM::CallOp>() : nullptr;
   return call && call.getCallee() == kHelperName;
 }
 

@@ -44,7 +44,7 @@ func.func @forward(%x: !whole) -> !whole attributes {llvm.emit_c_interface} {
   }
   return %result : !whole
 }"""
-CONTENDERS = (["--target=stock"], [], ["--pipeline-options=separate-views=false"])
+CONTENDERS: list[list[str]] = [["--target=stock"], [], ["--pipeline-options=separate-views=false"]]
 
 
 def measure(tools: Tools, kernel: str, side: int, folder: Path) -> list[object]:
