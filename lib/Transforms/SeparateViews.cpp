@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 //
 // LLVM's vectorizer compares two objects' addresses at run time, but within one
-// object it wants a known distance, which a broadcast lacks. So
-// a view gets its base from a call that LLVM cannot see through. That only
-// hides a fact. `noalias` would state a false one, as views share bytes.
+// object it wants a known distance, which a broadcast lacks. So a view gets its
+// base from a call that LLVM cannot see through. That only hides a fact.
+// `noalias` would state a false one, as views share bytes.
 //
 //===----------------------------------------------------------------------===//
 

@@ -10,14 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+from planning import Tools, find_tools
+
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/flang"
 CONTENDERS = {"flang": [], "With devmem": ["--devmem-openmp-pipeline"]}
 
 
-def compile_program(build: Path, executable: Path, flags: list[str]) -> None:
-    cache = (build / "CMakeCache.txt").read_text()
-    filecheck = Path(re.findall(r"^DEVMEM_FILECHECK:\w+=(.*)", cache, re.M)[0])
-    folders = [str(build.resolve() / "bin"), str(filecheck.resolve().parent), os.environ["PATH"]]
+def compile_program(tools: Tools, executable: Path, flags: list[str]) -> None:
+    folders = [str(tools.build.resolve() / "bin"), str(tools.llvm), os.environ["PATH"]]
     result = subprocess.run(
         [EXAMPLE / "compile.sh", EXAMPLE / "reverse.f90", executable, *flags],
         env=os.environ | {"PATH": os.pathsep.join(folders)},
@@ -52,11 +52,12 @@ def main() -> None:
         "--case", nargs=2, type=int, action="append", metavar=("LENGTH", "STEPS"), dest="cases"
     )
     options = parser.parse_args()
+    tools = find_tools(options.build)
 
     print("| Elements | Steps | Compiler | Vendor calls | CPU seconds |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name, flags in CONTENDERS.items():
-            compile_program(options.build, Path(folder, name), flags)
+            compile_program(tools, Path(folder, name), flags)
         for length, steps in options.cases or [(1000, 10_000), (10_000_000, 10)]:
             outputs = set()
             for name in CONTENDERS:

@@ -58,7 +58,7 @@ class Tools:
 
 def find_tools(build: Path) -> Tools:
     cache = (build / "CMakeCache.txt").read_text()
-    filecheck = Path(re.findall(r"DEVMEM_FILECHECK:FILEPATH=(.*)", cache)[0])
+    filecheck = Path(re.findall(r"^DEVMEM_FILECHECK:\w+=(.*)", cache, re.M)[0])
     return Tools(build, filecheck.resolve().parent)
 
 
@@ -183,9 +183,10 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=reports, help="print one of the tables")
     args = parser.parse_args()
+    tools = find_tools(args.build)
     for name, report in reports.items():
         if args.only in (None, name):
-            report(find_tools(args.build))
+            report(tools)
 
 
 if __name__ == "__main__":
