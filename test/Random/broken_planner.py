@@ -2,8 +2,9 @@
 
 import re
 
-from differential import BATCH, run, run_oracle
-from generator import generate, make_module
+from differential import BATCH
+from generator import FEATURES, generate, make_module
+from running import run, run_oracle
 
 ALIGNMENT = 64
 
@@ -27,7 +28,8 @@ def halve_offsets(function):
 
 def main():
     # Without shifted views of its own, a program has no offsets but the planner's.
-    programs = [program for program in map(generate, range(BATCH)) if not program.shifts]
+    programs = [generate(seed, without=FEATURES) for seed in range(BATCH)]
+    programs = [program for program in programs if not program.shifts]
     expected = run_oracle(programs).splitlines()
     planned = run(
         ["devmem-opt", "--devmem-import", "--devmem-plan"], make_module(programs, "no-frees")

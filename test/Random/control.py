@@ -1,13 +1,13 @@
-"""Statements that branch, loop, call and run concurrently."""
+"""Statements that branch and loop."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import statements
 from handover import enter, leave, random_signature
-from scope import GLOBAL, OUTSIDE, Passing, Scope, Signature, spell, spell_arguments
+from scope import spell, spell_arguments
+from sizes import maybe_zero, random_extent, risky_size
 
 MAX_DEPTH = 3
-SCALARS = ["%salt", "%size", "%small", "%depth"]
 
 
 def join(*lists):
@@ -28,8 +28,10 @@ def body(s, least=1, most=3):
     resume = s.random.getrandbits(30)
     for number in range(s.random.randint(least, most)):
         s.reseed((*path, resume, number))
-        nests = s.depth < MAX_DEPTH and program.fuel > 0
-        weights = ALL_WEIGHTS if nests else statements.WEIGHTS
+        if program.fuel > 0 and not program.omitted:
+            program.fuelled.add(s.path)
+        nests = s.depth < MAX_DEPTH and s.path in program.fuelled
+        weights = program.nesting_weights if nests else program.weights
         program.fuel -= 1
         if s.path not in program.omitted:
             program.statements.append(s.path)
@@ -66,6 +68,63 @@ def start_block(s, label, signature, counter=None):
     return names
 
 
+# Guards.
+
+
+def guard(s):
+    """Maybe a size, which the caller keeps from being zero on one path."""
+    return maybe_zero(s) if s.wants("guards", 0.6) else None
+
+
+def condition(s, guarded):
+    return s.compare(s.random.choice(["ne", "sgt", "ugt"]), guarded, 0) if guarded else s.condition()
+
+
+def rely_on(s, guarded):
+    """From here on `guarded` is not zero."""
+    if not guarded:
+        return
+    s.positives = (*s.positives, guarded)
+    if s.chance(0.7):
+        create_with_extent(s, risky_size(s, guarded))
+
+
+def create_with_extent(s, extent):
+    extents = [extent, random_extent(s, s.chance(0.15))]
+    statements.create(s, extents=tuple(s.random.sample(extents, 2)))
+
+
+def stop(s):
+    """Ends the process if %alive is zero."""
+    if s.is_concurrent:
+        return
+    s.program.may_stop = True
+    kind = s.random.choice(["assert", "assert", "exit", "callee", "block"])
+    lives = condition(s, "%alive")
+    if kind == "assert":
+        s.emit(f'cf.assert {lives}, "guard {s.random.randrange(1000)}"')
+    elif kind == "callee":
+        s.emit(f"func.call @require({lives}) : (i1) -> ()")
+        # LLVM may schedule a division ahead of a call in its basic block.
+        return create_with_extent(s, risky_size(s, "%alive", may_divide=False))
+    elif kind == "block" and s.allows_blocks:
+        exit, rest = s.name("^b"), s.name("^b")
+        s.emit(f"cf.cond_br {lives}, {rest}, {exit}")
+        s.emit(f"{exit}:")
+        call_exit(s)
+        s.emit(s.random.choice(["llvm.unreachable", f"cf.br {rest}"]))
+        s.emit(f"{rest}:")
+    else:
+        s.emit(f"scf.if {lives} {{ }} else {{")
+        call_exit(s)
+        s.emit("}")
+    rely_on(s, "%alive")
+
+
+def call_exit(s):
+    s.emit(f"func.call @exit({s.value('func.call @status() : () -> i32')}) : (i32) -> ()")
+
+
 # Branches.
 
 
@@ -73,8 +132,9 @@ def branch(s):
     signature = random_signature(s, 0, 2)
     names, types = s.bind(signature), f"-> ({join(signature.types())})"
     kind = s.random.choice(["if", "if", "if", "switch", "once"])
+    guarded = guard(s) if kind == "if" else None
     if kind == "if":
-        heads = [f"{results(names)}scf.if {s.condition()} {types} {{", "} else {"]
+        heads = [f"{results(names)}scf.if {condition(s, guarded)} {types} {{", "} else {"]
     elif kind == "switch":
         types = f"-> {join(signature.types())}" if names else ""
         switch = f"{results(names)}scf.index_switch {s.unknown(3)} {types}"
@@ -86,9 +146,32 @@ def branch(s):
         s.emit(head)
         arm = s.nested()
         arm.allows_blocks = kind == "once" and not s.is_concurrent
+        rely_on(arm, guarded if head is heads[0] else None)
         borrowed |= finish(arm, signature, "scf.yield")
     s.emit("}")
     s.receive(signature, names, borrowed)
+
+
+def stack_scope(s):
+    """The descriptor of an unranked value would end with it, so its results have ranks."""
+    if s.is_concurrent:
+        return
+    signature = random_signature(s, 1, 2)
+    signature.slots = [(replace(t, is_unranked=False), passing) for t, passing in signature.slots]
+    names = s.bind(signature)
+    # Upstream cannot lower a loop inside it.
+    scope = "‹memref.alloca_scope¦scf.execute_region›"
+    s.emit(f"{results(names)}{scope} -> ({join(signature.types())}) {{")
+    borrowed = finish(s.nested(), signature, "‹memref.alloca_scope.return¦scf.yield›")
+    s.emit("}")
+    s.receive(signature, names, borrowed)
+
+
+def next_block(s):
+    if s.allows_blocks:
+        label = s.name("^b")
+        s.emit(f"cf.br {label}")
+        s.emit(f"{label}:")
 
 
 def branch_of_blocks(s):
@@ -96,11 +179,17 @@ def branch_of_blocks(s):
         return branch(s)
     signature = random_signature(s, 0, 2)
     *arms, end = (s.name("^b") for _ in range(4 if s.chance(0.2) else 3))
-    s.emit(f"cf.cond_br {s.condition()}, {arms[0]}, {arms[1]}")
+    guarded = guard(s)
+    if s.wants("blocks", 0.4):
+        flag = s.value(f"arith.index_cast {guarded or s.unknown(3)} : index to i32")
+        s.emit(f"cf.switch {flag} : i32, [default: {arms[0]}, 0: {arms[1]}, 2: {arms[-1]}]")
+    else:  # A third arm is unreachable.
+        s.emit(f"cf.cond_br {condition(s, guarded)}, {arms[0]}, {arms[1]}")
     borrowed = frozenset()
-    for label in arms:  # A third is unreachable.
+    for label in arms:
         s.emit(f"{label}:")
         arm = s.nested(is_region=False)
+        rely_on(arm, guarded if label == arms[0] else None)
         body(arm)
         names, roots = leave(arm, signature)
         borrowed |= roots
@@ -112,18 +201,23 @@ def return_early(s):
     if not s.allows_blocks or s.owned_outside is None:
         return
     exit, rest = s.name("^b"), s.name("^b")
-    s.emit(f"cf.cond_br {s.condition()}, {exit}, {rest}")
+    guarded = guard(s)
+    leaves = s.compare("eq", guarded, 0) if guarded else s.condition()
+    s.emit(f"cf.cond_br {leaves}, {exit}, {rest}")
     s.emit(f"{exit}:")
     last = s.nested(is_region=False)
     last.owned, last.owned_outside = last.owned_outside, []
     finish(last, s.function.results, "func.return")
     s.emit(f"{rest}:")
+    rely_on(s, guarded)
 
 
 # Loops.
 
 
-def trip_count(s):
+def trip_count(s, guarded=None):
+    if guarded:
+        return guarded if guarded == "%small" else s.arith("minui", guarded, 2)
     return s.index(s.random.choice([1, 2, 3, 5 - s.depth])) if s.chance(0.6) else s.unknown(5)
 
 
@@ -145,9 +239,21 @@ def for_loop(s):
     initial, lent = enter(s, signature)
     names, arguments, counter = s.bind(signature), s.bind(signature), s.name()
     carried = f"iter_args({join(initializers(arguments, initial))}) -> ({join(signature.types())})"
-    bounds = f"{s.index(0)} to {trip_count(s)} step {s.index(1)}"
-    s.emit(f"{results(names)}scf.for {counter} = {bounds} {carried if names else ''} {{")
-    borrowed = finish(iteration(s, signature, arguments, counter), signature, "scf.yield")
+    dialect = "affine" if s.wants("affine", 0.6) else "scf"
+    if dialect == "affine":
+        guarded, head = counter, f"{counter} = 1 to {s.random.choice([0, 1, 2, 3, 4])}"
+    else:
+        guarded = guard(s)
+        first = s.random.choice([1, 3]) if s.wants("sizes", 0.2) else 0
+        head = "unsigned " if s.wants("sizes", 0.3) else ""
+        head += f"{counter} = {s.index(first)} to {trip_count(s, guarded)} step {s.index(1)}"
+    s.emit(f"{results(names)}{dialect}.for {head} {carried if names else ''} {{")
+    inner = iteration(s, signature, arguments, counter)
+    if dialect == "affine":
+        inner.is_affine = True
+        inner.sizes += [counter] * 3
+    rely_on(inner, guarded)
+    borrowed = finish(inner, signature, f"{dialect}.yield")
     s.emit("}")
     s.receive(signature, names, lent | borrowed)
 
@@ -189,7 +295,8 @@ def loop_of_blocks(s):
         return for_loop(s)
     signature = random_signature(s, 0, 2)
     header, rest, end, counter = s.name("^b"), s.name("^b"), s.name("^b"), s.name()
-    initial, limit = enter(s, signature)[0], trip_count(s)
+    guarded = guard(s)
+    initial, limit = enter(s, signature)[0], trip_count(s, guarded)
     s.emit(f"cf.br {successor(header, signature, initial, s.index(0))}")
     test = iteration(s, signature, start_block(s, header, signature, counter), counter, False)
     body(test, 0, 2)
@@ -197,6 +304,7 @@ def loop_of_blocks(s):
     s.emit(f"cf.cond_br {goes_on}, {rest}, {end}")
     s.emit(f"{rest}:")
     s.buffers, s.sizes, s.owned = list(test.buffers), list(test.sizes), s.owned + test.owned
+    rely_on(test, guarded)
     body(test)
     s.emit(f"cf.br {successor(header, signature, leave(test, signature)[0], following)}")
     s.emit(f"{end}:")
@@ -222,147 +330,7 @@ def tangle_of_blocks(s):
     s.receive(signature, start_block(s, end, signature), s.all_roots())
 
 
-# Concurrency.
-
-
-def concurrent(s):
-    inner = s.nested()
-    inner.frozen, inner.is_concurrent = s.all_roots(), True
-    return inner
-
-
-def parallel(s):
-    if s.is_concurrent:
-        return
-    counter, count = s.name(), trip_count(s)
-    if s.chance(0.5):
-        s.emit(f"scf.forall ({counter}) in ({count}) {{")
-    else:
-        s.emit(f"scf.parallel ({counter}) = ({s.index(0)}) to ({count}) step ({s.index(1)}) {{")
-    inner = concurrent(s)
-    inner.salt = inner.value(f"arith.addi {s.salt}, {counter} : index")
-    body(inner, 1, 4)
-    inner.free_all()
-    s.emit("}")
-
-
-def asynchronous(s):
-    """A task reads one buffer and writes another, while its block goes on."""
-    if s.is_concurrent:
-        return
-    source = statements.some_buffer(s)
-    target = statements.allocate(s, source.type.element, source.extents)
-    token = s.value("async.execute {")
-    task = concurrent(s)
-    task.buffers = [source]
-    # Upstream lowers a task wrongly if it begins with a branch that has operands.
-    task.emit("func.call @record(%odd) : (i32) -> ()")
-    body(task, 0, 2)
-    statements.overwrite(task, target)
-    task.free_all()
-    task.emit("async.yield }")
-    saved = s.frozen, s.allows_blocks, s.is_concurrent, s.depth
-    s.frozen |= source.roots | target.roots | {OUTSIDE, GLOBAL}
-    s.allows_blocks, s.is_concurrent, s.depth = False, True, s.depth + 1
-    body(s)
-    s.frozen, s.allows_blocks, s.is_concurrent, s.depth = saved
-    s.emit(f"async.await {token} : !async.token")
-    s.add(target)
-
-
-# Calls.
-
-
-@dataclass
-class Function:
-    name: str
-    parameters: Signature
-    results: Signature
-    is_concurrent: bool
-    key: int = 0
-
-    def type(self):
-        inputs = join(["index"] * len(SCALARS), self.parameters.types())
-        return f"({inputs}) -> ({join(self.results.types())})"
-
-
-def define(program, path, function, visibility, least, most):
-    s = Scope(program, path)
-    s.function, s.sizes, s.is_concurrent = function, ["%size", "%small"], function.is_concurrent
-    if function.is_concurrent:
-        s.frozen = frozenset({GLOBAL})
-    names = s.bind(function.parameters)
-    s.receive(function.parameters, names, {OUTSIDE})
-    body(s, least, most)
-    returned, _ = leave(s, function.results)
-    s.emit(f"func.return {typed(spell(returned), function.results.types())}")
-    arguments = join([f"{n}: index" for n in SCALARS], spell_arguments(function.parameters, names))
-    program.text += [
-        f"func.func {visibility} {function.name}({arguments})"
-        f" -> ({join(function.results.types())}) {{",
-        "  «%true = arith.constant true»",
-        "  «%false = arith.constant false»",
-        "  %odd = arith.constant 40503 : i32",
-        *(f"  {name} = arith.constant {n} : index" for n, name in sorted(s.constants.items())),
-        *s.lines,
-        "}",
-    ]
-
-
-def new_function(s, like=None):
-    passings = (Passing.NEVER,) * 5 + (Passing.ALWAYS,)
-    function = Function(
-        s.name(f"@p{s.program.seed}_f"),
-        like.parameters if like else random_signature(s, 0, 2, passings),
-        like.results if like else random_signature(s, 0 if s.chance(0.3) else 1, 2),
-        like.is_concurrent if like else s.is_concurrent,
-        s.random.getrandbits(30),
-    )
-    visibility = "public" if s.chance(0.2) else "private"
-    define(s.program, (*s.path, function.key), function, visibility, 1, 4)
-    s.program.functions.append(function)
-    return function
-
-
-def emit_call(s, function, callee, depth):
-    operands, lent = enter(s, function.parameters, must_be_writable=True)
-    names = s.bind(function.results)
-    scalars = [s.salt, s.random.choice(s.sizes), "%small", depth]
-    s.emit(f"{results(names)}{callee}({join(scalars, spell(operands))}) : {function.type()}")
-    s.receive(function.results, names, lent | {OUTSIDE, GLOBAL})
-
-
-def call(s):
-    usable = [f for f in s.program.functions if f.is_concurrent or not s.is_concurrent]
-    function = (s.chance(0.5) and s.pick(usable)) or new_function(s)
-    callee = f"func.call {function.name}"
-    if s.chance(0.2):
-        targets = [function, new_function(s, like=function)]
-        a, b = (s.value(f"func.constant {f.name} : {f.type()}") for f in targets)
-        target = s.value(f"arith.select {s.condition()}, {a}, {b} : {function.type()}")
-        callee = f"func.call_indirect {target}"
-    emit_call(s, function, callee, "%depth")
-
-
-def recurse(s):
-    function = s.function
-    if s.is_concurrent != function.is_concurrent or not function.key:
-        return
-    goes_on = s.value(f"arith.cmpi ne, %depth, {s.index(0)} : index")
-    signature = function.results
-    names = s.bind(signature)
-    s.emit(f"{results(names)}scf.if {goes_on} -> ({join(signature.types())}) {{")
-    arm = s.nested()
-    depth = arm.value(f"arith.subi %depth, {s.index(1)} : index")
-    emit_call(arm, function, f"func.call {function.name}", depth)
-    borrowed = finish(arm, signature, "scf.yield")
-    s.emit("} else {")
-    borrowed |= finish(s.nested(), signature, "scf.yield")
-    s.emit("}")
-    s.receive(signature, names, borrowed)
-
-
-ALL_WEIGHTS = statements.WEIGHTS | {
+WEIGHTS = {
     branch: 7,
     branch_of_blocks: 3,
     return_early: 2,
@@ -370,8 +338,4 @@ ALL_WEIGHTS = statements.WEIGHTS | {
     while_loop: 2,
     loop_of_blocks: 3,
     tangle_of_blocks: 1,
-    parallel: 2,
-    asynchronous: 1,
-    call: 10,
-    recurse: 4,
 }

@@ -1,235 +1,260 @@
 """Compares random programs under devmem with the same programs under stock MLIR.
 
 In the oracle each allocation is a buffer of its own, and is never freed. Under devmem a program
-must compile without a warning, print the same and leak nothing, and a second run of the pipeline
-must change nothing. The tools are taken from PATH.
+must compile without a warning, print the same, end in the same way and leak nothing. Its peak must
+stay near that of the unplanned program, and a second run of the pipeline must change nothing. Only
+the mixed form, which lacks some of its frees, may leak and be warned of that.
 
 A long run can be stopped and taken up again: --log FILE notes each batch that ran clean, and
 batches that are noted there are skipped.
 """
 
 import argparse
-import hashlib
-import os
+import functools
+import multiprocessing
 import random
-import shutil
-import subprocess
+import re
+import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from generator import generate, make_module
+from externals import UNMARKED
+from generator import FEATURES, generate, make_module
+from pressure import RECURSION_DEPTH
+from running import Failure, execute, get_library, run_oracle
 
 BATCH = 50
-SWITCHES = (
-    "across-calls",
-    "across-iterations",
-    "copy-results",
-    "dynamic-shapes",
-    "elide-copies",
-    "in-place",
-    "reuse-results",
-    "separate-views",
-    "split-lifetimes",
-)
 # With the share of batches that get each.
+FORMS = {"no-frees": 0.55, "frees": 0.33, "mixed": 0.12}
+SWITCHES = dict.fromkeys(
+    (
+        "across-calls=false",
+        "across-iterations=false",
+        "copy-results=false",
+        "dynamic-shapes=false",
+        "elide-copies=false",
+        "in-place=false",
+        "reuse-results=false",
+        "separate-views=false",
+        "split-lifetimes=false",
+    ),
+    0.12,
+)
 OTHER_OPTIONS = {
-    "plan=false": 0.15,
+    "plan=false": 0.06,
     "alignment=8": 0.3,
     "ownership=infer": 0.15,
     "reorder=true": 0.3,
     "effort=0": 0.15,
-    "sanitize=true": 0.1,
+    "sanitize=true": 0.05,
 }
-# Running the pipeline twice more costs half as much as all the rest.
-SECOND_RUN_SHARE = 0.2
-STOCK_LOWERING = [
-    "--convert-linalg-to-loops",
-    "--scf-forall-to-for",
-    "--async-to-async-runtime",
-    "--async-runtime-ref-counting",
-    "--convert-async-to-llvm",
-    "--expand-strided-metadata",
-    "--lower-affine",
-    "--convert-scf-to-cf",
-    "--convert-vector-to-llvm",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
-    "--emit-bytecode",
-    "--verify-each=false",
-]
+# What costs more is done in every so many batches.
+OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD = 12, 10, 25
 # glibc overwrites what is freed, so that a use after a free changes the checksum.
 SCRIBBLING = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-THREADS = {"OMP_NUM_THREADS": "3", "KMP_BLOCKTIME": "0"}
 
 
-class Failure(Exception):
-    def __init__(self, kind, details=""):
-        super().__init__(f"{kind}\n{details}")
-        self.kind = kind
+def allowed_peak(unplanned):
+    """A static buffer of up to 1 MiB may be allocated where the program would have avoided it.
+
+    Of an arena that is held across a call, either half or 64 KiB may be dead.
+    """
+    return 2 * unplanned + (1 << 20) + RECURSION_DEPTH * (64 << 10)
 
 
-def execute(command, text, environment=None):
-    """Returns the status, the output and the errors of a tool that reads `text`."""
-    try:
-        done = subprocess.run(
-            [*command, "--mlir-disable-threading"] if command[0] != "mlir-runner" else command,
-            input=text.encode("latin-1"),
-            capture_output=True,
-            timeout=600,
-            env=os.environ | THREADS | (environment or {}),
-        )
-    except subprocess.TimeoutExpired:
-        raise Failure(f"{command[0]} does not end") from None
-    return done.returncode, done.stdout.decode("latin-1"), done.stderr.decode("latin-1")
-
-
-def run(command, text, environment=None):
-    status, output, errors = execute(command, text, environment)
-    if status or errors:
-        how = "crashes" if status < 0 else "leaks" if "leaked" in errors else "complains"
-        raise Failure(f"{command[0]} {how}", errors[:1500])
-    return output
-
-
-def run_oracle(programs, cache=None):
-    text = make_module(programs, "oracle")
-    saved = cache and cache / hashlib.sha256(text.encode()).hexdigest()
-    if saved and saved.exists():
-        return saved.read_text()
-    folder = Path(shutil.which("mlir-runner")).resolve().parent.parent / "lib"
-    libraries = [f"{folder}/libmlir_{name}.so" for name in ("c_runner_utils", "async_runtime")]
-    runner = ["mlir-runner", "-O0", "-entry-point-result=void"]
-    lowered = run(["mlir-opt", *STOCK_LOWERING], text)
-    output = run([*runner, f"-shared-libs={','.join(libraries)}"], lowered)
-    if len(output.splitlines()) != len(programs):
-        raise Failure("the oracle skips programs", output)
-    if saved:
-        saved.write_text(output)
-    return output
-
-
-@dataclass
+@dataclass(frozen=True)
 class Setting:
     form: str
     target: str
-    options: str
+    options: tuple
+    level: int = 0
     runs_twice: bool = False
+    unplanned_form: str | None = None  # What the peak is compared with, if at all.
 
     def __str__(self):
-        return f"form {self.form}, --devmem-{self.target}-pipeline='{self.options}'"
+        return f"form {self.form}: {shlex.join(self.runner())}"
 
     def runner(self):
-        return ["devmem-run", f"--target={self.target}", f"--pipeline-options={self.options}"]
+        options = f"--pipeline-options={' '.join(self.options)}"
+        command = ["devmem-run", f"--target={self.target}", f"-O{self.level}", options]
+        command += ["--stats-function=measured"] * bool(self.unplanned_form)
+        return command + ["--fail-on-leak"] * (self.form != "mixed")
 
 
-def choose_setting(batch, form, extra_options):
-    choices = random.Random(f"{batch} {form}")
+def choose_setting(batch, arguments):
+    choices = random.Random(f"setting {batch}")
+    form = choices.choices(list(FORMS), list(FORMS.values()))[0]
+    form = arguments.form or (list(FORMS)[batch] if batch < len(FORMS) else form)
     target = choices.choice(["memref", "openmp"])
-    options = [f"{switch}=false" for switch in SWITCHES if choices.random() < 0.15]
+    options = [name for name, share in (SWITCHES | OTHER_OPTIONS).items() if choices.random() < share]
     if target == "openmp":
         options.append(f"pool={choices.choice(['caching', 'naive', 'none'])}")
         # The memory of OpenMP's host-plugin devices is the host's, so the programs may touch it.
         if choices.random() < 0.2:
             options.append("memref-scope=managed")
-    options += [option for option, share in OTHER_OPTIONS.items() if choices.random() < share]
-    runs_twice = batch == 0 or choices.random() < SECOND_RUN_SHARE
-    return Setting(form, target, " ".join(options + extra_options), runs_twice)
+    unplanned_form = None
+    if form != "mixed" and (arguments.peaks or batch % PEAK_PERIOD == 0):
+        # Inference is also held to the program's own frees.
+        unplanned_form = choices.choice([form, "frees"])
+    if form == "mixed" or unplanned_form:
+        options = [option for option in options if option != "sanitize=true"]
+    level = 3 if arguments.optimize or batch % OPTIMIZED_PERIOD == 1 else 0
+    runs_twice = batch % SECOND_RUN_PERIOD == 3
+    return Setting(form, target, (*options, *arguments.option), level, runs_twice, unplanned_form)
+
+
+def run_devmem(command, text, form):
+    """Returns the output and the statistics."""
+    status, output, errors = execute(command, text, SCRIBBLING)
+    for diagnostic in re.split(r"(?m)^(?=.*(?:warning|error): )", errors):
+        head = re.search("(warning|error): (.*)", diagnostic)
+        is_leak = form == "mixed" and re.search("leak|never freed", diagnostic)
+        if head and (head[1] == "error" or not (is_leak or UNMARKED.search(diagnostic))):
+            kind = re.sub(r"0x\w+|\d+", "N", head[0])[:80]
+            raise Failure(kind, diagnostic[:1500])
+    if status:
+        raise Failure(f"{command[0]} {'crashes' if status < 0 else 'fails'}", errors[-1500:])
+    return output, errors
+
+
+def run_programs(programs, setting):
+    """Returns their output, and the peak of each if that is measured."""
+    command = [*setting.runner(), f"--shared-libs={get_library()}"]
+    output, errors = run_devmem(command, make_module(programs, setting.form), setting.form)
+    return output, [int(n) for n in re.findall(r"stats measured#.* peak-bytes=(\d+)", errors)]
+
+
+def check_output(programs, output, expected):
+    """`expected` may also have the lines of other programs."""
+    prefixes = tuple(f"{program.seed}," for program in programs)
+    expected = [line for line in expected.splitlines() if line.startswith(prefixes)]
+    if output.splitlines() != expected:
+        lines = set(output.splitlines())
+        wrong, missing = sorted(lines - set(expected)), sorted(set(expected) - lines)
+        what = "exit" if re.search("ends|stops", "".join(missing)) else "output"
+        seeds = [int(line.partition(",")[0]) for line in missing]
+        raise Failure(f"the {what} differs", f"got {wrong}, and not {missing}", seeds)
+
+
+def check_peaks(programs, setting, peaks):
+    options = (*(o for o in setting.options if not o.startswith("plan=")), "plan=false")
+    unplanned = replace(setting, form=setting.unplanned_form, options=options, level=0)
+    references = run_programs(programs, unplanned)[1]
+    excesses = {
+        program.seed: f"{peak} bytes, and unplanned in form {unplanned.form} {reference}"
+        for program, peak, reference in zip(programs, peaks, references, strict=True)
+        if peak > allowed_peak(reference)
+        and not program.has_large_threads
+        and not (program.passes_large_buffers and unplanned.form != setting.form)
+    }
+    if excesses:
+        raise Failure("the peak is too high", "\n".join(excesses.values()), list(excesses))
 
 
 def check(programs, setting, expected):
-    text = make_module(programs, setting.form)
     if setting.runs_twice:
-        pipeline = ["devmem-opt", f"--devmem-{setting.target}-pipeline={setting.options}"]
-        once = run(pipeline, text)
-        if run(pipeline, once) != once:
+        pipeline = ["devmem-opt", f"--devmem-{setting.target}-pipeline={' '.join(setting.options)}"]
+        once = run_devmem(pipeline, make_module(programs, setting.form), setting.form)[0]
+        if run_devmem(pipeline, once, setting.form)[0] != once:
             raise Failure("a second run of the pipeline changes the program")
-    if run([*setting.runner(), "--fail-on-leak"], text, SCRIBBLING) != expected:
-        raise Failure("the output differs")
+    output, peaks = run_programs(programs, setting)
+    if expected is not None:
+        check_output(programs, output, expected)
+    if setting.unplanned_form:
+        check_peaks(programs, setting, peaks)
 
 
-def find_failure(programs, setting, cache=None):
+def find_failure(programs, setting, expected):
     try:
-        check(programs, setting, run_oracle(programs, cache))
+        check(programs, setting, expected)
     except Failure as failure:
         return failure
     return None
 
 
-def isolate(programs, setting, failure):
-    """Halves a failing batch for as long as one half fails."""
+def isolate(programs, setting, expected, failure):
+    """Gives the smallest parts of a failing batch that fail, each with its failure."""
+    suspects = [[program] for program in programs if program.seed in failure.seeds]
     middle = len(programs) // 2
-    for half in (programs[:middle], programs[middle:]) if middle else ():
-        if found := find_failure(half, setting):
-            return isolate(half, setting, found)
-    return programs, failure
+    found = []
+    for part in (suspects or [programs[:middle], programs[middle:]]) if middle else ():
+        if part_failure := find_failure(part, setting, expected):
+            found += isolate(part, setting, expected, part_failure)
+    return found or [(programs, failure)]
 
 
-def reduce(program, setting, failure):
+def reduce(program, setting, failure, without):
     """Leaves out statements for as long as the program fails in the same way."""
     tried = set()
     while untried := [path for path in program.statements if path not in tried]:
         path = min(untried, key=len)
         tried.add(path)
-        smaller = generate(program.seed, program.omitted | {path})
-        found = find_failure([smaller], setting)
+        smaller = generate(program.seed, program.omitted | {path}, without)
+        expected = run_oracle([smaller]) if failure.kind.endswith("differs") else None
+        found = find_failure([smaller], setting, expected)
         if found and found.kind == failure.kind:
             program, failure = smaller, found
     return program, failure
 
 
-def report(programs, setting, failure, folder):
-    programs, failure = isolate(programs, setting, failure)
-    if folder and len(programs) == 1:
-        program, failure = reduce(programs[0], setting, failure)
-        path = folder / f"{program.seed}-{setting.form}.mlir"
-        path.write_text(f"// {setting}\n" + make_module([program], setting.form))
+def report(programs, setting, failure, arguments):
+    if arguments.reduce and len(programs) == 1:
+        program, failure = reduce(programs[0], setting, failure, arguments.without)
+        comment = re.sub("(?m)^", "// ", f"{setting}\n{failure}")
+        path = arguments.reduce / f"{program.seed}-{setting.form}.mlir"
+        path.write_text(f"{comment}\n{make_module([program], setting.form)}")
     print(f"seeds {[program.seed for program in programs]}, {setting}: {failure}", flush=True)
 
 
-def run_batch(batch, seeds, arguments):
-    """Returns whether both forms of the programs ran clean."""
-    programs = [generate(seed) for seed in seeds]
+def run_batch(arguments, seeds):
+    """Returns the seeds, and whether they ran clean."""
+    programs = [generate(seed, without=arguments.without) for seed in seeds]
     try:
         expected = run_oracle(programs, arguments.cache)
     except Failure as failure:
         print(f"seeds {seeds[0]} to {seeds[-1]}, in the oracle: {failure}", flush=True)
-        return False
-    is_clean = True
-    for form in ("no-frees", "frees"):
-        setting = choose_setting(batch, form, arguments.option)
-        try:
-            check(programs, setting, expected)
-        except Failure as failure:
-            is_clean = False
-            report(programs, setting, failure, arguments.reduce)
-    return is_clean
+        return seeds, False
+    setting = choose_setting(seeds[0] // BATCH, arguments)
+    failure = find_failure(programs, setting, expected)
+    for part, part_failure in isolate(programs, setting, expected, failure) if failure else ():
+        report(part, setting, part_failure, arguments)
+    return seeds, not failure
 
 
-def main():
+def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=BATCH)
+    parser.add_argument("--jobs", type=int, default=1, help="how many batches run at once")
     parser.add_argument("--option", action="append", default=[], help="for every pipeline")
+    parser.add_argument("--form", choices=FORMS, help="for every batch")
+    parser.add_argument("--optimize", action="store_true", help="run every batch at -O3")
+    parser.add_argument("--peaks", action="store_true", help="compare peaks in every batch")
+    parser.add_argument("--without", action="append", default=[], choices=FEATURES)
     parser.add_argument("--reduce", type=Path, help="a folder for small forms of what fails")
     parser.add_argument("--cache", type=Path, help="a folder for the oracle's output")
     parser.add_argument("--log", type=Path, help="a file of the seeds that have run clean")
-    arguments = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    arguments = parse_arguments()
     for folder in filter(None, (arguments.reduce, arguments.cache)):
         folder.mkdir(parents=True, exist_ok=True)
     done = arguments.log.read_text().split() if arguments.log and arguments.log.exists() else []
     first, end, failures = arguments.first, arguments.first + arguments.count, 0
     # A seed keeps its options, however the seeds are divided among runs.
-    for batch in range(first // BATCH, (end - 1) // BATCH + 1):
-        seeds = range(max(first, batch * BATCH), min(end, (batch + 1) * BATCH))
-        name = f"{seeds[0]}-{seeds[-1]}"
-        if name in done:
-            continue
-        if not run_batch(batch, seeds, arguments):
-            failures += 1
-        elif arguments.log:
-            with arguments.log.open("a") as log:
-                print(name, file=log)
+    starts = range(first - first % BATCH, end, BATCH)
+    batches = [range(max(first, start), min(end, start + BATCH)) for start in starts]
+    batches = [seeds for seeds in batches if seeds and f"{seeds[0]}-{seeds[-1]}" not in done]
+    get_library()
+    with multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
+        for seeds, is_clean in pool.imap_unordered(functools.partial(run_batch, arguments), batches):
+            failures += not is_clean
+            if is_clean and arguments.log:
+                with arguments.log.open("a") as log:
+                    print(f"{seeds[0]}-{seeds[-1]}", file=log)
     print(f"{arguments.count} programs, {failures} failing batches")
     return bool(failures)
 

@@ -1,15 +1,19 @@
 """Passes buffers out of a block or into a loop or call, with the duty to free them."""
 
 from dataclasses import replace
+from itertools import pairwise
 
+from carving import carve_as, view_as
 from scope import Passing, Signature, Type
 from statements import address_of, create_as, get_global
 
+PASSINGS = (Passing.NEVER, Passing.ALWAYS, Passing.FLAGGED, Passing.FLAGGED, Passing.ALWAYS)
 
-def random_signature(s, least, most, passings=(*Passing, Passing.FLAGGED, Passing.ALWAYS)):
+
+def random_signature(s, least, most, passings=PASSINGS):
     slots = []
     for _ in range(s.random.randint(least, most)):
-        if slots and s.chance(0.6):
+        if slots and s.chance(0.6) and slots[-1][1] is not Passing.SIBLING:
             slots.append(slots[-1])
             continue
         like = s.pick(s.visible())
@@ -17,7 +21,14 @@ def random_signature(s, least, most, passings=(*Passing, Passing.FLAGGED, Passin
         type = like.type if like else Type(s.random.choice(s.program.elements), shape)
         if type.layout or s.chance(0.15):
             type = type.erased()
+        if (type.span or type.alignment > 1) and s.chance(0.3):
+            type = replace(type, span=0, alignment=1)
+        # The descriptor of an unranked value is on the stack, which a coroutine does not keep.
+        if not s.is_concurrent and s.wants("unranked", 0.4):
+            type = replace(type, is_unranked=True)
         slots.append((type, s.random.choice(passings)))
+        if slots[-1][1] is Passing.ALWAYS and s.wants("bytes", 0.6):
+            slots.append((Type(s.random.choice(s.program.elements), shape), Passing.SIBLING))
     return Signature(slots, may_repeat=not s.program.shifts and s.chance(0.5))
 
 
@@ -40,9 +51,31 @@ def _can_leave(s, buffer, passing, signature, taken):
     return all(root.handle for root in local)
 
 
+def _with_siblings(signature):
+    """The slots that are no siblings, each with the type of its sibling if it has one."""
+    pairs = pairwise([*signature.slots, (None, None)])
+    return [
+        (type, passing, sibling if next_passing is Passing.SIBLING else None)
+        for (type, passing), (sibling, next_passing) in pairs
+        if passing is not Passing.SIBLING
+    ]
+
+
+def _pick_pair(s, candidates, type, sibling):
+    """One of `candidates` and another view of its allocation, or else two new ones."""
+    first = s.pick(candidates)
+    second = first and s.pick(
+        s.visible(lambda b: b != first and b.roots == first.roots and b.type.casts_to(sibling))
+    )
+    first, second = (first, second) if second else carve_as(s, [type, sibling])
+    return [s.cast(first, type), s.cast(second, sibling)]
+
+
 def _choose(s, signature):
     chosen, taken = [], set()
-    for type, passing in signature.slots:
+    for type, passing, sibling in _with_siblings(signature):
+        if s.wants("bytes", 0.5):
+            view_as(s, type)
         candidates = [
             buffer
             for buffer in s.visible()
@@ -50,6 +83,10 @@ def _choose(s, signature):
             and _can_leave(s, buffer, passing, signature, taken)
             and (passing is not Passing.ALWAYS or s.is_writable(buffer))
         ]
+        if sibling:
+            chosen += _pick_pair(s, candidates, type, sibling)
+            taken |= chosen[-1].roots
+            continue
         buffer = s.pick(candidates)
         if passing is Passing.NEVER:
             buffer = buffer or get_global(s, type)
@@ -101,7 +138,7 @@ def leave(s, signature):
 def enter(s, signature, must_be_writable=False):
     """Like `leave`, for the operands of a loop or call. The block goes on."""
     names, lent = [], frozenset()
-    for type, passing in signature.slots:
+    for type, passing, sibling in _with_siblings(signature):
         gives = passing is Passing.ALWAYS or (passing is Passing.FLAGGED and s.chance(0.4))
         candidates = [
             b
@@ -110,6 +147,11 @@ def enter(s, signature, must_be_writable=False):
             and (s.is_writable(b) or not must_be_writable)
             and (not gives or (s.can_give(b.owner) and b.roots == {b.owner} and not b.roots & lent))
         ]
+        if sibling:
+            pair = _pick_pair(s, candidates, type, sibling)
+            s.disown(pair[0].owner)
+            names += [(buffer.name, None) for buffer in pair]
+            continue
         buffer = s.cast(s.pick(candidates) or create_as(s, type), type)
         if gives:
             s.disown(buffer.owner)

@@ -1,6 +1,7 @@
 """The state of a random program while it is written: what is in scope, and who owns it.
 
-Text between « and » exists only in the form of the program that has explicit frees.
+Text between « and » exists only in the form of the program that has explicit frees. Of
+‹this¦that›, devmem gets this, and the oracle gets that.
 """
 
 import copy
@@ -10,6 +11,8 @@ from enum import Enum
 
 ELEMENT_BYTES = {"i8": 1, "i16": 2, "i32": 4, "f32": 4, "i64": 8}
 ANY_LAYOUT = (None, None, None)
+MAX_EXTENT = 24
+OPTIONAL = " // Optional."  # Marks the frees that the mixed form leaves out.
 
 
 def _text(number):
@@ -23,29 +26,36 @@ def known(extent):
 
 @dataclass(frozen=True)
 class Type:
-    """A memref of rank 2. None stands for `?`."""
+    """A memref of rank 2, and what the program knows beyond its type. None stands for `?`."""
 
     element: str
     shape: tuple
     layout: tuple | None = None  # Two strides and an offset.
+    span: int = 0  # So many elements from the aligned pointer on exist, and have been written.
+    alignment: int = 1  # Of the aligned pointer.
+    is_unranked: bool = False  # Only on its way between blocks or functions.
 
     def __str__(self):
+        if self.is_unranked:
+            return f"memref<*x{self.element}>"
         layout = ""
         if self.layout:
             layout = ", strided<[{}, {}], offset: {}>".format(*map(_text, self.layout))
         return f"memref<{_text(self.shape[0])}x{_text(self.shape[1])}x{self.element}{layout}>"
 
     def strides(self):
-        return self.layout or (self.shape[1], 1, 0)
+        return self.layout or (self.shape[1] or None, 1, 0)
 
     def erased(self):
-        return Type(self.element, (None, None), ANY_LAYOUT)
+        return Type(self.element, (None, None), ANY_LAYOUT, self.span, self.alignment)
 
     def casts_to(self, other):
         return (
             self.element == other.element
             and all(b in (None, a) for a, b in zip(self.shape, other.shape, strict=True))
             and other.layout in (self.layout, ANY_LAYOUT)
+            and other.span <= self.span
+            and other.alignment <= self.alignment
         )
 
 
@@ -88,6 +98,7 @@ class Passing(Enum):
     NEVER = 0
     ALWAYS = 1
     FLAGGED = 2
+    SIBLING = 3  # It lies in the allocation that the slot before it always passes.
 
 
 @dataclass
@@ -111,6 +122,13 @@ class Program:
     # such views or compares addresses.
     shifts: bool
     fuel: int
+    features: frozenset
+    weights: dict  # Of each kind of statement that has no others inside it,
+    nesting_weights: dict  # and of all kinds.
+    fuelled: set  # The statements that may nest. Leaving out others must not change them.
+    may_stop: bool = False
+    has_large_threads: bool = False  # If so, its peak depends on how the threads take turns.
+    passes_large_buffers: bool = False  # If so, inference may hold them longer than its frees do.
     statements: list = field(default_factory=list)
     functions: list = field(default_factory=list)
     globals: list = field(default_factory=list)
@@ -125,12 +143,14 @@ class Scope:
         self.program = program
         self.lines, self.constants = [], {}
         self.buffers, self.sizes, self.owned = [], [], []
+        self.positives = ()  # Sizes that a guard keeps from being zero here.
         self.frozen = frozenset()  # Roots that another thread may be reading.
         self.salt = "%salt"  # An index that differs between iterations and calls.
         self.depth = 0
         self.function = None
         self.allows_blocks = True
         self.is_concurrent = False
+        self.is_affine = False  # Whether some sizes may be affine dimensions, and so no symbols.
         self.owned_outside = []  # What a return must also settle; None where there can be none.
         self.reseed(path)
 
@@ -152,6 +172,9 @@ class Scope:
 
     def chance(self, probability):
         return self.random.random() < probability
+
+    def wants(self, feature, probability):
+        return feature in self.program.features and self.chance(probability)
 
     def pick(self, candidates):
         """Mostly picks the same one if others are left out, which helps the reducer."""
@@ -191,6 +214,12 @@ class Scope:
             return extent
         return self.constants.setdefault(extent, f"%c{extent}")
 
+    def compare(self, predicate, a, b):
+        return self.value(f"arith.cmpi {predicate}, {self.index(a)}, {self.index(b)} : index")
+
+    def arith(self, operation, a, b):
+        return self.value(f"arith.{operation} {self.index(a)}, {self.index(b)} : index")
+
     def unknown(self, limit):
         """An index below `limit` that no analysis can know."""
         site = self.index(self.random.randrange(100))
@@ -200,7 +229,7 @@ class Scope:
         )
 
     def condition(self):
-        return self.value(f"arith.cmpi eq, {self.unknown(2)}, {self.index(0)} : index")
+        return self.compare("eq", self.unknown(2), 0)
 
     # Buffers.
 
@@ -215,8 +244,8 @@ class Scope:
         return self.describe(self.value(operation), type, source.roots, source.owner, extents)
 
     def cast(self, buffer, type):
-        if buffer.type == type:
-            return buffer
+        if str(buffer.type) == str(type):
+            return replace(buffer, type=type)
         return replace(buffer, name=self.value(f"memref.cast {buffer} to {type}"), type=type)
 
     def add(self, buffer):
@@ -249,7 +278,8 @@ class Scope:
             )
             handle, type = f"{name}#0", base
         free = f"memref.dealloc {handle} : {type}"
-        self.emit(f"«scf.if {root.flag} {{ {free} }}»" if root.flag else f"«{free}»")
+        mark = OPTIONAL if hash((self.path, len(self.owned))) % 3 == 0 else ""
+        self.emit(f"«scf.if {root.flag} {{ {free} }}{mark}»" if root.flag else f"«{free}{mark}»")
 
     def free_all(self):
         for root in self.random.sample(self.owned, len(self.owned)):
@@ -264,15 +294,21 @@ class Scope:
 
     def receive(self, signature, names, borrowed):
         """`borrowed` has the roots that a buffer may point into if it is not owned."""
-        slots = list(zip(signature.slots, names, strict=True))
-        owners = [
-            None
-            if passing is Passing.NEVER
-            else self.own(name, type, flag, not (type.layout or self.program.shifts))
-            for (type, passing), (name, flag) in slots
-        ]
-        for ((type, passing), (name, _)), owner in zip(slots, owners, strict=True):
-            roots = {owner} if passing is Passing.ALWAYS else {owner, *borrowed}
+        slots, owners = [], []
+        for (type, passing), (name, flag) in zip(signature.slots, names, strict=True):
+            if type.is_unranked:
+                unranked, type = type, replace(type, is_unranked=False)
+                name = self.value(f"memref.cast {name} : {unranked} to {type}")
+            slots.append((name, type, passing))
+            if passing is Passing.NEVER:
+                owners.append(None)
+            elif passing is Passing.SIBLING:
+                owners.append(owners[-1])
+            else:
+                owners.append(self.own(name, type, flag, not (type.layout or self.program.shifts)))
+        for (name, type, passing), owner in zip(slots, owners, strict=True):
+            is_owned = passing in (Passing.ALWAYS, Passing.SIBLING)
+            roots = {owner} if is_owned else {owner, *borrowed}
             if signature.may_repeat and passing is Passing.FLAGGED:
                 roots, owner = roots | set(owners), None
             self.add(self.describe(name, type, roots - {None}, owner))

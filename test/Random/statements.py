@@ -1,8 +1,11 @@
-"""Statements that allocate, view, write and read buffers."""
+"""Statements that create, view, write and read buffers."""
 
 from dataclasses import replace
 
-from scope import ELEMENT_BYTES, GLOBAL, OUTSIDE, Type, known
+from allocation import allocate, allocate_with_gaps
+from scope import GLOBAL, MAX_EXTENT, OUTSIDE, Type, known
+from sizes import random_extent, random_extents
+from views import halves, recast, reinterpret, reshape, shape_of, subview, transpose, widen
 
 IDENTITY = "affine_map<(i, j) -> (i, j)>"
 TRANSPOSED = "affine_map<(i, j) -> (j, i)>"
@@ -37,77 +40,51 @@ def call_helper(s, name, buffer):
     )
 
 
-# Sizes and allocations.
+# Creation.
 
 
-def size(s):
-    """A new dynamic extent, from 0 to 24."""
-    kind = s.random.choice(["late", "early", "product", "remainder", "minimum", "bound", "zero"])
-    base = s.random.choice(s.sizes)
-    operation = {
-        "early": f"arith.divui {base}, {s.index(2)} : index",
-        "product": f"arith.muli %small, {s.random.choice(['%small', s.index(4)])} : index",
-        "remainder": f"arith.remui {s.salt}, {s.index(9)} : index",
-        "minimum": f"affine.min affine_map<()[n] -> (n, 12)>()[{base}]",
-        "bound": f"devmem.bound {base} max 24",
-        "zero": f"arith.divui {base}, {s.index(32)} : index",
-    }.get(kind)
-    s.sizes.append(s.value(operation) if operation else s.unknown(25))
-    return s.sizes[-1]
-
-
-def random_extent(s, is_dynamic):
-    if not is_dynamic:
-        return s.random.choice(s.program.extents)
-    return size(s) if s.chance(0.25) else s.random.choice(s.sizes)
-
-
-def random_extents(s):
-    return tuple(random_extent(s, s.chance(0.15)) for _ in range(2))
-
-
-def allocate_raw(s, type, sizes):
-    alignment = s.random.choice([None, None, 16, 64, 64, 128, 4096 if s.chance(0.3) else 32])
-    attribute = f" {{alignment = {alignment}}}" if alignment else ""
-    name = s.value(f"memref.alloc({', '.join(sizes)}){attribute} : {type}")
-    if alignment and s.chance(0.05):
-        address = s.value(f"memref.extract_aligned_pointer_as_index {name} : {type} -> index")
-        low = s.value(f"arith.remui {address}, {s.index(alignment)} : index")
-        record(s, s.value(f"arith.index_cast {low} : index to i32"), "i32")
-    return name, s.own(name, type)
-
-
-def allocate(s, element, extents):
-    """A buffer that its caller must write."""
-    type = Type(element, tuple(map(known, extents)))
-    sizes = [extent for extent in extents if known(extent) is None]
-    if s.chance(0.12):
-        return allocate_as_bytes(s, type, extents, sizes)
-    name, root = allocate_raw(s, type, sizes)
-    return s.describe(name, type, {root}, root, extents)
-
-
-def allocate_as_bytes(s, type, extents, sizes):
-    shift = s.random.choice([0, 8, 64, 200]) if s.program.shifts else 0
-    rows, columns = (known(extent) or 24 for extent in extents)
-    count = shift + rows * columns * ELEMENT_BYTES[type.element]
-    # Large buffers are planned by rules of their own.
-    bytes_type = f"memref<{count + (3 << 19 if s.chance(0.15) else 0)}xi8>"
-    name, root = allocate_raw(s, bytes_type, [])
-    view = f"memref.view {name}[{s.index(shift)}][{', '.join(sizes)}] : {bytes_type} to {type}"
-    return s.describe(s.value(view), type, {root}, root, extents)
-
-
-def create(s, element=None, extents=None):
+def create(s, element=None, extents=None, alignment=1):
     element = element or s.random.choice(s.program.elements)
-    buffer = allocate(s, element, extents or random_extents(s))
+    buffer = allocate(s, element, extents or random_extents(s), alignment)
     overwrite(s, buffer)
     return s.add(buffer)
 
 
+def extents_for(s, type):
+    return tuple(random_extent(s, s.chance(0.6)) if n is None else n for n in type.shape)
+
+
 def create_as(s, type):
-    extents = (random_extent(s, s.chance(0.6)) if n is None else n for n in type.shape)
-    return create(s, type.element, tuple(extents))
+    extents = extents_for(s, type)
+    if type.span:
+        return create_inside(s, type.element, extents, type.span, type.alignment)
+    return create(s, type.element, extents, type.alignment)
+
+
+def shape_around(extents, span):
+    rows, columns = (MAX_EXTENT if known(extent) is None else extent for extent in extents)
+    count = max(span, rows * columns)
+    return shape_of(count if count <= MAX_EXTENT else count + MAX_EXTENT - 1)
+
+
+def create_inside(s, element, extents, span, alignment=1):
+    """The start of a buffer of at least `span` elements."""
+    whole = allocate(s, element, shape_around(extents, span), alignment)
+    overwrite(s, whole)
+    return s.add(reinterpret(s, whole, extents, span=whole.extents[0] * whole.extents[1]))
+
+
+def create_with_surroundings(s):
+    element = s.random.choice(s.program.elements)
+    if s.chance(0.5):
+        return create_inside(s, element, random_extents(s), s.random.choice([6, 24, 48]))
+    buffer = allocate_with_gaps(s, element)
+    if buffer.type.span:
+        overwrite(s, widen(s, buffer))
+        if s.chance(0.5):
+            elementwise(s)
+    overwrite(s, buffer)
+    s.add(buffer)
 
 
 def create_partly(s):
@@ -134,14 +111,16 @@ def create_on_stack(s):
         s.add(buffer)
 
 
-def get_global(s, type=None):
-    element = type.element if type else s.random.choice(s.program.elements)
-    shape = type.shape if type else (None, None)
-    type = Type(element, tuple(n or s.random.choice(s.program.extents) for n in shape))
+def get_global(s, like=None):
+    like = like or Type(s.random.choice(s.program.elements), (None, None))
+    extents = tuple(s.random.choice(s.program.extents) if n is None else n for n in like.shape)
+    shape = shape_around(extents, like.span) if like.span else extents
+    type = Type(like.element, shape, alignment=like.alignment)
     if type not in s.program.globals:
         s.program.globals.append(type)
     name = f"@p{s.program.seed}_global{s.program.globals.index(type)}"
-    return s.add(s.describe(s.value(f"memref.get_global {name} : {type}"), type, {OUTSIDE, GLOBAL}))
+    buffer = s.describe(s.value(f"memref.get_global {name} : {type}"), type, {OUTSIDE, GLOBAL})
+    return s.add(reinterpret(s, buffer, extents, span=like.span) if like.span else buffer)
 
 
 def some_buffer(s, wanted=lambda buffer: True):
@@ -160,98 +139,13 @@ def free(s):
 # Views.
 
 
-def slice_of(s, buffer, offsets, extents, steps):
-    def times(a, b):
-        return 0 if a == 0 else None if None in (a, b) else a * b
-
-    *strides, offset = buffer.type.strides()
-    for start, stride in zip(offsets, strides, strict=True):
-        # Upstream takes 0 times an unknown stride to be 0.
-        skipped = times(known(start), stride)
-        offset = None if None in (offset, skipped) else offset + skipped
-    layout = (*map(times, steps, strides), offset)
-    type = Type(buffer.type.element, tuple(map(known, extents)), layout)
-    ranges = " ".join(f"[{a}, {b}]" for a, b in (offsets, extents, steps))
-    operation = f"memref.subview {buffer.name}{ranges} : {buffer.type} to {type}"
-    return s.view(buffer, operation, type, tuple(extents))
-
-
-def halves(s, buffer):
-    rows, columns = buffer.extents
-    if known(rows):
-        top, bottom = rows // 2, rows - rows // 2
-    else:
-        top = s.value(f"arith.divui {rows}, {s.index(2)} : index")
-        bottom = s.value(f"arith.subi {rows}, {top} : index")
-    return [
-        slice_of(s, buffer, (start, 0), (count, columns), (1, 1))
-        for start, count in ((0, top), (top, bottom))
-        if count
-    ]
-
-
-def subview(s, buffer):
-    if not buffer.is_nonempty():
-        return s.random.choice(halves(s, buffer))
-    ranges = []
-    for extent in buffer.extents:
-        count = s.random.choice([n for n in (1, extent, *s.program.extents) if n <= extent])
-        step = 2 if 2 * count <= extent and s.chance(0.3) else 1
-        ranges.append((s.random.randint(0, extent - count * step), count, step))
-    return slice_of(s, buffer, *zip(*ranges, strict=True))
-
-
-def transpose(s, buffer):
-    rows, columns, offset = buffer.type.strides()
-    type = Type(buffer.type.element, buffer.type.shape[::-1], (columns, rows, offset))
-    operation = f"memref.transpose {buffer.name} (i, j) -> (j, i) : {buffer.type} to {type}"
-    return s.view(buffer, operation, type, buffer.extents[::-1])
-
-
-def reshape(s, buffer):
-    """The same elements in the same order, with the extents swapped."""
-    old, extents = buffer.type, buffer.extents[::-1]
-    if old.layout:
-        return transpose(s, buffer)
-    type = Type(old.element, old.shape[::-1])
-    rows, columns = (n or s.index(e) for n, e in zip(type.shape, extents, strict=True))
-    kind = s.random.choice(["expand", "expand", "reinterpret", "reshape"])
-    # Upstream crashes on an expansion into two dynamic extents, and fails to lower some
-    # `memref.reshape` ops that have any.
-    if old.shape.count(None) > {"expand": 1, "reshape": 0}.get(kind, 2):
-        kind = "reinterpret"
-    if kind == "expand":
-        flat = f"memref<{'?' if None in old.shape else rows * columns}x{old.element}>"
-        line = s.value(f"memref.collapse_shape {buffer.name} [[0, 1]] : {old} into {flat}")
-        operation = (
-            f"memref.expand_shape {line} [[0, 1]] output_shape [{rows}, {columns}]"
-            f" : {flat} into {type}"
-        )
-    elif kind == "reinterpret":
-        operation = (
-            f"memref.reinterpret_cast {buffer.name} to offset: [0], sizes: [{rows}, {columns}],"
-            f" strides: [{columns}, 1] : {old} to {type}"
-        )
-    else:
-        table = "memref<2xindex>"
-        shape, _ = allocate_raw(s, table, [])
-        for position, extent in enumerate(extents):
-            s.emit(f"memref.store {s.index(extent)}, {shape}[{s.index(position)}] : {table}")
-        operation = f"memref.reshape {buffer.name}({shape}) : ({old}, {table}) -> {type}"
-    return s.view(buffer, operation, type, extents)
-
-
-def recast(s, buffer):
-    if s.chance(0.6):
-        return s.cast(buffer, replace(buffer.type, shape=(None, None)))
-    unranked = f"memref<*x{buffer.type.element}>"
-    name = s.value(f"memref.cast {buffer} to {unranked}")
-    operation = f"memref.cast {name} : {unranked} to {buffer.type}"
-    return s.view(buffer, operation, buffer.type, buffer.extents)
-
-
 def make_view(s):
     s.add(s.random.choice([subview, subview, transpose, reshape, recast])(s, some_buffer(s)))
+
+
+def look_around(s):
+    if buffer := s.pick(s.visible(lambda b: b.type.span)):
+        read(s, s.add(widen(s, buffer)))
 
 
 def select(s):
@@ -305,7 +199,7 @@ def find_input(s, extents, output):
     def maps_of(buffer):
         choices = [
             [loop for loop, n in zip("ij", extents, strict=True) if n == extent]
-            + ["0"] * (known(extent) == 1 or (known(extent) is not None and extent not in extents))
+            + ["0"] * (known(extent) == 1 or (bool(known(extent)) and extent not in extents))
             for extent in buffer.extents
         ]
         return [(a, b) for a in choices[0] for b in choices[1] if a != b]
@@ -383,6 +277,42 @@ def read(s, buffer=None):
         record(s, s.value(f"memref.load {element_of(s, buffer)}"), element)
     else:
         call_helper(s, "read", buffer)
+    if not buffer.pointer and buffer.type.span and s.chance(0.5):
+        call_helper(s, "read", widen(s, buffer))
+    if not buffer.pointer and buffer.type.alignment > 1 and s.wants("alignments", 0.3):
+        observe_alignment(s, buffer)
+
+
+def poke(s, buffer, is_store):
+    """Accesses one of the first elements. Which one is known only at run time."""
+    row, column = (s.unknown(min(extent, 2)) for extent in buffer.extents)
+    element, place = buffer.type.element, f"{buffer.name}[{row}, {column}] : {buffer.type}"
+    if is_store:
+        s.emit(f"memref.store {scalar(s, element)}, {place}")
+    else:
+        return s.value(f"memref.load {place}")
+
+
+def claim_distinct(s):
+    first = some_buffer(s, lambda b: b.is_nonempty() and s.is_writable(b))
+    second = some_buffer(s, lambda b: b.is_nonempty() and not b.roots & first.roots)
+    if not (first.is_nonempty() and second.is_nonempty()):
+        return
+    names = s.name(), s.name()
+    s.emit(
+        f"{', '.join(names)} = memref.distinct_objects {first.name}, {second.name}"
+        f" : {first.type}, {second.type}"
+    )
+    first, second = (
+        s.add(s.describe(name, b.type, b.roots, b.owner, b.extents))
+        for name, b in zip(names, (first, second), strict=True)
+    )
+    values = []
+    for buffer in s.random.choices([first, first, second], k=s.random.randint(3, 6)):
+        if value := poke(s, buffer, s.is_writable(buffer) and s.chance(0.6)):
+            values.append((value, buffer.type.element))
+    for value, element in values:
+        record(s, value, element)
 
 
 # Addresses.
@@ -390,6 +320,18 @@ def read(s, buffer=None):
 
 def address_of(name, type):
     return f"memref.extract_aligned_pointer_as_index {name} : {type} -> index"
+
+
+def observe_alignment(s, buffer):
+    address = s.value(address_of(buffer.name, buffer.type))
+    low = s.arith("remui", address, buffer.type.alignment)
+    record(s, s.value(f"arith.index_cast {low} : index to i32"), "i32")
+
+
+def assume_alignment(s):
+    if buffer := s.pick(s.visible(lambda b: b.type.alignment > 1 and not b.type.layout)):
+        operation = f"memref.assume_alignment {buffer.name}, {buffer.type.alignment}"
+        s.add(s.view(buffer, f"{operation} : {buffer.type}", buffer.type, buffer.extents))
 
 
 def use_address(s):

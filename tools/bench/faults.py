@@ -15,7 +15,7 @@ from typing import Any
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test/Random"))
-from generator import generate, make_module  # noqa: E402
+from generator import FEATURES, generate, make_module  # noqa: E402
 
 BATCH = 50
 # What the sanitizer must say for a fault to count as caught.
@@ -191,7 +191,7 @@ def measure(tools: Path, count: int, missed: Path | None) -> dict[str, Counter[s
     """Each program gets one fault, of the kind that is furthest behind among those it allows."""
     table: dict[str, Counter[str]] = {kind: Counter() for kind in MESSAGES}
     for first in itertools.count(0, BATCH):
-        programs = [generate(seed) for seed in range(first, first + BATCH)]
+        programs = [generate(seed, without=FEATURES) for seed in range(first, first + BATCH)]
         for program, faults in zip(programs, find_real_faults(tools, programs), strict=True):
             wanted = [kind for kind in MESSAGES if table[kind]["planted"] < count]
             if not wanted:
