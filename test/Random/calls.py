@@ -1,10 +1,11 @@
 """Functions, and the statements that call them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from control import body, finish, join, rely_on, results, typed
+from control import body, finish, for_loop, join, rely_on, results, typed
 from handover import enter, leave, random_signature
 from scope import GLOBAL, OUTSIDE, Passing, Scope, Signature, spell, spell_arguments
+from statements import read
 
 # %alive is a size, which is zero only in the one call that is meant to end the process.
 SCALARS = ["%salt", "%size", "%small", "%depth", "%alive"]
@@ -57,20 +58,32 @@ def define(program, path, function, visibility, write_body):
     end(s, f"func.func {visibility} {function.name}({arguments}) -> ({types})")
 
 
-def new_function(s, like=None):
+def shows_more(type):
+    """Whether a copy of the elements alone could be told from the original."""
+    return type.span or type.alignment > 1
+
+
+def function_body(s):
+    body(s, 1, 4)
+    if any(shows_more(type) for type, _ in s.function.results.slots) and s.chance(0.6):
+        for_loop(s, s.function.results)
+        s.buffers = s.buffers[-len(s.function.results.slots) :]
+
+
+def new_function(s, like=None, results=None):
     passings = (Passing.NEVER,) * 5 + (Passing.ALWAYS,)
     function = Function(
         s.name(f"@p{s.program.seed}_f"),
         like.parameters if like else random_signature(s, 0, 2, passings),
-        like.results if like else random_signature(s, 0 if s.chance(0.3) else 1, 2),
+        like.results if like else results or random_signature(s, 0 if s.chance(0.3) else 1, 2),
         like.is_concurrent if like else s.is_concurrent,
         s.random.getrandbits(30),
         like.needs_positive if like else bool(s.positives) and s.chance(0.6),
     )
     # What a public function returns may be copied, which must keep all that its caller can see.
-    shows_more = any(type.span or type.alignment > 1 for type, _ in function.results.slots)
-    visibility = "public" if s.chance(0.6 if shows_more else 0.2) else "private"
-    define(s.program, (*s.path, function.key), function, visibility, lambda s: body(s, 1, 4))
+    share = 0.6 if any(shows_more(type) for type, _ in function.results.slots) else 0.2
+    visibility = "public" if s.chance(share) else "private"
+    define(s.program, (*s.path, function.key), function, visibility, function_body)
     s.program.functions.append(function)
     return function
 
@@ -88,6 +101,9 @@ def emit_call(s, function, callee, depth):
     scalars = scalars_for(s, function, depth)
     s.emit(f"{results(names)}{callee}({join(scalars, spell(operands))}) : {function.type()}")
     s.receive(function.results, names, lent | {OUTSIDE, GLOBAL})
+    for buffer in s.buffers[len(s.buffers) - len(names) :]:
+        if shows_more(buffer.type):
+            read(s, buffer)
 
 
 def call(s):
@@ -100,6 +116,26 @@ def call(s):
         target = s.value(f"arith.select {s.condition()}, {a}, {b} : {function.type()}")
         callee = f"func.call_indirect {target}"
     emit_call(s, function, callee, "%depth")
+
+
+def stack_scope(s):
+    """The descriptor of an unranked value would end with it, so its results have ranks."""
+    if s.is_concurrent:
+        return
+    signature = random_signature(s, 1, 2)
+    signature.slots = [(replace(t, is_unranked=False), passing) for t, passing in signature.slots]
+    names = s.bind(signature)
+    # Upstream cannot lower a loop inside it.
+    scope = "‹memref.alloca_scope¦scf.execute_region›"
+    s.emit(f"{results(names)}{scope} -> ({join(signature.types())}) {{")
+    inner = s.nested()
+    if s.chance(0.6):
+        unranked = [(replace(t, is_unranked=True), passing) for t, passing in signature.slots]
+        function = new_function(inner, results=Signature(unranked))
+        emit_call(inner, function, f"func.call {function.name}", "%depth")
+    borrowed = finish(inner, signature, "‹memref.alloca_scope.return¦scf.yield›")
+    s.emit("}")
+    s.receive(signature, names, borrowed)
 
 
 def recurse(s):

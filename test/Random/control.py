@@ -1,7 +1,5 @@
 """Statements that branch and loop."""
 
-from dataclasses import replace
-
 import statements
 from handover import enter, leave, random_signature
 from scope import spell, spell_arguments
@@ -77,7 +75,9 @@ def guard(s):
 
 
 def condition(s, guarded):
-    return s.compare(s.random.choice(["ne", "sgt", "ugt"]), guarded, 0) if guarded else s.condition()
+    return (
+        s.compare(s.random.choice(["ne", "sgt", "ugt"]), guarded, 0) if guarded else s.condition()
+    )
 
 
 def rely_on(s, guarded):
@@ -152,21 +152,6 @@ def branch(s):
     s.receive(signature, names, borrowed)
 
 
-def stack_scope(s):
-    """The descriptor of an unranked value would end with it, so its results have ranks."""
-    if s.is_concurrent:
-        return
-    signature = random_signature(s, 1, 2)
-    signature.slots = [(replace(t, is_unranked=False), passing) for t, passing in signature.slots]
-    names = s.bind(signature)
-    # Upstream cannot lower a loop inside it.
-    scope = "‹memref.alloca_scope¦scf.execute_region›"
-    s.emit(f"{results(names)}{scope} -> ({join(signature.types())}) {{")
-    borrowed = finish(s.nested(), signature, "‹memref.alloca_scope.return¦scf.yield›")
-    s.emit("}")
-    s.receive(signature, names, borrowed)
-
-
 def next_block(s):
     if s.allows_blocks:
         label = s.name("^b")
@@ -234,8 +219,8 @@ def initializers(names, initial):
     return spell(names, "{name} = {value}", "{flag} = {set}", value=values, set=flags)
 
 
-def for_loop(s):
-    signature = random_signature(s, 0, 3)
+def for_loop(s, signature=None):
+    signature = signature or random_signature(s, 0, 3)
     initial, lent = enter(s, signature)
     names, arguments, counter = s.bind(signature), s.bind(signature), s.name()
     carried = f"iter_args({join(initializers(arguments, initial))}) -> ({join(signature.types())})"

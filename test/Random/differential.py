@@ -50,7 +50,7 @@ OTHER_OPTIONS = {
     "sanitize=true": 0.05,
 }
 # What costs more is done in every so many batches.
-OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD = 12, 10, 25
+OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD = 16, 10, 25
 # glibc overwrites what is freed, so that a use after a free changes the checksum.
 SCRIBBLING = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
@@ -87,7 +87,9 @@ def choose_setting(batch, arguments):
     form = choices.choices(list(FORMS), list(FORMS.values()))[0]
     form = arguments.form or (list(FORMS)[batch] if batch < len(FORMS) else form)
     target = choices.choice(["memref", "openmp"])
-    options = [name for name, share in (SWITCHES | OTHER_OPTIONS).items() if choices.random() < share]
+    options = [
+        name for name, share in (SWITCHES | OTHER_OPTIONS).items() if choices.random() < share
+    ]
     if target == "openmp":
         options.append(f"pool={choices.choice(['caching', 'naive', 'none'])}")
         # The memory of OpenMP's host-plugin devices is the host's, so the programs may touch it.
@@ -104,17 +106,25 @@ def choose_setting(batch, arguments):
     return Setting(form, target, (*options, *arguments.option), level, runs_twice, unplanned_form)
 
 
+def is_fair_warning(diagnostic, form):
+    if form == "mixed" and re.search("leak|never freed", diagnostic):
+        return True
+    # A public function cannot return a copy of what has no rank.
+    if "cannot be copied" in diagnostic and "memref<*x" in diagnostic:
+        return True
+    return bool(UNMARKED.search(diagnostic))
+
+
 def run_devmem(command, text, form):
     """Returns the output and the statistics."""
     status, output, errors = execute(command, text, SCRIBBLING)
     for diagnostic in re.split(r"(?m)^(?=.*(?:warning|error): )", errors):
-        head = re.search("(warning|error): (.*)", diagnostic)
-        is_leak = form == "mixed" and re.search("leak|never freed", diagnostic)
-        if head and (head[1] == "error" or not (is_leak or UNMARKED.search(diagnostic))):
-            kind = re.sub(r"0x\w+|\d+", "N", head[0])[:80]
-            raise Failure(kind, diagnostic[:1500])
+        head = re.search("(warning|error): .*", diagnostic)
+        if head and (head[1] == "error" or not is_fair_warning(diagnostic, form)):
+            raise Failure(re.sub(r"0x\w+|\d+", "N", head[0])[:80], diagnostic[:1500])
     if status:
-        raise Failure(f"{command[0]} {'crashes' if status < 0 else 'fails'}", errors[-1500:])
+        how = f"dies of signal {-status}" if status < 0 else "fails"
+        raise Failure(f"{command[0]} {how}", errors[:1500])
     return output, errors
 
 
@@ -250,7 +260,9 @@ def main():
     batches = [seeds for seeds in batches if seeds and f"{seeds[0]}-{seeds[-1]}" not in done]
     get_library()
     with multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
-        for seeds, is_clean in pool.imap_unordered(functools.partial(run_batch, arguments), batches):
+        for seeds, is_clean in pool.imap_unordered(
+            functools.partial(run_batch, arguments), batches
+        ):
             failures += not is_clean
             if is_clean and arguments.log:
                 with arguments.log.open("a") as log:

@@ -19,7 +19,7 @@ SIGNATURES = {
     "lend": "({any}) -> ({any} {{devmem.borrowed}})",
 }
 # devmem warns once of each of these whose result it frees.
-UNMARKED = re.compile(r"lib_(?:same|rest|fresh|either)_")
+UNMARKED = re.compile(r"warning: .*lib_(?:same|rest|fresh|either)_|\A.*\nfunc.func private @lib_")
 
 
 def signature(name, element):

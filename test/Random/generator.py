@@ -51,7 +51,13 @@ FEATURES = {
     "guards": ({}, {control.branch: 3, control.for_loop: 3, control.return_early: 4}),
     "large": (
         {},
-        {pressure.temporary: 2, pressure.dormant: 5, pressure.chain: 5, pressure.descend: 5},
+        {
+            pressure.temporary: 2,
+            pressure.dormant: 5,
+            pressure.chain: 5,
+            pressure.descend: 5,
+            pressure.long_loop: 1,
+        },
     ),
     "layouts": (
         {statements.create_with_surroundings: 14, statements.look_around: 5},
@@ -65,9 +71,9 @@ FEATURES = {
             concurrency.reduction: 1,
         },
     ),
-    "sizes": ({}, {}),
+    "sizes": ({statements.create_computed: 25}, {}),
     "stops": ({control.stop: 10}, {}),
-    "unranked": ({}, {control.stack_scope: 8, calls.call: 6}),
+    "unranked": ({}, {calls.stack_scope: 8, calls.call: 6}),
 }
 FEATURE_SHARE = 0.17
 
@@ -293,8 +299,8 @@ def make_module(programs, form):
         text = text.replace(" {devmem.borrowed}", "")
     if any(program.may_stop for program in programs):
         text += STOPS
-    if "@lib_reset" in text:
-        text += "func.func private @lib_reset()\n"
+    for name in ("@lib_reset()", "@lib_limit_stack()"):
+        text += f"func.func private {name}\n" * (name in text)
     elements = set(re.findall(r"@(?:read|write)_(\w+)", text))
     return text + "".join(map(helpers, sorted(elements)))
 

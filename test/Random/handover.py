@@ -23,6 +23,10 @@ def random_signature(s, least, most, passings=PASSINGS):
             type = type.erased()
         if (type.span or type.alignment > 1) and s.chance(0.3):
             type = replace(type, span=0, alignment=1)
+        elif s.wants("layouts", 0.3):
+            type = replace(type, span=max(type.span, 48))
+        elif s.wants("alignments", 0.3):
+            type = replace(type, alignment=max(type.alignment, 1024))
         # The descriptor of an unranked value is on the stack, which a coroutine does not keep.
         if not s.is_concurrent and s.wants("unranked", 0.4):
             type = replace(type, is_unranked=True)

@@ -98,6 +98,14 @@ DEFINE(f32, 4, 4)
 /// Keeps one program's writes from the next.
 void lib_reset(void) { memset(tables, 0, sizeof(tables)); }
 
+/// So that a loop whose stack grows need not run for long.
+void lib_limit_stack(void) {
+  struct rlimit limit;
+  getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = 1 << 20;
+  setrlimit(RLIMIT_STACK, &limit);
+}
+
 /// LLVM's handlers allocate, and so may hang if the heap is corrupt.
 __attribute__((constructor)) static void crashQuietly(void) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

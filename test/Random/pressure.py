@@ -10,6 +10,7 @@ from handover import random_signature
 from scope import Passing, Signature, Type
 from statements import call_helper, compute, find_input, overwrite
 
+MANY = 16_000
 RECURSION_DEPTH = 24
 UNAFFORDABLE = 1 << 46
 
@@ -65,6 +66,30 @@ def dormant(s):
     body(inner, 0, 1)
     inner.free_all()
     s.emit("scf.yield }")
+
+
+def long_loop(s):
+    """The stack overflows if each iteration takes some of it."""
+    if s.is_concurrent or s.depth or s.function.key:
+        return
+    s.emit(f"scf.if {s.compare('eq', '%depth', 0)} {{")
+    s.emit("func.call @lib_limit_stack() : () -> ()")
+    counter, inner = s.name(), s.nested()
+    if s.chance(0.6):
+        s.emit(f"affine.parallel ({counter}) = (0) to ({MANY}) {{")
+    else:
+        s.emit(f"affine.for {counter} = 0 to {MANY} {{")
+    inner.salt = inner.arith("addi", s.salt, counter)
+    type = Type(s.random.choice(s.program.elements), (None, 2))
+    name = inner.value(f"scf.if {inner.condition()} -> {type} {{")
+    for ending in ("} else {", "}"):
+        buffer = inner.value(f"memref.alloc({inner.unknown(3)}) : {type}")
+        inner.emit(f"scf.yield {buffer} : {type} {ending}")
+    root = inner.own(name, type)
+    buffer = inner.describe(name, type, {root}, root)
+    call_helper(inner, "write", buffer)
+    retire(inner, buffer)
+    s.emit("} }")
 
 
 def descend(s):

@@ -21,6 +21,7 @@ STOCK_LOWERING = [
     "--lower-affine",
     "--convert-scf-to-cf",
     "--convert-to-llvm",
+    "--convert-arith-to-llvm",  # The pass before it may leave constants that it has folded.
     "--reconcile-unrealized-casts",
     "--emit-bytecode",
     "--verify-each=false",
@@ -66,7 +67,17 @@ def run(command, text="", environment=None):
 @functools.cache
 def get_library():
     library = f"{SCRATCH.name}/library.so"
-    run(["clang", "-O1", "-shared", "-fPIC", str(Path(__file__).parent / "library.c"), "-o", library])
+    run(
+        [
+            "clang",
+            "-O1",
+            "-shared",
+            "-fPIC",
+            str(Path(__file__).parent / "library.c"),
+            "-o",
+            library,
+        ]
+    )
     return library
 
 

@@ -54,6 +54,7 @@ BINARY = [
     ("addi", operator.add, None),
     ("addi", operator.add, None),
     ("addi", operator.add, (1, 2, -1, INT_MAX - MAX_EXTENT)),
+    ("addi", operator.add, (1, 4)),
     ("subi", operator.sub, None),
     ("muli", operator.mul, (2, 3, -1)),
     ("minsi", min, None),
@@ -67,6 +68,7 @@ BINARY = [
 AFFINE = [
     ("min", "a, {}", min, (1, 8, 20, INT_MAX, INT_MAX, INT_MAX - 1, 2**62)),
     ("min", "a, {}", min, (2, 8, INT_MAX)),
+    ("min", "a, {}", min, (INT_MAX,)),
     ("max", "a, {}", max, (0, 0, 3, -INT_MAX)),
     ("apply", "a + {}", operator.add, (1, 4, -2)),
     ("apply", "a * {}", operator.mul, (2, -1)),
@@ -114,7 +116,7 @@ def selection(s, depth):
 def loop_result(s, _):
     """The loop may well not run, or run only because it is unsigned."""
     is_unsigned, step = s.chance(0.3), s.random.choice([1, 1, 2])
-    lower, upper = leaf(s), constant(s, 0, 1, 2, 4, 8)
+    lower, upper = leaf(s) if s.chance(0.6) else constant(s, 7, 20), constant(s, 0, 1, 2, 4, 8)
     if is_unsigned and s.chance(0.6):
         lower, upper = constant(s, INT_MAX - 2, INT_MAX), constant(s, -INT_MAX, -INT_MAX + 2)
     elif s.chance(0.25):
@@ -127,12 +129,18 @@ def loop_result(s, _):
         values.add(start + trips * advance if advance else (trips - 1) * step if trips else start)
 
     def write():
-        first, last, result, counter, carried = lower.write(), upper.write(), *(s.name() for _ in "123")
+        first, last, result, counter, carried = (
+            lower.write(),
+            upper.write(),
+            *(s.name() for _ in "123"),
+        )
         s.emit(
             f"{result} = scf.for {'unsigned ' * is_unsigned}{counter} = {first} to {last}"
             f" step {s.index(step)} iter_args({carried} = {initial.write()}) -> index {{"
         )
-        following = s.arith("addi", carried, advance) if advance else s.arith("subi", counter, first)
+        following = (
+            s.arith("addi", carried, advance) if advance else s.arith("subi", counter, first)
+        )
         s.emit(f"scf.yield {following} : index }}")
         return result
 
@@ -141,7 +149,7 @@ def loop_result(s, _):
 
 def term(s, depth):
     if depth and s.chance(0.8):
-        kind = s.random.choices([binary, affine_term, selection, loop_result], [4, 4, 1, 3])[0]
+        kind = s.random.choices([binary, affine_term, selection, loop_result], [4, 4, 1, 4])[0]
         drawn = kind(s, depth - 1)
         if len(drawn.values) < 50 and all(abs(value) <= INT_MAX for value in drawn.values):
             return drawn
@@ -169,7 +177,9 @@ def risky_size(s, positive, may_divide=True):
     kind = s.random.choice(["negative", "negative", "huge"] + ["quotient"] * 2 * may_divide)
     dividend = s.random.choice([MAX_EXTENT, *s.sizes])
     if kind == "negative":
-        size = s.arith("subi", positive, 1) if s.chance(0.6) else affine(s, "apply", "a - 1", positive)
+        size = (
+            s.arith("subi", positive, 1) if s.chance(0.6) else affine(s, "apply", "a - 1", positive)
+        )
     elif kind == "huge":
         size = s.arith("addi", positive, s.arith("shrui", s.arith("subi", positive, 1), 20))
     elif s.is_affine or s.chance(0.5):

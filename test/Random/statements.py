@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from allocation import allocate, allocate_with_gaps
 from scope import GLOBAL, MAX_EXTENT, OUTSIDE, Type, known
-from sizes import random_extent, random_extents
+from sizes import computed_size, random_extent, random_extents
 from views import halves, recast, reinterpret, reshape, shape_of, subview, transpose, widen
 
 IDENTITY = "affine_map<(i, j) -> (i, j)>"
@@ -85,6 +85,14 @@ def create_with_surroundings(s):
             elementwise(s)
     overwrite(s, buffer)
     s.add(buffer)
+
+
+def create_computed(s):
+    """With long rows, so that a slot that is too short reaches into the next."""
+    s.sizes.append(computed_size(s))
+    first = create(s, extents=(s.sizes[-1], MAX_EXTENT))
+    s.random.choice([create, elementwise])(s)
+    read(s, first)
 
 
 def create_partly(s):
@@ -279,7 +287,7 @@ def read(s, buffer=None):
         call_helper(s, "read", buffer)
     if not buffer.pointer and buffer.type.span and s.chance(0.5):
         call_helper(s, "read", widen(s, buffer))
-    if not buffer.pointer and buffer.type.alignment > 1 and s.wants("alignments", 0.3):
+    if not buffer.pointer and buffer.type.alignment > 1 and s.wants("alignments", 0.5):
         observe_alignment(s, buffer)
 
 
