@@ -9,15 +9,19 @@
 #include "BufferUse.h"
 #include "devmem/Analysis/Completion.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/Dominance.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
+/// Beyond these many, aliases are not followed one by one.
+static constexpr size_t kMaxCarriedAliases = 128;
+static constexpr size_t kMaxGlobals = 8;
+
 BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
                        SummaryFn summarizeCall)
-    : function(function), calls(calls), order(function) {
+    : function(function), calls(calls), order(function),
+      memo(std::make_unique<Memo>()) {
   collect(summarizeCall);
   for (unsigned id = 0; id < nodes.size(); ++id)
     addUses(id);
@@ -25,6 +29,8 @@ BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
   classifyFrees();
   propagateFacts();
 }
+
+BufferFlow::~BufferFlow() = default;
 
 void BufferFlow::collect(SummaryFn summarizeCall) {
   auto addValues = [&](ValueRange values) {
@@ -95,6 +101,7 @@ void BufferFlow::addUses(unsigned id) {
     node.isShifted = definer && shiftsPointer(definer);
   }
 
+  facts.hasShiftedAlias = node.isShifted;
   node.lastUse = order.getDefinition(node.value);
   for (OpOperand &operand : node.value.getUses()) {
     BufferUse use = getUse(operand);
@@ -154,10 +161,12 @@ static bool joinFacts(BufferFacts &into, const BufferFacts &from) {
   into.accesses.join(from.accesses);
   into.reach.join(from.reach);
   into.fate |= from.fate;
+  into.hasShiftedAlias |= from.hasShiftedAlias;
   if (!into.hiddenBy)
     into.hiddenBy = from.hiddenBy;
   return !(into.accesses == old.accesses && into.reach == old.reach &&
-           into.fate == old.fate);
+           into.fate == old.fate &&
+           into.hasShiftedAlias == old.hasShiftedAlias);
 }
 
 void BufferFlow::propagateFacts() {
@@ -182,12 +191,17 @@ Value BufferFlow::getUniqueRoot(Value value) const {
 
 SmallVector<unsigned>
 BufferFlow::findReachable(ValueRange values,
-                          SmallVector<unsigned, 1> Node::*direction) const {
+                          SmallVector<unsigned, 1> Node::*direction,
+                          size_t limit, unsigned last) const {
   llvm::SetVector<unsigned, SmallVector<unsigned>> found;
   for (Value value : values)
     found.insert(ids.at(value));
-  for (unsigned next = 0; next < found.size(); ++next)
-    found.insert_range(nodes[found[next]].*direction);
+  for (unsigned next = 0; next < found.size() && found.size() <= limit;
+       ++next) {
+    const Node &node = nodes[found[next]];
+    if (order.getDefinition(node.value) <= last)
+      found.insert_range(node.*direction);
+  }
   SmallVector<unsigned> sorted = found.takeVector();
   llvm::sort(sorted);
   return sorted;
@@ -201,17 +215,72 @@ SmallVector<Value> BufferFlow::findRoots(ValueRange values) const {
   return roots;
 }
 
+std::optional<SmallVector<Value>> BufferFlow::findAliases(ValueRange roots,
+                                                          size_t limit) const {
+  SmallVector<unsigned> found = findReachable(roots, &Node::targets, limit);
+  if (found.size() > limit)
+    return std::nullopt;
+  return llvm::map_to_vector(found,
+                             [&](unsigned id) { return nodes[id].value; });
+}
+
+/// An address may be used at any time.
+unsigned BufferFlow::getEndOfUse(const Node &node) const {
+  return hasAny(node.facts.fate, Fate::AddressTaken) ? ~0u : node.lastUse;
+}
+
+/// More than the aliases of `root` that are in use. It is one sweep for all
+/// questions that come in order.
+SmallVector<unsigned> BufferFlow::findRelativesInUse(Value root,
+                                                     unsigned position) const {
+  auto getDefinition = [&](unsigned id) {
+    return order.getDefinition(nodes[id].value);
+  };
+  if (memo->position.value_or(~0u) > position) {
+    memo->undefined.clear();
+    memo->inUse.clear();
+    memo->relatives.grow(nodes.size());
+    for (auto [id, node] : llvm::enumerate(nodes)) {
+      if (!node.sources.empty())
+        memo->undefined.push_back(id);
+      for (unsigned source : node.sources)
+        memo->relatives.join(id, source);
+    }
+    llvm::sort(memo->undefined, [&](unsigned a, unsigned b) {
+      return std::pair(getDefinition(a), a) > std::pair(getDefinition(b), b);
+    });
+  }
+  memo->position = position;
+  while (!memo->undefined.empty() &&
+         getDefinition(memo->undefined.back()) < position)
+    memo->inUse.push_back(memo->undefined.pop_back_val());
+  llvm::erase_if(memo->inUse, [&](unsigned id) {
+    return getEndOfUse(nodes[id]) < position;
+  });
+  unsigned own = ids.at(root);
+  return llvm::filter_to_vector(memo->inUse, [&](unsigned id) {
+    return memo->relatives.findLeader(id) == memo->relatives.findLeader(own) &&
+           (nodes[id].uniqueRoot == kManyRoots || nodes[id].uniqueRoot == own);
+  });
+}
+
 SmallVector<Value> BufferFlow::findSurvivors(Value root) const {
   Operation *site = root.getDefiningOp();
-  unsigned position = order.getSpan(site).first;
-  DominanceInfo dominance(function);
+  unsigned position = order.getSpan(site).first, last = position;
+  for (const auto *loop = order.getLoop(site->getBlock());
+       loop && getFacts(root).reach.first <= loop->extent.first;
+       loop = loop->parent)
+    last = loop->extent.last;
+  SmallVector<unsigned> candidates =
+      findReachable(root, &Node::targets, kMaxCarriedAliases, last);
+  if (candidates.size() > kMaxCarriedAliases)
+    candidates = findRelativesInUse(root, position);
   SmallVector<Value> survivors;
-  for (unsigned id : findReachable(root, &Node::targets)) {
+  for (unsigned id : candidates) {
     const Node &node = nodes[id];
-    bool isInUse =
-        node.lastUse >= position || hasAny(node.facts.fate, Fate::AddressTaken);
-    if (isInUse && order.getDefinition(node.value) < position &&
-        dominance.properlyDominates(node.value, site))
+    if (getEndOfUse(node) >= position &&
+        order.getDefinition(node.value) < position &&
+        memo->dominance.properlyDominates(node.value, site))
       survivors.push_back(node.value);
   }
   return survivors;
@@ -252,6 +321,7 @@ static bool addRoot(ResultSummary &result, Value root, const BufferFlow &flow) {
     const ResultSummary &inner = flow.getSummary(root);
     for (FlatSymbolRefAttr global : inner.globals)
       insertOnce(result.globals, global);
+    result.hasMoreGlobals |= inner.hasMoreGlobals;
     result.mayBeUnknown |= inner.mayBeUnknown;
     if (!inner.mayBeFresh())
       return false;
@@ -303,6 +373,10 @@ CallSummary BufferFlow::summarize() const {
     llvm::sort(result.globals, [](FlatSymbolRefAttr a, FlatSymbolRefAttr b) {
       return a.getValue() < b.getValue();
     });
+    if (result.globals.size() > kMaxGlobals) {
+      result.globals.truncate(kMaxGlobals);
+      result.hasMoreGlobals = true;
+    }
   }
   return summary;
 }

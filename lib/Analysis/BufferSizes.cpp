@@ -6,12 +6,13 @@
 
 #include "devmem/Analysis/BufferSizes.h"
 
+#include "ValueRanges.h"
 #include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -22,10 +23,32 @@ static constexpr unsigned kMaxDepth = 64;
 static constexpr unsigned kMaxDegree = 16;
 static constexpr unsigned kMaxShapeUses = 256;
 
+/// Whether `op` may divide by zero, although upstream calls it pure.
+static bool mayTrap(Operation *op) {
+  if (isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp>(op))
+    return getConstantIntValue(op->getOperand(1)).value_or(0) <= 0;
+  if (isa<affine::AffineDelinearizeIndexOp>(op))
+    return op->getNumOperands() > 1;
+  auto isPositive = [](AffineExpr divisor) {
+    auto constant = dyn_cast<AffineConstantExpr>(divisor);
+    return constant && constant.getValue() > 0;
+  };
+  bool divides = false;
+  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
+    op->getAttrOfType<AffineMapAttr>("map").getValue().walkExprs(
+        [&](AffineExpr expression) {
+          auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
+          divides |= binary && binary.getKind() != AffineExprKind::Add &&
+                     binary.getKind() != AffineExprKind::Mul &&
+                     !isPositive(binary.getRHS());
+        });
+  return divides;
+}
+
 bool mlir::devmem::isSizeArithmetic(Operation *op) {
   if (isa<SizeOp, BoundOp>(op))
     return true;
-  return op->getNumRegions() == 0 && isPure(op) &&
+  return op->getNumRegions() == 0 && isPure(op) && !mayTrap(op) &&
          llvm::all_of(op->getResultTypes(),
                       [](Type type) { return type.isIntOrIndex(); });
 }
@@ -268,32 +291,26 @@ std::optional<Monomial> BufferSizes::getBytes(Operation *allocation) {
 
 std::optional<int64_t> BufferSizes::proveUpperBound(unsigned symbol) {
   auto [value, dimension] = symbols[symbol];
-  if (dimension != kIndexValue || !value.getDefiningOp()) {
-    // Of block arguments, only a loop's induction variable has a bound.
-    auto argument = dyn_cast<BlockArgument>(value);
-    if (dimension != kIndexValue ||
-        !isa<LoopLikeOpInterface>(argument.getOwner()->getParentOp()))
-      return std::nullopt;
-  }
-  // Upstream's solver knows none of these ops.
-  Operation *op = value.getDefiningOp();
-  if (isa_and_present<arith::MinSIOp, arith::MinUIOp, arith::RemUIOp>(op)) {
-    std::optional<int64_t> limit = getConstantIntValue(op->getOperand(1));
-    if (!limit && !isa<arith::RemUIOp>(op))
-      limit = getConstantIntValue(op->getOperand(0));
-    if (limit && *limit >= 0)
-      return *limit - (isa<arith::RemUIOp>(op) && *limit > 0);
-  }
-  unsigned steps = 0;
-  FailureOr<int64_t> bound = ValueBoundsConstraintSet::computeConstantBound(
-      presburger::BoundType::UB, value,
-      [&](Value, std::optional<int64_t>, ValueBoundsConstraintSet &) {
-        return ++steps > kMaxDepth;
-      },
-      /*closedUB=*/true);
-  if (failed(bound))
+  if (dimension != kIndexValue)
     return std::nullopt;
-  return std::max<int64_t>(*bound, 0);
+  unsigned width = layout.getTypeSizeInBits(value.getType());
+  auto getExtent = [&](Value dim, ValueRanges &ranges) {
+    Monomial extent = resolve(dim, 0);
+    llvm::ConstantRange product(
+        APInt(64, extent.coefficient).zextOrTrunc(width));
+    for (unsigned factor : extent.symbols) {
+      auto [source, index] = symbols[factor];
+      if (index != kIndexValue || source == dim)
+        return llvm::ConstantRange(APInt::getZero(width),
+                                   APInt::getSignedMinValue(width));
+      product = product.multiply(ranges.get(source));
+    }
+    return product;
+  };
+  APInt bound = ValueRanges(layout, getExtent).get(value).getSignedMax();
+  if (bound.isMaxSignedValue() || !bound.isSignedIntN(64))
+    return std::nullopt;
+  return std::max<int64_t>(bound.getSExtValue(), 0);
 }
 
 std::optional<int64_t> BufferSizes::getUpperBound(const Monomial &bytes,

@@ -9,6 +9,7 @@
 #include "devmem/Analysis/Completion.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -34,12 +35,19 @@ static bool runsInOrder(Operation *op) {
   return op->getNumRegions() && getExecution(op) != Execution::Concurrent;
 }
 
+static Origin findOriginInFuture(Value future) {
+  return findReaders(future) ? Origin::None : Origin::Unknown;
+}
+
 Origin mlir::devmem::findOrigin(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     Block *block = argument.getOwner();
     if (block->isEntryBlock()) {
       if (isa<FunctionOpInterface>(block->getParentOp()))
         return Origin::Argument;
+      if (auto task = dyn_cast<async::ExecuteOp>(block->getParentOp()))
+        return findOriginInFuture(
+            task.getBodyOperands()[argument.getArgNumber()]);
       return runsInOrder(block->getParentOp()) ? Origin::None : Origin::Unknown;
     }
     for (BlockOperand &edge : block->getUses()) {
@@ -57,6 +65,8 @@ Origin mlir::devmem::findOrigin(Value value) {
     return Origin::Global;
   if (isa<memref::AllocaOp>(op))
     return Origin::Stack;
+  if (auto await = dyn_cast<async::AwaitOp>(op))
+    return findOriginInFuture(await.getOperand());
   if (runsInOrder(op) ||
       (isView(op) && llvm::any_of(op->getOperands(), isBuffer)))
     return Origin::None;
@@ -120,9 +130,11 @@ private:
 
 class UseClassifier {
 public:
-  UseClassifier(OpOperand &operand, const BufferFlow &flow, const Calls &calls)
+  UseClassifier(OpOperand &operand, const BufferFlow &flow, Waits &waits,
+                BranchTargets &branchTargets)
       : operand(operand), op(operand.getOwner()), flow(flow),
-        order(flow.getOrder()), calls(calls),
+        order(flow.getOrder()), calls(flow.getCalls()), waits(waits),
+        branchTargets(branchTargets),
         span(order.getUseSpan(operand.get(), op)) {}
 
   BufferUse classify() {
@@ -131,16 +143,20 @@ public:
       return use;
     if (getFreedBuffer(op))
       use.fate = Fate::Freed;
-    else if (isa<memref::ExtractAlignedPointerAsIndexOp>(op))
+    else if (isa<memref::ExtractAlignedPointerAsIndexOp, BaseAddressOp>(op))
       classifyAddress();
     else if (auto call = dyn_cast<CallOpInterface>(op))
       classifyCall(call);
     else if (isView(op))
       classifyView();
+    else if (isa<async::YieldOp>(op))
+      classifyTaskResult();
     else if (op->hasTrait<OpTrait::IsTerminator>() || runsInOrder(op))
       classifyControlFlow();
     else
       classifyAccess();
+    if (isa<memref::DistinctObjectsOp, BaseAddressOp>(op))
+      use.fate |= Fate::Distinct;
     if (!use.access.empty())
       waitForAsynchronousWork();
     return use;
@@ -154,6 +170,16 @@ private:
   void hide(Fate fate) {
     access(/*mayWrite=*/true);
     use.fate |= fate;
+  }
+  void lastUntil(Operation *later) {
+    use.access.join(order.getUseSpan(operand.get(), later));
+    use.last = std::max(use.last, use.access.last);
+    use.laterOps.push_back(later);
+  }
+  void outliveUnawaited(Operation *work) {
+    if (!hasAny(use.fate, Fate::Hidden))
+      use.unawaited = work;
+    hide(Fate::Escapes);
   }
   /// The alias knows nothing of the loops between the operand's definition and
   /// its own, so those count as an access.
@@ -179,6 +205,8 @@ private:
     if (auto view = dyn_cast<ViewLikeOpInterface>(op);
         view && view.getViewSource() != operand.get())
       return classifyAccess();
+    if (isa<memref::DistinctObjectsOp>(op))
+      return forwardTo(op->getResult(operand.getOperandNumber()));
     for (Value result : op->getResults())
       if (isBuffer(result))
         forwardTo(result);
@@ -194,8 +222,59 @@ private:
     for (Operation *user : comparisons.users)
       if (flow.getFunction()->isProperAncestor(user) &&
           order.getSpan(user).first > order.getSpan(op).first)
-        use.access.join(order.getUseSpan(operand.get(), user));
-    use.last = use.access.last;
+        lastUntil(user);
+  }
+
+  /// Each run of the task must be over before the next begins, or there would
+  /// be many buffers for one value.
+  void classifyTaskResult() {
+    auto task = cast<async::ExecuteOp>(op->getParentOp());
+    auto readers =
+        findReaders(task.getBodyResults()[operand.getOperandNumber()]);
+    if (!readers)
+      return hide(Fate::Escapes);
+    access(/*mayWrite=*/false);
+    lastUntilWaitBeside(task);
+    for (auto [reader, alias] : *readers) {
+      forwardTo(alias);
+      lastUntil(reader);
+      if (isAsynchronous(reader))
+        lastUntilWaitBeside(reader);
+      if (isInOtherTask(reader, task->getParentRegion()))
+        hide(Fate::Escapes);
+    }
+  }
+
+  void lastUntilWaitBeside(Operation *task) {
+    Operation *wait = waits.find(task);
+    if (wait && wait->getParentRegion() == task->getParentRegion())
+      lastUntil(wait);
+    else
+      hide(Fate::Escapes);
+  }
+
+  static bool isInOtherTask(Operation *op, Region *home) {
+    for (; op->getParentRegion() != home; op = op->getParentOp())
+      if (!runsInOrder(op->getParentOp()))
+        return true;
+    return false;
+  }
+
+  /// No memref value holds a buffer while it is in a future, so the one that
+  /// the task was given stands for it.
+  void lastUntilResultsAreRead(async::ExecuteOp task) {
+    for (Value future : task.getBodyResults()) {
+      auto readers = findReaders(future);
+      if (!readers)
+        continue;
+      for (auto [reader, value] : *readers) {
+        if (!isBuffer(value))
+          continue;
+        lastUntil(reader);
+        if (Operation *wait = waits.find(reader))
+          lastUntil(wait);
+      }
+    }
   }
 
   void classifyCall(CallOpInterface call) {
@@ -207,9 +286,12 @@ private:
     if (index >= summary.arguments.size())
       return hide(Fate::Escapes);
     hide(summary.arguments[index]);
-    for (auto [result, about] : llvm::zip(op->getResults(), summary.results))
+    for (auto [result, about] : llvm::zip(op->getResults(), summary.results)) {
+      if (about.mayBeAnyArgument)
+        return forwardTo(result);
       if (llvm::is_contained(about.arguments, index))
         forwardTo(result);
+    }
   }
 
   void classifyControlFlow() {
@@ -228,10 +310,11 @@ private:
     if (!runsInOrder(parent) || !(isEntry || exit))
       return hide(Fate::Escapes);
 
-    RegionBranchSuccessorMapping successors;
-    cast<RegionBranchOpInterface>(parent).getSuccessorOperandInputMapping(
-        successors, isEntry ? RegionBranchPoint::parent() : exit);
-    for (Value input : successors.lookup(&operand))
+    auto [targets, isNew] = branchTargets.try_emplace(op);
+    if (isNew)
+      cast<RegionBranchOpInterface>(parent).getSuccessorOperandInputMapping(
+          targets->second, isEntry ? RegionBranchPoint::parent() : exit);
+    for (Value input : targets->second.lookup(&operand))
       branchTo(input);
     // From here on it is the region's argument that is in use.
     if (isEntry && span == order.getSpan(op))
@@ -272,15 +355,16 @@ private:
     for (Operation *current = op;; current = current->getParentOp()) {
       if (isAsynchronous(current) && getStream(current)) {
         if (!waitForStream(current))
-          return hide(Fate::Escapes);
+          return outliveUnawaited(current);
       } else if (isAsynchronous(current)) {
-        Operation *wait = findWait(current);
+        Operation *wait = waits.find(current);
         // The usual case first: a search at each level is cubic in the depth.
         if (!wait || (wait->getBlock() != current->getBlock() &&
                       !home->isAncestor(wait->getParentRegion())))
-          return hide(Fate::Escapes);
-        use.access.join(order.getUseSpan(operand.get(), wait));
-        use.last = std::max(use.last, use.access.last);
+          return outliveUnawaited(current);
+        lastUntil(wait);
+        if (auto task = dyn_cast<async::ExecuteOp>(current))
+          lastUntilResultsAreRead(task);
       } else if (current != op && !runsInOrder(current) &&
                  !finishesItsRegions(current)) {
         return hide(Fate::Escapes);
@@ -304,6 +388,7 @@ private:
     if (lastConcurrent)
       use.access.join(order.getUseSpan(base, lastConcurrent));
     use.last = std::max(use.last, order.getUseSpan(base, wait).last);
+    use.laterOps.push_back(wait);
     return true;
   }
 
@@ -320,11 +405,14 @@ private:
   const BufferFlow &flow;
   const ProgramOrder &order;
   const Calls &calls;
+  Waits &waits;
+  BranchTargets &branchTargets;
   Span span;
   BufferUse use;
 };
 } // namespace
 
 BufferUse BufferFlow::getUse(OpOperand &operand) const {
-  return UseClassifier(operand, *this, calls).classify();
+  return UseClassifier(operand, *this, memo->waits, memo->branchTargets)
+      .classify();
 }

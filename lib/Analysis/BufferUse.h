@@ -8,8 +8,27 @@
 #define DEVMEM_LIB_ANALYSIS_BUFFERUSE_H
 
 #include "devmem/Analysis/BufferFlow.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "llvm/ADT/IntEqClasses.h"
 
 namespace mlir::devmem {
+
+/// Where each op that enters or leaves a region passes its operands.
+using BranchTargets = DenseMap<Operation *, RegionBranchSuccessorMapping>;
+
+struct BufferFlow::Memo {
+  Waits waits;
+  BranchTargets branchTargets;
+  DominanceInfo dominance;
+  /// The nodes that the graph connects.
+  llvm::IntEqClasses relatives;
+  /// The nodes that are made from others, the last to be defined first.
+  SmallVector<unsigned> undefined;
+  /// Those that have been defined by `position`, and may still be in use.
+  SmallVector<unsigned> inUse;
+  std::optional<unsigned> position;
+};
 
 /// The origin of a memref value that is not the result of a call.
 Origin findOrigin(Value value);

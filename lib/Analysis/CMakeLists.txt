@@ -11,6 +11,8 @@ add_devmem_library(DevmemAnalysis
   Lifetime.cpp
   ModuleBuffers.cpp
   ProgramOrder.cpp
+  ReleasePoints.cpp
   StreamOrder.cpp
+  ValueRanges.cpp
 
   LINK_LIBS DevmemDialect)

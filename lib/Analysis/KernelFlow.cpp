@@ -166,7 +166,7 @@ void KernelFlow::addUse(OpOperand &operand, const BufferFlow &flow) {
   if (use.access.empty() || hasAny(use.fate, Fate::Returned) ||
       (!hasAny(use.fate, Fate::Hidden) &&
        (!use.aliases.empty() || op->hasTrait<OpTrait::IsTerminator>() ||
-        isa<memref::ExtractAlignedPointerAsIndexOp>(op))))
+        isa<memref::ExtractAlignedPointerAsIndexOp, BaseAddressOp>(op))))
     return;
   uses.isWritten |= use.mayWrite;
   if (isa<gpu::MemcpyOp, gpu::MemsetOp, CopyOp, FillOp>(op)) {

@@ -15,9 +15,12 @@
 #include "devmem/Dialect/Devmem.h"
 #include "devmem/Dialect/Sizes.h"
 
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -109,6 +112,27 @@ static Value lower(ImplicitLocOpBuilder &builder, DeallocOp,
                    DeallocOp::Adaptor operands) {
   memref::DeallocOp::create(builder, operands.getMemref());
   return {};
+}
+
+/// The memref dialect has no op for it, so this reads the lowered descriptor.
+static Value lower(ImplicitLocOpBuilder &builder, BaseAddressOp op,
+                   BaseAddressOp::Adaptor operands) {
+  MLIRContext *context = builder.getContext();
+  LLVMTypeConverter converter(
+      context, LowerToLLVMOptions(context, DataLayout::closest(op)));
+  Value memref = operands.getMemref();
+  auto type = cast<MemRefType>(memref.getType());
+  if (type.getMemorySpace()) {
+    type = MemRefType::Builder(type).setMemorySpace({});
+    memref = memref::MemorySpaceCastOp::create(builder, type, memref);
+  }
+  MemRefDescriptor descriptor(UnrealizedConversionCastOp::create(
+                                  builder, converter.convertType(type), memref)
+                                  .getResult(0));
+  Value address = LLVM::PtrToIntOp::create(
+      builder, builder.getI64Type(),
+      descriptor.allocatedPtr(builder, builder.getLoc()));
+  return arith::IndexCastOp::create(builder, builder.getIndexType(), address);
 }
 
 static Value lower(ImplicitLocOpBuilder &builder, CopyOp op,
@@ -324,13 +348,13 @@ struct ConvertDevmemToMemRef
     converter.addTargetMaterialization(cast);
 
     RewritePatternSet patterns(context);
-    patterns
-        .add<Lower<AllocOp>, Lower<BoundOp>, Lower<CopyOp>, Lower<DeallocOp>,
-             Lower<FillOp>, Lower<HostDeviceOp>, Lower<RequireOp>,
-             Lower<SizeOp>, Lower<StorageAddressOp>, Lower<StorageAllocOp>,
-             Lower<StorageFreeOp>, Lower<StorageViewOp>,
-             Lower<StreamFromHandleOp>, Lower<StreamToHandleOp>>(converter,
-                                                                 context);
+    patterns.add<Lower<AllocOp>, Lower<BaseAddressOp>, Lower<BoundOp>,
+                 Lower<CopyOp>, Lower<DeallocOp>, Lower<FillOp>,
+                 Lower<HostDeviceOp>, Lower<RequireOp>, Lower<SizeOp>,
+                 Lower<StorageAddressOp>, Lower<StorageAllocOp>,
+                 Lower<StorageFreeOp>, Lower<StorageViewOp>,
+                 Lower<StreamFromHandleOp>, Lower<StreamToHandleOp>>(converter,
+                                                                     context);
     patterns.add<Ignore<CreatePoolOp>, Ignore<DefaultPoolOp>,
                  Ignore<DestroyPoolOp>, Ignore<DeviceCountOp>,
                  Ignore<ResetPeaksOp>, Ignore<StreamCreateOp>,

@@ -201,6 +201,10 @@ public:
     backend.free(emitter, place, allocated, getStream(op));
   }
 
+  Value lower(BaseAddressOp op) {
+    return toInteger(getAllocatedPointer(emitter, converter, op.getMemref()));
+  }
+
   void emit(CopyOp op) {
     MemRefType type = op.getSource().getType();
     for (int64_t dim : llvm::seq(type.getRank()))

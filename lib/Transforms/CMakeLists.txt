@@ -27,12 +27,18 @@ add_devmem_library(DevmemTransforms
   Import/PublicResults.cpp
   Import/Stager.cpp
   Import/Staging.cpp
+  Place/AliasTests.cpp
+  Place/EmitFrees.cpp
   Place/InsertFrees.cpp
   Place/Place.cpp
+  Place/Tasks.cpp
   Plan/ArenaRewriter.cpp
   Plan/Arenas.cpp
+  Plan/Footprint.cpp
+  Plan/IdleArenas.cpp
   Plan/Layout.cpp
   Plan/Limits.cpp
+  Plan/Motion.cpp
   Plan/Plan.cpp
   Plan/PlanReport.cpp
   Plan/ReuseResults.cpp

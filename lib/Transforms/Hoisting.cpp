@@ -7,6 +7,8 @@
 #include "Hoisting.h"
 
 #include "devmem/Analysis/BufferSizes.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -47,8 +49,20 @@ IRMapping mlir::devmem::copySlice(OpBuilder &builder,
                                   func::FuncOp function, ValueRange arguments) {
   IRMapping copies;
   copies.map(function.getArguments(), arguments);
-  for (Operation *op : slice)
-    builder.clone(*op, copies);
+  for (Operation *op : slice) {
+    auto apply = dyn_cast<affine::AffineApplyOp>(op);
+    if (!apply) {
+      builder.clone(*op, copies);
+      continue;
+    }
+    // What is a symbol in the function may be a dimension at its call.
+    auto operands = llvm::map_to_vector(
+        op->getOperands(), [&](Value value) { return copies.lookup(value); });
+    copies.map(
+        apply.getResult(),
+        affine::expandAffineMap(builder, op->getLoc(), apply.getMap(), operands)
+            ->front());
+  }
   return copies;
 }
 

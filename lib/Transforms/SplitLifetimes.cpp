@@ -54,7 +54,12 @@ static bool isPlainView(Operation *op) {
              memref::SubViewOp, memref::TransposeOp>(op);
 }
 
+/// A layout may leave gaps between its elements, which a cast can reach.
 static bool coversBuffer(Value view, Operation *allocation) {
+  if (!cast<MemRefType>(allocation->getResultTypes()[0])
+           .getLayout()
+           .isIdentity())
+    return false;
   Operation *op = view.getDefiningOp();
   while (op != allocation && !isa<memref::SubViewOp>(op))
     op = op->getOperand(0).getDefiningOp();
@@ -67,7 +72,7 @@ static bool overwritesOperand(OpOperand &operand) {
   if (auto copy = dyn_cast<memref::CopyOp>(op))
     return &operand == &copy.getTargetMutable();
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-  return linalgOp && linalgOp.isDpsInit(&operand) &&
+  return linalgOp && !callsLibrary(op) && linalgOp.isDpsInit(&operand) &&
          linalgOp.getMatchingIndexingMap(&operand).isPermutation() &&
          !isReadByBody(operand);
 }
@@ -80,7 +85,7 @@ static bool isFillLike(Operation *op) {
                ? WalkResult::advance()
                : WalkResult::interrupt();
   };
-  return linalgOp && op->getNumResults() == 0 &&
+  return linalgOp && !callsLibrary(op) && op->getNumResults() == 0 &&
          llvm::count_if(op->getOperands(), isBuffer) == 1 &&
          !linalgOp.getBlock()->walk(check).wasInterrupted();
 }
@@ -310,7 +315,12 @@ struct SplitLifetimesPass
     for (const History &history : histories)
       findCopiesOfFills(history, copies);
     llvm::erase_if(copies, [](auto &entry) {
-      return !isa<MemRefType>(entry.first.getTarget().getType());
+      // Whoever runs a fill may not reach the memory that a copy does.
+      memref::CopyOp copy = entry.first;
+      BaseMemRefType target = copy.getTarget().getType();
+      return !target.hasRank() || !isAlignedForElements(copy.getTarget()) ||
+             target.getMemorySpace() !=
+                 copy.getSource().getType().getMemorySpace();
     });
     for (auto [copy, value] : copies) {
       OpBuilder builder(copy);

@@ -6,10 +6,14 @@
 
 #include "Utils.h"
 
+#include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -106,9 +110,14 @@ void mlir::devmem::replaceFreesByInference(const FreeGroup &group) {
     setInferred(allocation, true);
 }
 
+bool mlir::devmem::callsLibrary(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  return generic && generic.getLibraryCall();
+}
+
 bool mlir::devmem::isElementwise(Operation *op) {
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-  return linalgOp && linalgOp.hasPureBufferSemantics() &&
+  return linalgOp && linalgOp.hasPureBufferSemantics() && !callsLibrary(op) &&
          linalgOp.getNumParallelLoops() == linalgOp.getNumLoops() &&
          llvm::all_of(*linalgOp.getBlock(), [](Operation &inner) {
            return isMemoryEffectFree(&inner);
@@ -118,6 +127,35 @@ bool mlir::devmem::isElementwise(Operation *op) {
 bool mlir::devmem::isReadByBody(OpOperand &operand) {
   auto op = cast<linalg::LinalgOp>(operand.getOwner());
   return !op.getMatchingBlockArgument(&operand).use_empty();
+}
+
+bool mlir::devmem::mayFail(Operation *op) {
+  if (isa<cf::AssertOp, RequireOp>(op))
+    return !matchPattern(op->getOperand(0), m_One()) &&
+           !isa<linalg::LinalgOp>(op->getParentOp());
+  // A budget's check comes before the allocation that it is about anyway.
+  if (auto bound = dyn_cast<BoundOp>(op))
+    return !bound.getLimit();
+  return !op->isRegistered() ||
+         isa<LLVM::Trap, LLVM::DebugTrap, LLVM::UBSanTrap, LLVM::InlineAsmOp>(
+             op);
+}
+
+bool mlir::devmem::isAlignedForElements(Value buffer) {
+  // A scalar of up to a word is taken to be aligned, as C has it.
+  constexpr int64_t kWordBytes = 8;
+  std::optional<ElementLayout> element = getElementLayout(
+      getElementTypeOrSelf(buffer),
+      DataLayout::closest(buffer.getParentRegion()->getParentOp()));
+  Operation *op = buffer.getDefiningOp();
+  while (isa_and_present<ViewLikeOpInterface, memref::TransposeOp>(op)) {
+    if (isa<memref::ViewOp>(op))
+      return element && element->alignment == 1;
+    op = op->getOperand(0).getDefiningOp();
+  }
+  return isa_and_present<AllocOp, memref::AllocOp, memref::AllocaOp,
+                         memref::GetGlobalOp>(op) ||
+         (element && element->alignment <= kWordBytes);
 }
 
 Value mlir::devmem::copyIfConstant(OpBuilder &builder, Value value) {
@@ -137,34 +175,21 @@ Value mlir::devmem::createAddress(OpBuilder &builder, Location loc,
   return memref::ExtractAlignedPointerAsIndexOp::create(builder, loc, buffer);
 }
 
-Value mlir::devmem::createAliasTest(OpBuilder &builder, Location loc,
-                                    Value buffer, Value alias, bool isShifted,
-                                    EndOfBuffer end) {
-  Value base = createAddress(builder, loc, buffer);
-  Value address = createAddress(builder, loc, alias);
-  // Only `memref.view` moves the pointer, and it takes only bytes.
-  auto type = dyn_cast<MemRefType>(buffer.getType());
-  if (!isShifted || !type || !type.getElementType().isInteger(8))
-    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, base,
-                                 address);
-  Value one = createIndex(builder, loc, 1);
-  Value bytes = one;
-  for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
-    bytes = builder.createOrFold<arith::MulIOp>(
-        loc, bytes,
-        builder.createOrFold<memref::DimOp>(loc, buffer, dimension));
-  if (end == EndOfBuffer::Inside)
-    bytes = builder.createOrFold<arith::AddIOp>(loc, bytes, one);
-  return arith::CmpIOp::create(
-      builder, loc, arith::CmpIPredicate::ult,
-      arith::SubIOp::create(builder, loc, address, base),
-      builder.createOrFold<arith::MaxUIOp>(loc, bytes, one));
-}
-
-void mlir::devmem::setInsertionPoint(OpBuilder &builder, Block *block,
-                                     Operation *point) {
-  if (point)
-    builder.setInsertionPoint(point);
-  else
-    builder.setInsertionPointToEnd(block);
+void mlir::devmem::setInsertionPoint(OpBuilder &builder,
+                                     const CodePoint &point) {
+  if (point.next)
+    return builder.setInsertionPoint(point.next);
+  if (!point.successor)
+    return builder.setInsertionPointToEnd(point.block);
+  Operation *branch = point.block->getTerminator();
+  Block *target = branch->getSuccessor(*point.successor);
+  if (!target->getSinglePredecessor()) {
+    SmallVector<Location> locs(target->getNumArguments(), branch->getLoc());
+    Block *edge = builder.createBlock(target, target->getArgumentTypes(), locs);
+    cf::BranchOp::create(builder, branch->getLoc(), target,
+                         edge->getArguments());
+    branch->setSuccessor(edge, *point.successor);
+    target = edge;
+  }
+  builder.setInsertionPointToStart(target);
 }

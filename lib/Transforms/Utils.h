@@ -8,6 +8,7 @@
 #define DEVMEM_LIB_TRANSFORMS_UTILS_H
 
 #include "devmem/Analysis/FreeGroups.h"
+#include "devmem/Analysis/ReleasePoints.h"
 #include "devmem/Dialect/Location.h"
 #include "mlir/IR/Builders.h"
 
@@ -31,6 +32,9 @@ bool canInferFrees(const FreeGroup &group);
 /// its allocations as inferred.
 void replaceFreesByInference(const FreeGroup &group);
 
+/// Whether `op` is a linalg op that names a library, which need not go over the
+/// operands as its body says.
+bool callsLibrary(Operation *op);
 /// Whether `op` is a linalg op on buffers of which each iteration touches
 /// memory only by reading one element of each operand, then writing one of each
 /// output.
@@ -39,24 +43,21 @@ bool isElementwise(Operation *op);
 /// no for the output of any `linalg.map`, whose body may well use it.
 bool isReadByBody(OpOperand &operand);
 
+/// Whether `op`, which is no call, may end the program on purpose. An assertion
+/// in a linalg op's body does not count: it is about elements, not about sizes.
+bool mayFail(Operation *op);
+
+/// Whether ops that load or store its elements can be given `buffer` in the
+/// place of `memref.copy`, which takes any address.
+bool isAlignedForElements(Value buffer);
+
 /// `value`, or a copy at the insertion point if it is a constant.
 Value copyIfConstant(OpBuilder &builder, Value value);
 Value createIndex(OpBuilder &builder, Location loc, int64_t value);
 Value createAddress(OpBuilder &builder, Location loc, Value buffer);
 
-/// How a view of no bytes at the very end of a buffer counts. Its address may
-/// also be that of the next buffer.
-enum class EndOfBuffer { Outside, Inside };
-
-/// An `i1` that says whether `alias` points into `buffer`. `isShifted` is what
-/// the analysis says of `alias`.
-Value createAliasTest(OpBuilder &builder, Location loc, Value buffer,
-                      Value alias, bool isShifted,
-                      EndOfBuffer end = EndOfBuffer::Outside);
-
-/// Moves the insertion point in front of `point`, one of those that
-/// `ProgramOrder::getPointsAfter` gave for `block`.
-void setInsertionPoint(OpBuilder &builder, Block *block, Operation *point);
+/// Moves the insertion point to `point`, which may split its edge.
+void setInsertionPoint(OpBuilder &builder, const CodePoint &point);
 
 } // namespace mlir::devmem
 

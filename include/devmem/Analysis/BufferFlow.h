@@ -15,8 +15,11 @@
 
 #include "devmem/Analysis/CallSummary.h"
 #include "devmem/Analysis/Calls.h"
+#include "devmem/Analysis/Completion.h"
 #include "devmem/Analysis/ProgramOrder.h"
 #include "devmem/Analysis/StreamOrder.h"
+
+#include <memory>
 
 namespace mlir::devmem {
 
@@ -35,6 +38,11 @@ struct BufferUse {
   Fate fate = Fate::None;
   /// The values that may be this buffer from here on.
   SmallVector<Value, 1> aliases;
+  /// Other ops up to which it needs the buffer, such as a wait.
+  SmallVector<Operation *, 1> laterOps;
+  /// The asynchronous op whose end was not found, if that alone makes the
+  /// buffer escape.
+  Operation *unawaited = nullptr;
 };
 
 /// What happens to a buffer through a value and all the aliases made from it.
@@ -45,6 +53,8 @@ struct BufferFacts {
   Fate fate = Fate::None;
   /// The first op that was found to give it a hidden use.
   Operation *hiddenBy = nullptr;
+  /// Whether an alias may have another aligned pointer.
+  bool hasShiftedAlias = false;
 };
 
 /// Where a buffer enters a function.
@@ -69,6 +79,7 @@ public:
 
   BufferFlow(FunctionOpInterface function, const Calls &calls,
              SummaryFn summarizeCall);
+  ~BufferFlow();
 
   FunctionOpInterface getFunction() const { return function; }
   const Calls &getCalls() const { return calls; }
@@ -106,8 +117,11 @@ public:
   }
   /// The roots that any of `values` may alias. Walks the graph.
   SmallVector<Value> findRoots(ValueRange values) const;
-  /// The aliases of `root` that may be in use when it is defined again, in a
-  /// later iteration of a loop. Walks the graph.
+  /// `roots` and all that may alias them. None if those are more than `limit`.
+  std::optional<SmallVector<Value>> findAliases(ValueRange roots,
+                                                size_t limit) const;
+  /// The values that may hold `root` and be in use when it is defined again, in
+  /// a later iteration of a loop.
   SmallVector<Value> findSurvivors(Value root) const;
 
   /// The one free of an allocation, if it is in the same block and frees
@@ -120,6 +134,9 @@ public:
 
 private:
   static constexpr unsigned kNoRoot = ~0u, kManyRoots = ~0u - 1;
+
+  /// What queries have worked out, for the next ones.
+  struct Memo;
 
   struct Node {
     Value value;
@@ -139,14 +156,20 @@ private:
   void propagateRoots();
   void classifyFrees();
   void propagateFacts();
-  SmallVector<unsigned>
-  findReachable(ValueRange values,
-                SmallVector<unsigned, 1> Node::*direction) const;
+  /// Stops once it has more than `limit`, and passes no node that is defined
+  /// after `last`.
+  SmallVector<unsigned> findReachable(ValueRange values,
+                                      SmallVector<unsigned, 1> Node::*direction,
+                                      size_t limit = ~size_t(0),
+                                      unsigned last = ~0u) const;
+  unsigned getEndOfUse(const Node &node) const;
+  SmallVector<unsigned> findRelativesInUse(Value root, unsigned position) const;
 
   FunctionOpInterface function;
   const Calls &calls;
   ProgramOrder order;
   StreamOrder streamOrder;
+  std::unique_ptr<Memo> memo;
   std::vector<Node> nodes;
   DenseMap<Value, unsigned> ids;
   DenseMap<Operation *, CallSummary> callSummaries;

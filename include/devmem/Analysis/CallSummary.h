@@ -26,9 +26,11 @@ enum class Fate : uint8_t {
   Returned = 1 << 4,
   /// It reaches a value that may also be another buffer.
   Merged = 1 << 5,
+  /// The program relies on it being an allocation of its own.
+  Distinct = 1 << 6,
   /// It has uses that the IR does not show.
   Hidden = Escapes | AddressTaken,
-  LLVM_MARK_AS_BITMASK_ENUM(Merged)
+  LLVM_MARK_AS_BITMASK_ENUM(Distinct)
 };
 
 inline bool hasAny(Fate fates, Fate wanted) {
@@ -51,6 +53,11 @@ struct ResultSummary {
   bool mayBeUnknown = false;
   /// Its aligned pointer may lie inside the buffer and not at its start.
   bool isShifted = false;
+  /// May also be globals that `globals` has no room for.
+  bool hasMoreGlobals = false;
+  /// May be any argument. To keep the summary small only the call's first
+  /// buffer lists them, and each other has its neighbours as `siblings`.
+  bool mayBeAnyArgument = false;
 
   bool mayBeFresh() const { return allocator.kind != Allocator::None; }
   bool mayBeBorrowed() const {
@@ -60,7 +67,8 @@ struct ResultSummary {
   bool operator==(const ResultSummary &other) const {
     auto fields = [](const ResultSummary &r) {
       return std::tie(r.arguments, r.siblings, r.globals, r.allocator, r.fate,
-                      r.isInferred, r.mayBeUnknown, r.isShifted);
+                      r.isInferred, r.mayBeUnknown, r.isShifted,
+                      r.hasMoreGlobals, r.mayBeAnyArgument);
     };
     return fields(*this) == fields(other);
   }

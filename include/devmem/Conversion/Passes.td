@@ -30,7 +30,7 @@ def ConvertDevmemToMemRef : Pass<"convert-devmem-to-memref", "ModuleOp"> {
   }];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "func::FuncDialect",
-    "linalg::LinalgDialect", "memref::MemRefDialect"
+    "linalg::LinalgDialect", "LLVM::LLVMDialect", "memref::MemRefDialect"
   ];
 }
 

@@ -89,6 +89,26 @@ def Devmem_DeallocOp : Devmem_Op<"dealloc",
   let hasFolder = 1;
 }
 
+def Devmem_BaseAddressOp : Devmem_Op<"base_address", [Pure]> {
+  let summary = "Identifies the allocation behind a memref";
+  let description = [{
+    Gives the address by which the memref's allocation would be freed. It is the
+    same for all views of one allocation, whatever their offsets and sizes, and
+    differs between allocations that are live together. All globals count as one
+    allocation, and so may all empty ones. The result is only for comparisons.
+
+    Inferred frees use it to tell a fresh buffer from a view of another. A buffer
+    that it is asked about is not planned.
+
+    ```mlir
+    %base = devmem.base_address %buffer : memref<?x4xf32>
+    ```
+  }];
+  let arguments = (ins AnyMemRef:$memref);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$memref attr-dict `:` type($memref)";
+}
+
 def Devmem_CopyOp : Devmem_Op<"copy"> {
   let summary = "Copies a contiguous memref";
   let description = [{

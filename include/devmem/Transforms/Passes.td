@@ -179,7 +179,8 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
       "Write the plan to this .json, .csv or .html file">,
   ];
   let dependentDialects = [
-    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect"
+    "DevmemDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "memref::MemRefDialect"
   ];
 }
 
@@ -198,8 +199,8 @@ def PlacePass : Pass<"devmem-place", "ModuleOp"> {
       "Where memory comes from", "getPoolChoiceValues()">,
   ];
   let dependentDialects = [
-    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect",
-    "scf::SCFDialect"
+    "DevmemDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"
   ];
 }
 
@@ -220,8 +221,9 @@ def SanitizePass : Pass<"devmem-sanitize", "ModuleOp"> {
   }];
   let options = [AlignmentOption, TargetOption];
   let dependentDialects = [
-    "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",
-    "LLVM::LLVMDialect", "memref::MemRefDialect", "scf::SCFDialect"
+    "DevmemDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "func::FuncDialect", "LLVM::LLVMDialect", "memref::MemRefDialect",
+    "scf::SCFDialect"
   ];
 }
 

@@ -219,8 +219,8 @@ bool Checker::visitView(Operation *op) {
     heap.alias(result, source);
   } else if (isa<memref::ViewOp, StorageViewOp>(op)) {
     heap.alias(result, source, kShifted);
-  } else if (isa<memref::ExtractAlignedPointerAsIndexOp, StorageAddressOp>(
-                 op)) {
+  } else if (isa<memref::ExtractAlignedPointerAsIndexOp, BaseAddressOp,
+                 StorageAddressOp>(op)) {
     Extent address;
     address.isAddress = true;
     heap.alias(result, source, address);

@@ -39,9 +39,7 @@ Value mlir::devmem::getViewedBuffer(Value value) {
 
 bool mlir::devmem::takesAnyStrides(Operation *op) {
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-  auto generic = dyn_cast<linalg::GenericOp>(op);
-  return linalgOp && linalgOp.hasPureBufferSemantics() &&
-         !(generic && generic.getLibraryCall());
+  return linalgOp && linalgOp.hasPureBufferSemantics() && !callsLibrary(op);
 }
 
 bool mlir::devmem::isElementwiseResult(OpOperand &operand) {
@@ -76,11 +74,17 @@ static bool mayWriteBorrowed(Operation *op) {
 }
 
 BlockTemporaries::BlockTemporaries(Block &block) : block(block) {
-  unsigned count = 0;
+  unsigned count = 0, stops = 0;
   for (auto [position, op] : llvm::enumerate(block)) {
     positions[&op] = position;
     count += mayWriteBorrowed(&op);
     borrowedWrites.push_back(count);
+    guards.push_back(stops);
+    stops += op.walk([](Operation *inner) {
+                 return mayFail(inner) || isa<CallOpInterface>(inner)
+                            ? WalkResult::interrupt()
+                            : WalkResult::advance();
+               }).wasInterrupted();
   }
 }
 

@@ -53,6 +53,11 @@ public:
     return borrowedWrites[from] != borrowedWrites[to];
   }
 
+  /// Whether a call or an assertion is at `from`, or between that and `to`.
+  bool isGuarded(unsigned from, unsigned to) const {
+    return guards[from] < guards[to];
+  }
+
   void moveBefore(Operation *op, Operation *next);
   void erase(Operation *op);
   /// Erases what has lost its users, of the views and the allocation.
@@ -64,6 +69,8 @@ private:
   DenseMap<Operation *, unsigned> positions;
   /// How many ops up to each position may write such memory.
   SmallVector<unsigned> borrowedWrites;
+  /// How many calls and assertions are in front of each position.
+  SmallVector<unsigned> guards;
 };
 
 /// An estimate of the bytes of a block's temporaries that are live at each

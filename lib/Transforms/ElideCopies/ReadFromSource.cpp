@@ -6,6 +6,8 @@
 
 #include "ElideCopies.h"
 
+#include "../Utils.h"
+
 using namespace mlir;
 using namespace mlir::devmem;
 
@@ -52,7 +54,7 @@ OpOperand *mlir::devmem::getCopiedInput(Operation *op) {
 static std::optional<Rearrangement> matchRearrangement(Operation *op) {
   if (auto copy = dyn_cast<memref::CopyOp>(op)) {
     auto source = dyn_cast<TypedValue<MemRefType>>(Value(copy.getSource()));
-    if (!source)
+    if (!source || !isAlignedForElements(source))
       return std::nullopt;
     return Rearrangement{source, &copy.getTargetMutable(), getIdentity(source)};
   }
@@ -139,8 +141,8 @@ static bool overwritesInStep(const Temporary &buffer, unsigned position) {
 }
 
 /// All that reads what the copy wrote; nothing, unless each can take a view.
-static SmallVector<Reader> findReaders(const Temporary &target,
-                                       const Rearrangement &copy) {
+static SmallVector<Reader> findTargetReaders(const Temporary &target,
+                                             const Rearrangement &copy) {
   SmallVector<Reader> readers;
   for (const Temporary::Access &access : llvm::drop_begin(target.accesses)) {
     if (access.isWrite) {
@@ -243,7 +245,7 @@ bool mlir::devmem::readFromSource(Operation *op,
       copy->source.getType().getMemorySpace() !=
           target->alloc.getType().getMemorySpace())
     return false;
-  SmallVector<Reader> readers = findReaders(*target, *copy);
+  SmallVector<Reader> readers = findTargetReaders(*target, *copy);
   if (readers.empty() ||
       !canKeepSource(
           *copy, temporaries.getPosition(readers.back().operand->getOwner()),

@@ -4,248 +4,20 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Each source of buffers, be it an allocation or a call, frees its own. If its
-// buffers stay in its block, that is one free after the last use. If not, it
-// notes them in a few cells on the stack, and frees those that no live value
-// points to: before it runs again, and after the last use. This needs no change
-// to any loop, branch or signature, so it works for all of them.
+// Each source of buffers, be it an allocation or a call, frees its own. This
+// file decides which values are sources, and where their buffers are done with.
 //
 //===----------------------------------------------------------------------===//
 
 #include "InsertFrees.h"
 
 #include "../Utils.h"
+#include "Source.h"
 #include "devmem/Analysis/Lifetime.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Async/IR/Async.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
-
-namespace {
-/// An op result that may be a fresh, inferred buffer.
-struct Source {
-  Value buffer;
-  Allocator allocator;
-  /// The block that covers all its uses, and the points after them.
-  Block *home = nullptr;
-  SmallVector<Operation *, 1> ends;
-  bool needsCells = false;
-  /// Whether it may run again before `ends`, and which aliases then live on.
-  bool repeats = false;
-  SmallVector<Value> survivors;
-};
-
-/// A value that may point into a source's buffer.
-struct Alias {
-  Value value;
-  bool isShifted;
-};
-
-class FreeInserter {
-public:
-  FreeInserter(const Source &source, const BufferFlow &flow)
-      : source(source), flow(flow), site(source.buffer.getDefiningOp()),
-        loc(site->getLoc()), builder(site) {}
-
-  void insert() {
-    if (source.needsCells)
-      return insertWithCells();
-    builder.setInsertionPointAfter(site);
-    Value isOwned = createOwnershipTest();
-    for (Operation *end : source.ends) {
-      setInsertionPoint(builder, source.home, end);
-      when(isOwned, [&] { createFree(source.buffer); });
-    }
-  }
-
-private:
-  /// A null condition always holds.
-  void when(Value condition, function_ref<void()> createBody) {
-    OpBuilder::InsertionGuard guard(builder);
-    if (condition)
-      builder.setInsertionPoint(
-          scf::IfOp::create(builder, loc, condition).thenYield());
-    createBody();
-  }
-
-  /// An `i1` that says that none of `tests` holds, or null if there are none.
-  Value noneOf(ArrayRef<Value> tests) {
-    if (tests.empty())
-      return nullptr;
-    Value any = tests.front();
-    for (Value test : tests.drop_front())
-      any = arith::OrIOp::create(builder, loc, any, test);
-    return arith::XOrIOp::create(
-        builder, loc, any, arith::ConstantIntOp::create(builder, loc, 1, 1));
-  }
-
-  /// A call's result is fresh unless it is something else that it may be.
-  Value createOwnershipTest() {
-    auto call = dyn_cast<CallOpInterface>(site);
-    if (!call)
-      return nullptr;
-    const ResultSummary &summary = flow.getSummary(source.buffer);
-    SmallVector<Value> borrowed, tests;
-    for (unsigned argument : summary.arguments)
-      borrowed.push_back(call.getArgOperands()[argument]);
-    for (unsigned sibling : summary.siblings)
-      if (sibling < cast<OpResult>(source.buffer).getResultNumber())
-        borrowed.push_back(site->getResult(sibling));
-    for (FlatSymbolRefAttr name : summary.globals) {
-      auto global =
-          SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(site, name);
-      borrowed.push_back(
-          memref::GetGlobalOp::create(builder, loc, global.getType(), name));
-    }
-    for (Value other : borrowed)
-      tests.push_back(createAliasTest(builder, loc, other, source.buffer,
-                                      summary.isShifted, EndOfBuffer::Inside));
-    return noneOf(tests);
-  }
-
-  void createFree(Value buffer) {
-    if (auto alloc = dyn_cast<AllocOp>(site))
-      DeallocOp::create(builder, loc, reuse(alloc.getDevice()),
-                        alloc.getScope(), reuse(alloc.getPool()),
-                        /*stream=*/Value(), buffer);
-    else if (source.allocator.kind == Allocator::Devmem)
-      DeallocOp::create(builder, loc,
-                        arith::ConstantIntOp::create(
-                            builder, loc, source.allocator.device, 32),
-                        source.allocator.scope, buffer);
-    else if (source.allocator.kind == Allocator::Gpu)
-      gpu::DeallocOp::create(builder, loc, Type(), ValueRange(), buffer);
-    else
-      memref::DeallocOp::create(builder, loc, buffer);
-  }
-
-  /// An operand of the allocation, for use in a free.
-  Value reuse(Value operand) {
-    return operand && source.needsCells ? rematerialize(builder, operand)
-                                        : operand;
-  }
-
-  void insertWithCells() {
-    createCells();
-    SmallVector<Alias> survivors;
-    for (Value value : source.survivors)
-      survivors.push_back({value, flow.isShifted(value)});
-    builder.setInsertionPoint(site);
-    if (source.repeats)
-      release(survivors);
-    builder.setInsertionPointAfter(site);
-    when(createOwnershipTest(),
-         [&] { when(createNonNullTest(), [&] { remember(); }); });
-
-    for (Operation *end : source.ends) {
-      setInsertionPoint(builder, source.home, end);
-      SmallVector<Alias> returned;
-      if (end && llvm::is_contained(flow.getReturns(), end))
-        for (Value value : end->getOperands())
-          if (isBuffer(value) &&
-              hasAny(flow.getFacts(source.buffer).fate, Fate::Returned))
-            returned.push_back({value, flow.isShifted(value)});
-      release(returned);
-    }
-  }
-
-  /// Outside all sequential loops, so that the stack does not grow.
-  void createCells() {
-    Region *region = source.home->getParent();
-    while (getExecution(region->getParentOp()) != Execution::Concurrent)
-      region = region->getParentRegion();
-    builder.setInsertionPointToStart(&region->front());
-    int64_t count = source.survivors.size() + 1;
-    cells = memref::AllocaOp::create(
-        builder, loc, MemRefType::get(count, source.buffer.getType()));
-    isOccupied = memref::AllocaOp::create(
-        builder, loc, MemRefType::get(count, builder.getI1Type()));
-    forEachCell([&](Value cell) { setOccupied(cell, false); });
-  }
-
-  void forEachCell(function_ref<void(Value)> createBody) {
-    OpBuilder::InsertionGuard guard(builder);
-    Value cell = createIndex(builder, loc, 0);
-    if (!source.survivors.empty()) {
-      Value count = createIndex(builder, loc, source.survivors.size() + 1);
-      auto loop = scf::ForOp::create(builder, loc, cell, count,
-                                     createIndex(builder, loc, 1));
-      builder.setInsertionPointToStart(loop.getBody());
-      cell = loop.getInductionVar();
-    }
-    createBody(cell);
-  }
-
-  void setOccupied(Value cell, bool occupied) {
-    memref::StoreOp::create(
-        builder, loc, arith::ConstantIntOp::create(builder, loc, occupied, 1),
-        isOccupied, cell);
-  }
-
-  /// An empty buffer may be null. That needs no free, and a null survivor would
-  /// keep every cell that held one.
-  Value createNonNullTest() {
-    auto type = cast<ShapedType>(source.buffer.getType());
-    if (source.survivors.empty() ||
-        (type.hasStaticShape() && !llvm::is_contained(type.getShape(), 0)))
-      return nullptr;
-    Value address = createAddress(builder, loc, source.buffer);
-    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne,
-                                 address, createIndex(builder, loc, 0));
-  }
-
-  /// Each survivor keeps one cell at most, so one is free.
-  void remember() {
-    Value chosen = createIndex(builder, loc, source.survivors.size());
-    for (size_t index = 0; index < source.survivors.size(); ++index) {
-      Value cell = createIndex(builder, loc, index);
-      Value occupied = memref::LoadOp::create(builder, loc, isOccupied, cell);
-      chosen = arith::SelectOp::create(builder, loc, occupied, chosen, cell);
-    }
-    memref::StoreOp::create(builder, loc, source.buffer, cells, chosen);
-    setOccupied(chosen, true);
-  }
-
-  /// Frees the buffers that none of `kept` points into.
-  void release(ArrayRef<Alias> kept) {
-    forEachCell([&](Value cell) {
-      when(memref::LoadOp::create(builder, loc, isOccupied, cell), [&] {
-        Value buffer = memref::LoadOp::create(builder, loc, cells, cell);
-        SmallVector<Value> tests;
-        for (const Alias &alias : kept)
-          tests.push_back(createAliasTest(builder, loc, buffer, alias.value,
-                                          alias.isShifted));
-        when(noneOf(tests), [&] {
-          createFree(buffer);
-          setOccupied(cell, false);
-        });
-      });
-    });
-  }
-
-  static Value rematerialize(OpBuilder &builder, Value value) {
-    if (auto pool = value.getDefiningOp<DefaultPoolOp>();
-        pool && matchPattern(pool.getDevice(), m_Constant())) {
-      IRMapping device;
-      device.map(pool.getDevice(), copyIfConstant(builder, pool.getDevice()));
-      return builder.clone(*pool, device)->getResult(0);
-    }
-    return copyIfConstant(builder, value);
-  }
-
-  const Source &source;
-  const BufferFlow &flow;
-  Operation *site;
-  Location loc;
-  OpBuilder builder;
-  Value cells, isOccupied;
-};
-} // namespace
 
 static void warnNeverFreed(Operation *op, const Obstacle &obstacle) {
   InFlightDiagnostic warning = emitWarning(op->getLoc());
@@ -254,93 +26,138 @@ static void warnNeverFreed(Operation *op, const Obstacle &obstacle) {
     warning.attachNote(obstacle.cause->getLoc()) << "from here on";
 }
 
-/// Whether the device and pool of `site` are at hand wherever the
-/// frees of `source` go.
-static bool canFreeFromHome(Operation *site, const Source &source,
-                            const BufferFlow &flow) {
-  auto alloc = dyn_cast<AllocOp>(site);
-  if (!alloc)
-    return true;
-  const ProgramOrder &order = flow.getOrder();
-  auto isAtHand = [&](Value value) {
-    if (!value)
-      return true;
-    if (auto pool = value.getDefiningOp<DefaultPoolOp>();
-        pool && matchPattern(pool.getDevice(), m_Constant()))
-      return true;
-    Block *block = value.getParentBlock();
-    return matchPattern(value, m_Constant()) || block == source.home ||
-           order.getDefinition(value) < order.getSpan(source.home).first;
-  };
-  return isAtHand(alloc.getDevice()) && isAtHand(alloc.getPool());
+/// Whether the summary is of a fresh buffer that the caller must free. The
+/// callee has warned of one that escapes.
+static bool isForCallerToFree(const ResultSummary &summary) {
+  return summary.isInferred && !hasAny(summary.fate, Fate::Escapes);
 }
 
-static bool isAlwaysReturned(Value buffer, const BufferFlow &flow) {
-  return !flow.getOrder().getLoop(buffer.getParentBlock()) &&
-         llvm::all_of(flow.getReturns(), [&](Operation *exit) {
-           return llvm::any_of(exit->getOperands(), [&](Value value) {
-             return isBuffer(value) && flow.getUniqueRoot(value) == buffer;
-           });
-         });
-}
-
-/// Decides how `buffer` is freed, if it is this function's to free.
-static std::optional<Source> findSource(Value buffer, const Calls::Node &node,
-                                        const BufferFlow &flow) {
-  Operation *site = buffer.getDefiningOp();
-  const ProgramOrder &order = flow.getOrder();
-  const BufferFacts &facts = flow.getFacts(buffer);
-  Source source;
-  source.buffer = buffer;
-  std::optional<Obstacle> obstacle;
-  if (flow.getOrigin(buffer) == Origin::Allocation && isInferred(site)) {
-    source.allocator = Allocator::of(site);
-  } else if (flow.getOrigin(buffer) == Origin::Call &&
-             flow.getSummary(buffer).isInferred) {
-    const ResultSummary &summary = flow.getSummary(buffer);
-    // The callee has warned of it.
-    if (hasAny(summary.fate, Fate::Escapes))
-      return std::nullopt;
-    source.allocator = summary.allocator;
-    if (summary.mayBeUnknown || summary.allocator.kind == Allocator::Mixed)
-      obstacle = {"its allocator cannot be told from outside the callee", ""};
-  } else {
-    return std::nullopt;
+namespace {
+class SourceFinder {
+public:
+  SourceFinder(const Calls::Node &node, const ModuleBuffers &buffers)
+      : node(node), buffers(buffers), flow(buffers.getFlow(&node)),
+        order(flow.getOrder()) {
+    for (Operation *exit : flow.getReturns()) {
+      DenseSet<Value> roots;
+      for (Value value : exit->getOperands())
+        if (Value root = isBuffer(value) ? flow.getUniqueRoot(value) : Value())
+          timesReturned[root] += roots.insert(root).second;
+    }
   }
 
-  bool isReturned = hasAny(facts.fate, Fate::Returned);
-  // A caller gets it inside a future, whose readers cannot be followed.
-  if (isReturned && isa<async::FuncOp>(node.function) &&
-      !node.callSites.empty() && !hasAny(facts.fate, Fate::Escapes))
-    warnNeverFreed(site, {"it is returned as an async value", ""});
-  if (hasAny(facts.fate, Fate::Escapes))
-    obstacle = explainHiddenUse(facts);
-  else if (isReturned && isAlwaysReturned(buffer, flow))
-    return std::nullopt;
-  if (!order.isReachable(site->getBlock()) || hasAny(facts.fate, Fate::Freed))
-    return std::nullopt;
+  SmallVector<Source, 0> run() {
+    SmallVector<Source, 0> sources;
+    for (Value value : flow.getValues())
+      if (std::optional<Source> source = findSource(value))
+        sources.push_back(std::move(*source));
+    node.function->walk([&](async::CallOp call) {
+      for (Value future : call.getResults())
+        warnIfLost(future);
+    });
+    return sources;
+  }
 
-  Span reach = getInferredReach(buffer, flow);
-  source.home = order.getCoveringBlock(site->getBlock(), reach);
-  source.needsCells = source.home != site->getBlock() || isReturned;
-  if (!obstacle && !canFreeFromHome(site, source, flow))
-    obstacle = {"it outlives the value of its device or pool", ""};
-  if (obstacle) {
+private:
+  /// Decides how `buffer` is freed, if it is this function's to free.
+  std::optional<Source> findSource(Value buffer) {
+    Operation *site = buffer.getDefiningOp();
+    const ResultSummary *summary = flow.getOrigin(buffer) == Origin::Call
+                                       ? &flow.getSummary(buffer)
+                                       : findAwaitedResult(buffer, buffers);
+    bool isOurs = summary ? isForCallerToFree(*summary)
+                          : flow.getOrigin(buffer) == Origin::Allocation &&
+                                isInferred(site);
+    Fate fate = flow.getFacts(buffer).fate;
+    if (!isOurs || !order.isReachable(site->getBlock()) ||
+        hasAny(fate, Fate::Freed))
+      return std::nullopt;
+
+    Source source;
+    source.buffer = buffer;
+    source.allocator = summary ? summary->allocator : Allocator::of(site);
+    std::optional<Obstacle> obstacle;
+    if (isa<async::AwaitOp>(site) && hasAny(fate, Fate::Returned))
+      obstacle = {"it comes from an async value, and is returned", ""};
+    else if (!hasAny(fate, Fate::Escapes) && isAlwaysReturned(buffer))
+      return std::nullopt;
+    else if (summary && (summary->mayBeUnknown ||
+                         summary->allocator.kind == Allocator::Mixed))
+      obstacle = {"its allocator cannot be told from outside the callee", ""};
+    else
+      obstacle = findEnds(source);
+    if (!obstacle)
+      return source;
     warnNeverFreed(site, *obstacle);
     return std::nullopt;
   }
-  // A return may come on a path where the last use does not.
-  if (isReturned && source.home->isEntryBlock())
-    reach.last = order.getEnd(source.home, /*position=*/~0u);
-  source.ends = order.getPointsAfter(source.home, reach.last);
-  source.repeats =
-      order.getLoop(site->getBlock()) != order.getLoop(source.home);
-  if (source.repeats)
-    source.survivors = flow.findSurvivors(buffer);
-  return source;
-}
 
-void mlir::devmem::insertFrees(ModuleOp module) {
+  bool isAlwaysReturned(Value buffer) const {
+    return !order.getLoop(buffer.getParentBlock()) &&
+           timesReturned.lookup(buffer) == flow.getReturns().size() &&
+           !flow.getReturns().empty();
+  }
+
+  std::optional<Obstacle> findEnds(Source &source) const {
+    Value buffer = source.buffer;
+    Operation *site = buffer.getDefiningOp();
+    const BufferFacts &facts = flow.getFacts(buffer);
+    if (hasAny(facts.fate, Fate::Escapes))
+      return endWithTasks(source, flow)
+                 ? std::nullopt
+                 : std::optional(explainHiddenUse(facts));
+
+    Span reach = getInferredReach(buffer, flow);
+    source.home = order.getCoveringBlock(site->getBlock(), reach);
+    source.repeats =
+        order.getLoop(site->getBlock()) != order.getLoop(source.home);
+    if (source.repeats)
+      source.survivors = flow.findSurvivors(buffer);
+    ReleasePoints release = findReleasePoints(
+        buffer, site, source.home, reach.last, !source.survivors.empty(), flow);
+    source.ends = std::move(release.points);
+    source.needsCells = !release.followsSite;
+    auto alloc = dyn_cast<AllocOp>(site);
+    if (alloc && source.needsCells &&
+        !(isAtHand(alloc.getDevice(), source) &&
+          isAtHand(alloc.getPool(), source)))
+      return Obstacle{"it outlives the value of its device or pool", ""};
+    return std::nullopt;
+  }
+
+  /// Whether an operand of the allocation can be had wherever the frees go.
+  bool isAtHand(Value operand, const Source &source) const {
+    return !operand || isRematerializable(operand) ||
+           operand.getParentBlock() == source.home ||
+           order.getDefinition(operand) < order.getSpan(source.home).first;
+  }
+
+  void warnIfLost(Value future) const {
+    const ResultSummary *summary = findResultInFuture(future, buffers);
+    if (!summary || !isForCallerToFree(*summary))
+      return;
+    auto await = future.hasOneUse()
+                     ? dyn_cast<async::AwaitOp>(*future.user_begin())
+                     : nullptr;
+    if (!await || !findAwaitedResult(await.getResult(), buffers))
+      warnNeverFreed(
+          future.getDefiningOp(),
+          {summary->mayBeBorrowed()
+               ? "its async value may also hold a borrowed buffer"
+               : "its async value has another use than one await in this block",
+           ""});
+  }
+
+  const Calls::Node &node;
+  const ModuleBuffers &buffers;
+  const BufferFlow &flow;
+  const ProgramOrder &order;
+  /// At how many returns each root is certain to be a result.
+  DenseMap<Value, unsigned> timesReturned;
+};
+} // namespace
+
+void mlir::devmem::insertFrees(ModuleOp module, bool usesPools) {
   SmallVector<Operation *> marked;
   module.walk([&](Operation *op) {
     if (isInferred(op))
@@ -348,21 +165,22 @@ void mlir::devmem::insertFrees(ModuleOp module) {
   });
   if (marked.empty())
     return;
-  // A free follows the host's wait for the last use, when the stream may be
-  // gone. So neither it nor its allocation is ordered on one.
-  for (Operation *op : marked)
-    if (auto alloc = dyn_cast<AllocOp>(op))
+  for (Operation *op : marked) {
+    if (auto alloc = dyn_cast<AllocOp>(op)) {
+      // A free follows the host's wait for the last use, when the stream may be
+      // gone. So neither it nor its allocation is ordered on one.
       alloc.getStreamMutable().clear();
+      usesPools |= alloc.getPool() != nullptr;
+    }
+  }
 
   ModuleBuffers buffers(module);
+  SymbolTableCollection symbols;
   for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
     const BufferFlow &flow = buffers.getFlow(node);
-    SmallVector<Source, 0> sources;
-    for (Value value : flow.getValues())
-      if (std::optional<Source> source = findSource(value, *node, flow))
-        sources.push_back(std::move(*source));
-    for (const Source &source : sources)
-      FreeInserter(source, flow).insert();
+    AliasTests tests(flow, symbols, usesPools);
+    for (const Source &source : SourceFinder(*node, buffers).run())
+      emitFrees(source, flow, tests);
   }
   for (Operation *op : marked)
     setInferred(op, false);

@@ -13,7 +13,8 @@ namespace mlir::devmem {
 
 /// Frees each inferred buffer once, and removes the marks. Arguments are
 /// borrowed, and a fresh buffer that a function returns is its caller's.
-void insertFrees(ModuleOp module);
+/// `usesPools` says that those without a pool will get one.
+void insertFrees(ModuleOp module, bool usesPools = false);
 
 } // namespace mlir::devmem
 

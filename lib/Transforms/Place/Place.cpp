@@ -9,6 +9,7 @@
 #include "InsertFrees.h"
 #include "devmem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -82,7 +83,7 @@ struct PlacePass : devmem::impl::PlacePassBase<PlacePass> {
       return signalPassFailure();
     if (failed(verifyAlignmentOption(getOperation(), alignment)))
       return signalPassFailure();
-    insertFrees(getOperation());
+    insertFrees(getOperation(), pool != PoolChoice::None);
     definePoisonBuffers(getOperation());
     placeTemporaries(getOperation(), pool, alignment);
     getOperation().walk([&](Operation *op) {

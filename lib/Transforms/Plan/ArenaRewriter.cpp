@@ -25,7 +25,7 @@ public:
 
   /// Computes the terms, and fails at run time unless every sum of them fits.
   void createTerms(const Arena &arena, const BufferSizes &sizes,
-                   unsigned position) {
+                   unsigned position, bool clamps) {
     IRMapping copies;
     DenseMap<unsigned, Value> symbols;
     terms.emplace_back();
@@ -40,8 +40,11 @@ public:
       SmallVector<Value> factors;
       for (unsigned symbol : term.symbols) {
         Value &factor = symbols[symbol];
-        if (!factor)
+        if (!factor) {
           factor = sizes.materialize(builder, symbol, position, copies);
+          if (clamps)
+            factor = arith::MaxSIOp::create(builder, loc, factor, constant(0));
+        }
         factors.push_back(factor);
       }
       Value bytes = SizeOp::create(builder, loc, factors, term.coefficient);
@@ -120,6 +123,12 @@ private:
 };
 } // namespace
 
+/// A caller computes its workspace's size before any guard has run, so that
+/// must not fail on a negative size.
+bool ArenaRewriter::clampsSizes() const {
+  return plan.takesWorkspace && plan.motion.hasGuards();
+}
+
 void ArenaRewriter::addViews(const Arena &arena, Value memory,
                              ValueRange offsets) {
   OpBuilder builder(memory.getContext());
@@ -129,8 +138,9 @@ void ArenaRewriter::addViews(const Arena &arena, Value memory,
       AllocOp alloc = buffer.alloc;
       builder.setInsertionPoint(
           plan.order.getFirstUser(alloc, alloc->getBlock()));
-      // A bound has said nothing about a size being negative.
-      if (slot->bytes.isConstant() && !alloc.getDynamicSizes().empty())
+      // A bound, or a clamp, has said nothing about a size being negative.
+      if ((slot->bytes.isConstant() || clampsSizes()) &&
+          !alloc.getDynamicSizes().empty())
         SizeOp::create(builder, alloc.getLoc(), alloc.getDynamicSizes(), 1);
       replacements.emplace_back(
           buffer,
@@ -140,9 +150,32 @@ void ArenaRewriter::addViews(const Arena &arena, Value memory,
   }
 }
 
-ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
+SmallVector<CodePoint, 1> ArenaRewriter::findEnds(const Arena &arena) const {
+  SmallVector<Value> buffers;
+  for (const Slot *slot : arena.slots)
+    for (PlannedBuffer buffer : slot->buffers)
+      buffers.push_back(buffer.alloc);
+  return findReleasePoints(buffers, arena.begin, arena.block,
+                           findLastUse(arena, plan.order), /*survives=*/false,
+                           plan.flow)
+      .points;
+}
+
+SmallVector<ArenaAllocation> ArenaRewriter::add(ArrayRef<PackedArena> arenas) {
+  // Liveness must not see the blocks that frees may add.
+  auto ends = llvm::map_to_vector(arenas, [&](const PackedArena &packed) {
+    return findEnds(packed.arena);
+  });
+  SmallVector<ArenaAllocation> allocations;
+  for (auto [packed, points] : llvm::zip_equal(arenas, ends))
+    allocations.push_back(add(packed.arena, packed.layout, points));
+  return allocations;
+}
+
+ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout,
+                                   ArrayRef<CodePoint> ends) {
   AllocOp example = arena.getExample();
-  if (arena.isTrivial()) {
+  if (arena.isTrivial() && (arena.isStatic() || !clampsSizes())) {
     if (Operation *free = arena.slots.front()->buffers.front().lifetime.free)
       return {example, {free}, arena.getAlignment()};
     return {example, {}, arena.getAlignment()};
@@ -151,7 +184,8 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
   OpBuilder builder(arena.begin);
   Location loc = example.getLoc();
   ExtentBuilder extents(builder, loc, layout);
-  extents.createTerms(arena, plan.sizes, plan.order.getSpan(arena.begin).first);
+  extents.createTerms(arena, plan.sizes, plan.order.getSpan(arena.begin).first,
+                      clampsSizes());
   SmallVector<Value> dynamicSize;
   if (!arena.isStatic())
     dynamicSize.push_back(extents.get(layout.bytes));
@@ -172,8 +206,8 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout) {
     return extents.get(offset);
   });
   addViews(arena, result.alloc, offsets);
-  for (Operation *end : arena.ends) {
-    setInsertionPoint(builder, arena.block, end);
+  for (const CodePoint &end : ends) {
+    setInsertionPoint(builder, end);
     result.frees.push_back(DeallocOp::create(builder, loc, device,
                                              example.getScope(), result.alloc));
   }

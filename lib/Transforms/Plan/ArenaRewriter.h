@@ -18,12 +18,16 @@ class ArenaRewriter {
 public:
   explicit ArenaRewriter(FunctionPlan &plan) : plan(plan) {}
 
-  ArenaAllocation add(const Arena &arena, const Layout &layout);
+  SmallVector<ArenaAllocation> add(ArrayRef<PackedArena> arenas);
   void add(const ReusedResult &result);
   /// Replaces the planned buffers, and erases their frees.
   void finish();
 
 private:
+  bool clampsSizes() const;
+  SmallVector<CodePoint, 1> findEnds(const Arena &arena) const;
+  ArenaAllocation add(const Arena &arena, const Layout &layout,
+                      ArrayRef<CodePoint> ends);
   void addViews(const Arena &arena, Value memory, ValueRange offsets);
 
   FunctionPlan &plan;

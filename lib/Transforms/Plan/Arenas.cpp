@@ -7,14 +7,19 @@
 #include "Arenas.h"
 
 #include "../CallerWorkspace.h"
+#include "Footprint.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Dominance.h"
 #include "llvm/ADT/MapVector.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
+
+/// The time to lay out an arena, and the code that computes its offsets, grow
+/// with its slots times its different dynamic sizes.
+static constexpr size_t kMaxDynamicSizes = 64;
 
 bool Arena::isTrivial() const {
   AllocOp alloc = getExample();
@@ -51,81 +56,111 @@ packing::Buffer mlir::devmem::toPackingBuffer(const Slot &slot, int64_t bytes) {
   return buffer;
 }
 
-static int64_t getStaticPeak(ArrayRef<const Slot *> slots) {
-  std::vector<packing::Buffer> buffers;
-  for (const Slot *slot : slots)
-    if (slot->bytes.isConstant())
-      buffers.push_back(toPackingBuffer(*slot, slot->bytes.coefficient));
-  return packing::lowerBound(buffers);
+bool mlir::devmem::isConfined(const Slot &slot, Block *block,
+                              const ProgramOrder &order) {
+  Span span = order.getSpan(block);
+  if (block->isEntryBlock())
+    span.last = order.getEnd(block, slot.reach.last);
+  return span.contains(slot.reach);
 }
 
-static bool runsAtLeastOnce(Block *body) {
-  Operation *loop = body->getParentOp();
-  if (auto whileOp = dyn_cast<scf::WhileOp>(loop))
-    return body == whileOp.getBeforeBody();
-  std::optional<APInt> count =
-      cast<LoopLikeOpInterface>(loop).getStaticTripCount();
-  return count && !count->isZero();
+Operation *mlir::devmem::findBegin(const Slot &slot, Block *block,
+                                   const ProgramOrder &order) {
+  Operation *begin = &block->back();
+  for (PlannedBuffer buffer : slot.buffers) {
+    Operation *user = block->findAncestorOpInBlock(
+        *order.getFirstUser(buffer.alloc, buffer.alloc->getBlock()));
+    if (user && order.getSpan(user).first < order.getSpan(begin).first)
+      begin = user;
+  }
+  return begin;
 }
 
-/// The block to which an allocation in `block` would move next.
-static Block *getOuterBlock(Block *block) {
-  return block->isEntryBlock() ? block->getParentOp()->getBlock()
-                               : &block->getParent()->front();
+unsigned mlir::devmem::findLastUse(const Arena &arena,
+                                   const ProgramOrder &order) {
+  unsigned last = order.getSpan(arena.begin).last;
+  for (const Slot *slot : arena.slots)
+    last = std::max({last, slot->reach.last, slot->live.last});
+  return last;
 }
 
 namespace {
+using Slots = SmallVector<const Slot *>;
+
+/// Slots of one block that may be allocated together, although guards lie
+/// between them: those after the first guard add little to what the program
+/// needs before it.
+struct Run {
+  /// What the program is sure to need where the run begins.
+  Footprint certain;
+  /// What may be added to the static part of that.
+  double allowance;
+  Slots slots;
+  /// Slots under a branch, a loop or a guard in a nested block.
+  Slots optional = {};
+  std::optional<Obstacle> whySeparate = std::nullopt;
+
+  double getLimit(const Unit &unit) const {
+    return certain.getPeak(unit) + (unit.empty() ? allowance : 0);
+  }
+};
+
+/// The weights of a run's slots that are live, as slots are added in order.
+class LiveWeights {
+public:
+  /// Returns the weight of the slot's unit. No later slot is live before `now`.
+  double add(const Slot &slot, unsigned now) {
+    for (; !ends.empty() && ends.begin()->first < now; ends.erase(ends.begin()))
+      weights[ends.begin()->second->bytes.symbols] -=
+          getWeight(*ends.begin()->second);
+    ends.emplace(slot.live.last, &slot);
+    return weights[slot.bytes.symbols] += getWeight(slot);
+  }
+
+private:
+  std::multimap<unsigned, const Slot *> ends;
+  std::map<Unit, double> weights;
+};
+
 class ArenaFormer {
 public:
   explicit ArenaFormer(FunctionPlan &plan)
-      : plan(plan), order(plan.order), postDominance(plan.flow.getFunction()) {}
+      : plan(plan), order(plan.order), motion(plan.motion) {}
 
   std::vector<Arena> run() {
-    llvm::MapVector<std::pair<Block *, MemoryKind>, SmallVector<const Slot *>>
-        groups;
+    llvm::MapVector<std::pair<Block *, MemoryKind>, Slots> groups;
     for (const Slot &slot : plan.slots) {
       Block *block = findOutermostBlock(slot);
       // Buffers of several blocks that share a slot begin in the entry block.
       bool isReady =
           getReadyPosition(slot) < order.getSpan(&block->back()).first;
-      if (isReady && isConfined(slot, block))
+      if (isReady && isConfined(slot, block, order))
         groups[{block, slot.memory}].push_back(&slot);
       else
-        reject(slot, {"it outlives the block where its size or device is known",
-                      "compute those earlier, or declare a bound on the size "
-                      "with devmem.bound"});
+        plan.reject(slot, explainStop(block));
     }
-    // A caller's workspace must serve every path.
-    bool takesWorkspace =
-        plan.flow.getFunction()->hasAttr(kCallerWorkspaceAttrName);
     for (auto &[key, slots] : groups) {
-      if (takesWorkspace)
-        splitByReadiness(key.first, slots);
+      if (plan.takesWorkspace)
+        splitByReadiness(key.first, slots, std::nullopt);
       else
-        splitOffBranches(key.first, slots);
+        form(key.first, slots, std::nullopt);
     }
     return std::move(arenas);
   }
 
 private:
-  void reject(const Slot &slot, Obstacle obstacle) {
-    for (const PlannedBuffer &buffer : slot.buffers)
-      plan.unplanned.push_back({buffer.alloc, obstacle});
+  static bool isConcurrent(Block *block) {
+    return block->isEntryBlock() &&
+           getExecution(block->getParentOp()) == Execution::Concurrent;
   }
 
-  bool isConfined(const Slot &slot, Block *block) const {
-    Span span = order.getSpan(block);
-    if (block->isEntryBlock())
-      span.last = order.getEnd(block, slot.reach.last);
-    return span.contains(slot.reach);
-  }
-
-  /// Whether `block` may not run although the one outside it does. The body of
-  /// a structured loop is taken to run.
-  bool isConditional(Block *block) const {
-    if (block->isEntryBlock())
-      return getExecution(block->getParentOp()) == Execution::Conditional;
-    return !postDominance.postDominates(block, getOuterBlock(block));
+  static Obstacle explainStop(Block *block) {
+    if (isConcurrent(block) && !isa<FunctionOpInterface>(block->getParentOp()))
+      return {"it outlives the task that allocates it",
+              "allocate it before the task", block->getParentOp()};
+    return {"it outlives the block where its size or device is known",
+            "compute those earlier, or declare a bound on the size with "
+            "devmem.bound"};
   }
 
   /// The position from which the slot's size and device are known.
@@ -135,94 +170,168 @@ private:
                     device ? order.getDefinition(device) : 0);
   }
 
-  /// How far out the slot can be allocated.
+  /// A caller's workspace serves every path, so it takes all static sizes. But
+  /// a dynamic one may be huge just where the program avoids it.
+  bool staysOutOfWorkspace(const Slot &slot, Block *block) const {
+    bool isLoop = block->isEntryBlock() &&
+                  getExecution(block->getParentOp()) == Execution::Loop;
+    return !slot.bytes.isConstant() && motion.isConditional(block) &&
+           !(isLoop && plan.sizes.isHarmless(slot.bytes));
+  }
+
+  /// How far out the slot's size and device are known.
   Block *findOutermostBlock(const Slot &slot) {
     unsigned ready = getReadyPosition(slot);
-    for (Block *block = slot.block;; block = getOuterBlock(block)) {
-      Execution kind = block->isEntryBlock()
-                           ? getExecution(block->getParentOp())
-                           : Execution::Once;
-      if (kind == Execution::Concurrent)
-        return block;
-      Operation *gate = block->isEntryBlock() ? block->getParentOp()
-                                              : &getOuterBlock(block)->back();
-      if (ready >= order.getSpan(gate).first)
-        return block;
-      // A size may be negative or huge just where the program avoids it.
-      if (!slot.bytes.isConstant() &&
-          (isConditional(block) ||
-           (kind == Execution::Loop && !runsAtLeastOnce(block) &&
-            !plan.sizes.isHarmless(slot.bytes))))
-        return block;
-    }
+    Block *block = slot.block;
+    while (!isConcurrent(block) &&
+           ready < order.getSpan(getOuterOp(block)).first &&
+           !(plan.takesWorkspace && staysOutOfWorkspace(slot, block)))
+      block = getOuterBlock(block);
+    return block;
   }
 
-  /// The outermost conditional block around the slot, within `block`.
-  Block *findBranch(const Slot &slot, Block *block) const {
-    Block *branch = nullptr;
-    for (Block *inner = slot.block; inner != block;
-         inner = getOuterBlock(inner))
-      if (isConditional(inner))
-        branch = inner;
-    return branch;
+  /// The op of `block` at which the slot is needed, or after which it may be.
+  static Operation *getNeedIn(Block *block, const Slot &slot) {
+    Operation *op = block->findAncestorOpInBlock(*slot.need);
+    return op ? op : &block->back();
   }
 
-  /// Gives a branch its own arena if it would inflate the common path's, or if
-  /// the common path does not need its device at all.
-  void splitOffBranches(Block *block, ArrayRef<const Slot *> slots) {
-    SmallVector<const Slot *> common;
-    llvm::MapVector<Block *, SmallVector<const Slot *>> branches;
+  /// Makes arenas in `block` for the slots that may be allocated there, and in
+  /// nested blocks for the others.
+  void form(Block *block, ArrayRef<const Slot *> slots,
+            std::optional<Obstacle> whySeparate) {
+    // By the number of guards in front of them.
+    std::map<unsigned, std::pair<Slots, Slots>> stretches;
     for (const Slot *slot : slots) {
-      Block *branch = findBranch(*slot, block);
-      (branch ? branches[branch] : common).push_back(slot);
+      Operation *need = getNeedIn(block, *slot);
+      auto &[certain, optional] = stretches[motion.countGuards(need)];
+      (motion.isAvoidable(slot->need, need) ? optional : certain)
+          .push_back(slot);
     }
-    bool isDeviceOptional =
-        common.empty() &&
-        AllocOp(slots.front()->buffers.front().alloc).getScope() != Scope::Host;
-    int64_t commonPeak = branches.empty() ? 0 : getStaticPeak(common);
-    auto inflates = [&](int64_t bytes) {
-      return isDeviceOptional ||
-             (bytes > kLargeBytes && bytes / 2 > commonPeak);
-    };
 
-    for (auto &[branch, members] : branches) {
-      if (!inflates(getStaticPeak(members))) {
-        llvm::append_range(common, members);
-        continue;
-      }
-      SmallVector<const Slot *> own;
-      for (const Slot *slot : members) {
-        if (isConfined(*slot, branch))
-          own.push_back(slot);
-        else if (inflates(slot->bytes.coefficient))
-          reject(*slot, {"only one branch needs it, but it outlives that",
-                         "copy what is needed later to a smaller buffer"});
+    llvm::MapVector<Block *, Slots> nested;
+    for (Run &run : findRuns(stretches)) {
+      for (const Slot *slot : evictOptional(run)) {
+        Block *inner = findInnerBlock(*slot, block);
+        if (inner && isConfined(*slot, inner, order))
+          nested[inner].push_back(slot);
+        else if (slot->bytes.isConstant() && run.allowance &&
+                 slot->bytes.coefficient <= kSpeculativeBytes)
+          run.slots.push_back(slot);
         else
-          common.push_back(slot);
+          plan.reject(*slot,
+                      {"only some paths need it, and it outlives the block "
+                       "that they share",
+                       "if every path may allocate it, allocate it before the "
+                       "branch or loop"});
       }
-      if (!own.empty())
-        splitOffBranches(branch, own);
+      splitByReadiness(block, run.slots,
+                       run.whySeparate ? run.whySeparate : whySeparate);
     }
-    splitByReadiness(block, common);
+    for (auto &[inner, members] : nested)
+      form(inner, members,
+           Obstacle{"the program may not need it, and it is large, dynamic or "
+                    "on a device",
+                    "", getOuterOp(inner)});
   }
 
-  /// The op of `block` in front of which the slot must exist.
-  Operation *findBegin(const Slot &slot, Block *block) const {
-    Operation *begin = &block->back();
-    for (PlannedBuffer buffer : slot.buffers) {
-      Operation *user = block->findAncestorOpInBlock(
-          *order.getFirstUser(buffer.alloc, buffer.alloc->getBlock()));
-      if (user && order.getSpan(user).first < order.getSpan(begin).first)
-        begin = user;
+  /// The block just inside `block` on the way to the slot's, if that is
+  /// another.
+  static Block *findInnerBlock(const Slot &slot, Block *block) {
+    Block *inner = nullptr;
+    for (Block *next = slot.block; next != block; next = getOuterBlock(next))
+      inner = next;
+    return inner;
+  }
+
+  SmallVector<Run, 1>
+  findRuns(std::map<unsigned, std::pair<Slots, Slots>> &stretches) const {
+    // The least position at which a slot of a later stretch is live.
+    SmallVector<unsigned> later = {~0u};
+    for (auto &[guards, stretch] : llvm::reverse(stretches)) {
+      llvm::sort(stretch.first, [](const Slot *a, const Slot *b) {
+        return std::pair(a->live.first, a) < std::pair(b->live.first, b);
+      });
+      later.push_back(
+          stretch.first.empty()
+              ? later.back()
+              : std::min(later.back(), stretch.first.front()->live.first));
     }
-    return begin;
+    later.pop_back();
+
+    SmallVector<Run, 1> runs;
+    LiveWeights live;
+    for (auto &[guards, stretch] : stretches) {
+      auto &[certain, optional] = stretch;
+      unsigned horizon = later.pop_back_val();
+      auto add = [&](const Slot *slot) {
+        return live.add(*slot, std::min(slot->live.first, horizon));
+      };
+      auto fits = [&](const Slot *slot) {
+        return add(slot) <= runs.back().getLimit(slot->bytes.symbols);
+      };
+      if (runs.empty() || !llvm::all_of(certain, fits)) {
+        runs.push_back(beginRun(certain, optional, !runs.empty()));
+        live = {};
+        llvm::for_each(certain, add);
+      }
+      runs.back().slots.append(certain);
+      runs.back().optional.append(optional);
+    }
+    return runs;
+  }
+
+  Run beginRun(const Slots &certain, const Slots &optional,
+               bool followsAnother) const {
+    // A device may exist only where the program has checked for it.
+    bool mayLackDevice =
+        certain.empty() &&
+        AllocOp(optional.front()->buffers.front().alloc).getScope() !=
+            Scope::Host;
+    Run run{Footprint(certain), mayLackDevice ? 0.0 : kSpeculativeBytes, {}};
+    if (followsAnother) {
+      Operation *guard = motion.getLastGuard(certain.front()->need);
+      run.whySeparate = {"the program may end before it needs this much",
+                         isa<CallOpInterface>(guard)
+                             ? "if an external function always returns, mark "
+                               "its declaration will_return"
+                             : "check the condition before the first buffer",
+                         guard};
+    }
+    return run;
+  }
+
+  /// Adds the optional slots to the run, but returns those that are live where
+  /// it would then be above its limit.
+  static Slots evictOptional(Run &run) {
+    if (run.optional.empty())
+      return {};
+    Slots all = run.slots, evicted;
+    all.append(run.optional);
+    std::map<Unit, SmallVector<Span>> excess;
+    Footprint footprint(all);
+    for (const auto &[unit, steps] : footprint.getSteps())
+      for (const Footprint::Step &step : steps)
+        if (step.weight > run.getLimit(unit))
+          excess[unit].push_back(step.span);
+    for (const Slot *slot : run.optional) {
+      ArrayRef<Span> spans = excess[slot->bytes.symbols];
+      const Span *next = llvm::partition_point(
+          spans, [&](Span span) { return span.last < slot->live.first; });
+      // Even a size of nothing may be invalid, unless the run has its unit.
+      bool fits = (next == spans.end() || next->first > slot->live.last) &&
+                  run.getLimit(slot->bytes.symbols) > 0;
+      (fits ? run.slots : evicted).push_back(slot);
+    }
+    return evicted;
   }
 
   /// A size that is not known when an arena begins starts another.
-  void splitByReadiness(Block *block, ArrayRef<const Slot *> slots) {
+  void splitByReadiness(Block *block, ArrayRef<const Slot *> slots,
+                        std::optional<Obstacle> whySeparate) {
     SmallVector<std::pair<Operation *, const Slot *>> byBegin;
     for (const Slot *slot : slots)
-      byBegin.emplace_back(findBegin(*slot, block), slot);
+      byBegin.emplace_back(findBegin(*slot, block, order), slot);
     // The slots lie in one array, in program order.
     llvm::sort(byBegin, [&](const auto &a, const auto &b) {
       return std::pair(order.getSpan(a.first).first, a.second) <
@@ -230,32 +339,39 @@ private:
     });
 
     size_t first = arenas.size();
+    std::map<size_t, std::set<std::pair<Unit, int64_t>>> dynamicSizes;
     for (auto [begin, slot] : byBegin) {
       unsigned ready = getReadyPosition(*slot);
-      auto *arena = std::partition_point(
-          arenas.data() + first, arenas.data() + arenas.size(),
-          [&](const Arena &a) {
-            return order.getSpan(a.begin).first <= ready;
-          });
-      if (arena == arenas.data() + arenas.size())
-        arena = &arenas.emplace_back(Arena{{}, block, begin, {}});
-      arena->slots.push_back(slot);
-    }
-    for (Arena &arena : llvm::drop_begin(arenas, first)) {
-      unsigned last = order.getSpan(arena.begin).last;
-      for (const Slot *slot : arena.slots)
-        last = std::max({last, slot->reach.last, slot->live.last});
-      arena.ends = order.getPointsAfter(block, last);
+      size_t index =
+          std::partition_point(arenas.begin() + first, arenas.end(),
+                               [&](const Arena &a) {
+                                 return order.getSpan(a.begin).first <= ready;
+                               }) -
+          arenas.begin();
+      std::pair size(slot->bytes.symbols, slot->bytes.coefficient);
+      for (; !slot->bytes.isConstant() && !plan.takesWorkspace &&
+             dynamicSizes[index].size() == kMaxDynamicSizes &&
+             !dynamicSizes[index].count(size);
+           first = ++index)
+        whySeparate = {"an arena has at most 64 different dynamic sizes", ""};
+      if (index == arenas.size())
+        arenas.push_back({{}, block, begin, std::exchange(whySeparate, {})});
+      arenas[index].slots.push_back(slot);
+      if (!slot->bytes.isConstant())
+        dynamicSizes[index].insert(size);
     }
   }
 
   FunctionPlan &plan;
   const ProgramOrder &order;
-  PostDominanceInfo postDominance;
+  const Motion &motion;
   std::vector<Arena> arenas;
 };
 } // namespace
 
 std::vector<Arena> mlir::devmem::formArenas(FunctionPlan &plan) {
-  return ArenaFormer(plan).run();
+  std::vector<Arena> arenas = ArenaFormer(plan).run();
+  if (!plan.takesWorkspace)
+    splitIdleArenas(plan, arenas);
+  return arenas;
 }

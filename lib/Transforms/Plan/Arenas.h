@@ -8,6 +8,7 @@
 #define DEVMEM_LIB_TRANSFORMS_PLAN_ARENAS_H
 
 #include "Slots.h"
+#include "devmem/Analysis/ReleasePoints.h"
 #include "devmem/Packing/Problem.h"
 
 namespace mlir::devmem {
@@ -15,11 +16,11 @@ namespace mlir::devmem {
 /// Slots that are carved from one allocation.
 struct Arena {
   SmallVector<const Slot *> slots;
-  /// It is allocated in `block`, in front of `begin`, and freed in front of
-  /// each of `ends`.
+  /// It is allocated in `block`, in front of `begin`.
   Block *block = nullptr;
   Operation *begin = nullptr;
-  SmallVector<Operation *, 1> ends;
+  /// Why its slots are not in the arena before it, if that is worth a remark.
+  std::optional<Obstacle> whySeparate;
 
   bool isStatic() const {
     return llvm::all_of(
@@ -35,6 +36,18 @@ struct Arena {
 /// Puts the slots into as few arenas as is safe and thrifty. A slot that fits
 /// none is added to the plan's unplanned buffers.
 std::vector<Arena> formArenas(FunctionPlan &plan);
+
+/// Splits the arenas that would be held, mostly idle, while a call or another
+/// arena allocates.
+void splitIdleArenas(FunctionPlan &plan, std::vector<Arena> &arenas);
+
+/// Whether all of the slot's life is within `block`, or within the region of
+/// which that is the entry.
+bool isConfined(const Slot &slot, Block *block, const ProgramOrder &order);
+/// The op of `block` in front of which the slot must exist.
+Operation *findBegin(const Slot &slot, Block *block, const ProgramOrder &order);
+/// The last position at which a slot of the arena is in use.
+unsigned findLastUse(const Arena &arena, const ProgramOrder &order);
 
 /// The packer's view of a slot that has `bytes`.
 ::devmem::packing::Buffer toPackingBuffer(const Slot &slot, int64_t bytes);

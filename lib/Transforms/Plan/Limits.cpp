@@ -99,13 +99,16 @@ FailureOr<Limits> Limits::take(ModuleOp module, const Calls &calls,
 }
 
 LogicalResult mlir::devmem::enforceBufferLimit(const BufferFlow &flow,
+                                               const CalleeEffects &callees,
                                                Limit limit) {
   const ProgramOrder &order = flow.getOrder();
   BufferSizes sizes(flow);
+  Motion motion(flow, callees);
   std::string detail =
       ("for one buffer of @" + flow.getFunction().getName()).str();
 
-  // Of a block's buffers that grow alike, only the largest needs a check.
+  // Of the buffers that grow alike, in one block and between the same guards,
+  // only the largest needs a check.
   struct Check {
     Operation *point, *largest;
     Monomial bytes;
@@ -124,15 +127,18 @@ LogicalResult mlir::devmem::enforceBufferLimit(const BufferFlow &flow,
       }
       continue;
     }
-    unsigned start = order.getSpan(op->getBlock()).first;
+    Operation *first = &op->getBlock()->front();
+    if (motion.isAvoidable(op, first))
+      first = op->getBlock()
+                  ->findAncestorOpInBlock(*motion.getLastGuard(op))
+                  ->getNextNode();
+    unsigned start = order.getSpan(first).first;
     auto [entry, isNew] =
         alike.try_emplace({start, bytes->symbols}, checks.size());
     // An arena may be allocated well before this buffer, and run out of memory.
     if (isNew)
-      checks.push_back({sizes.getReadyPosition(*bytes) <= start
-                            ? &op->getBlock()->front()
-                            : op,
-                        op, *bytes});
+      checks.push_back(
+          {sizes.getReadyPosition(*bytes) < start ? first : op, op, *bytes});
     Check &check = checks[entry->second];
     if (bytes->coefficient > check.bytes.coefficient)
       check = {check.point, op, *bytes};

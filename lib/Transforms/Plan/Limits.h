@@ -7,6 +7,7 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_PLAN_LIMITS_H
 #define DEVMEM_LIB_TRANSFORMS_PLAN_LIMITS_H
 
+#include "Motion.h"
 #include "devmem/Analysis/ModuleBuffers.h"
 #include "devmem/Transforms/Passes.h"
 
@@ -51,7 +52,8 @@ private:
 
 /// Reports each of the function's static buffers that is above `limit`, and
 /// adds run-time checks of the dynamic ones.
-LogicalResult enforceBufferLimit(const BufferFlow &flow, Limit limit);
+LogicalResult enforceBufferLimit(const BufferFlow &flow,
+                                 const CalleeEffects &callees, Limit limit);
 
 } // namespace mlir::devmem
 

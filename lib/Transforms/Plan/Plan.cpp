@@ -13,6 +13,7 @@
 #include "Workspace.h"
 #include "devmem/Packing/Verifier.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::devmem {
@@ -54,9 +55,9 @@ static bool takeOverFrees(ArrayRef<FreeGroup> groups) {
 
 /// Has callers allocate the buffers that the function may return. Returns
 /// whether there are any.
-static bool hoistReturnedBuffers(const BufferFlow &flow, Calls::Node &node) {
-  const ProgramOrder &order = flow.getOrder();
-  BufferSizes sizes(flow);
+static bool hoistReturnedBuffers(FunctionPlan &plan, Calls::Node &node) {
+  const BufferFlow &flow = plan.flow;
+  const ProgramOrder &order = plan.order;
   SmallVector<AllocOp> returned;
   for (Operation *op : flow.getAllocations()) {
     auto alloc = dyn_cast<AllocOp>(op);
@@ -67,10 +68,11 @@ static bool hoistReturnedBuffers(const BufferFlow &flow, Calls::Node &node) {
     if (!hasAny(fate, Fate::Returned) ||
         hasAny(fate, Fate::Hidden | Fate::Freed))
       continue;
-    // What the function allocates only on some paths, callers would on all.
-    std::optional<Monomial> bytes = sizes.getBytes(alloc);
-    if (op->getBlock() == &node.function.front() ||
-        (bytes && bytes->isConstant() && bytes->coefficient <= kLargeBytes))
+    std::optional<Monomial> bytes = plan.sizes.getBytes(alloc);
+    if (bytes && plan.motion.canAllocateAt(
+                     &node.function.front().front(), op,
+                     bytes->isConstant() ? std::optional(bytes->coefficient)
+                                         : std::nullopt))
       returned.push_back(alloc);
   }
   if (returned.size() > kMaxHoistedResults)
@@ -95,10 +97,8 @@ static std::vector<PackedArena> packArenas(FunctionPlan &plan,
       continue;
     }
     for (const Slot *slot : arena.slots)
-      for (const PlannedBuffer &buffer : slot->buffers)
-        plan.unplanned.push_back({buffer.alloc,
-                                  {"its arena would be larger than any memory",
-                                   "check the shapes"}});
+      plan.reject(*slot, {"its arena would be larger than any memory",
+                          "check the shapes"});
   }
   return packed;
 }
@@ -110,6 +110,40 @@ static LogicalResult verifyLayout(const PackedArena &packed) {
     return emitError(arena.getExample().getLoc())
            << "internal error: the plan of this arena is wrong: " << *fault;
   return success();
+}
+
+/// The arenas that callers may hold during the whole call. Those that the
+/// function may not need, or needs one after another, are small together.
+static BitVector findArenasForCallers(const FunctionPlan &plan,
+                                      ArrayRef<PackedArena> arenas) {
+  Block *entry = &plan.flow.getFunction().front();
+  Span whole = {0, plan.order.getEnd(entry, /*position=*/~0u)};
+  BitVector chosen(arenas.size());
+  int64_t allowance = kSpeculativeBytes;
+  DenseMap<MemoryKind, unsigned> counts;
+  for (const PackedArena &packed : arenas)
+    ++counts[packed.arena.slots.front()->memory];
+  for (auto [index, packed] : llvm::enumerate(arenas)) {
+    const auto &[arena, layout] = packed;
+    if (arena.block != entry)
+      continue;
+    std::optional<int64_t> bytes;
+    if (arena.isStatic())
+      bytes = layout.plan.height;
+    Operation *begin = arena.isTrivial() ? arena.getExample() : arena.begin;
+    unsigned first = plan.order.getSpan(begin).first;
+    if (!plan.motion.canHoldIdle({whole.first, first - 1}, bytes) ||
+        !plan.motion.canHoldIdle(
+            {findLastUse(arena, plan.order) + 1, whole.last}, bytes))
+      continue;
+    bool isFree = counts[arena.slots.front()->memory] == 1 &&
+                  !plan.motion.isAvoidable(begin, &entry->front());
+    if (!isFree && bytes.value_or(INT64_MAX) > allowance)
+      continue;
+    allowance -= isFree ? 0 : *bytes;
+    chosen.set(index);
+  }
+  return chosen;
 }
 
 /// Has callers allocate the arena, under a name for their reports.
@@ -143,9 +177,12 @@ public:
       listNotImported(groups);
     if (options.arenas && takeOverFrees(groups))
       buffers.emplace(module);
-    for (Calls::Node *node : buffers->getCalls().getBottomUpOrder())
+    callees.emplace(buffers->getCalls());
+    for (Calls::Node *node : buffers->getCalls().getBottomUpOrder()) {
       if (!node->isDeviceCode && failed(planFunction(*node)))
         return failure();
+      callees->notePlanned(*node);
+    }
     return success();
   }
 
@@ -165,31 +202,37 @@ private:
     if (failed(limits) || !limits->limitsBuffers())
       return limits;
     bool fits = true;
+    CalleeEffects effects(buffers->getCalls());
     for (Calls::Node *node : buffers->getCalls().getBottomUpOrder())
       if (std::optional<Limit> limit = limits->getBufferLimit(node->function))
         fits &= node->isDeviceCode ||
-                succeeded(enforceBufferLimit(buffers->getFlow(node), *limit));
+                succeeded(enforceBufferLimit(buffers->getFlow(node), effects,
+                                             *limit));
     buffers.emplace(module);
     return success(fits);
   }
 
   LogicalResult planFunction(Calls::Node &node) {
-    const BufferFlow *flow = &buffers->getFlow(&node);
-    if (hasChangedCallee.contains(&node))
-      flow = &buffers->refresh(node.function);
-    if (options.arenas && options.acrossIterations && rotateSlots(*flow))
-      flow = &buffers->refresh(node.function);
-    bool takesWorkspace = node.function->hasAttr(kCallerWorkspaceAttrName);
+    std::optional<FunctionPlan> current;
+    auto analyse = [&](bool hasChanged) {
+      current.emplace(hasChanged ? buffers->refresh(node.function)
+                                 : buffers->getFlow(&node),
+                      *callees, options);
+    };
+    analyse(hasChangedCallee.contains(&node));
+    if (options.arenas && options.acrossIterations && rotateSlots(*current))
+      analyse(/*hasChanged=*/true);
+    bool takesWorkspace = current->takesWorkspace;
     if (takesWorkspace && failed(verifyCallerWorkspace(node)))
       return failure();
     bool handsUp = options.arenas && options.acrossCalls && node.isInternal &&
                    !takesWorkspace && !node.isRecursive &&
                    !node.callSites.empty();
     unsigned oldArguments = node.function.getNumArguments();
-    if (handsUp && hoistReturnedBuffers(*flow, node))
-      flow = &buffers->refresh(node.function);
+    if (handsUp && hoistReturnedBuffers(*current, node))
+      analyse(/*hasChanged=*/true);
 
-    FunctionPlan plan(*flow, options);
+    FunctionPlan &plan = *current;
     packing::Options packerOptions;
     packerOptions.effort = options.effort;
     std::vector<PackedArena> packed = packArenas(plan, packerOptions);
@@ -199,15 +242,15 @@ private:
     std::optional<Workspace> workspace;
     if (limits->limitsWorkspace())
       workspace.emplace(plan, packed, workspaceNeeds);
+    BitVector forCallers = findArenasForCallers(plan, packed);
     FailureOr<SmallVector<ArenaAllocation>> arenas =
         createArenas(plan, packed, reused, workspace);
     if (failed(arenas))
       return failure();
 
     for (auto [index, arena] : llvm::enumerate(*arenas)) {
-      bool isHandedUp = handsUp &&
-                        arena.alloc->getBlock() == &node.function.front() &&
-                        succeeded(handUp(arena, node));
+      bool isHandedUp =
+          handsUp && forCallers[index] && succeeded(handUp(arena, node));
       if (workspace && (isHandedUp || takesWorkspace))
         workspace->handUp(index);
     }
@@ -248,9 +291,7 @@ private:
       report.addUnplanned(buffer.allocation, buffer.obstacle);
 
     ArenaRewriter rewriter(plan);
-    SmallVector<ArenaAllocation> allocations;
-    for (const auto &[arena, layout] : arenas)
-      allocations.push_back(rewriter.add(arena, layout));
+    SmallVector<ArenaAllocation> allocations = rewriter.add(arenas);
     for (const ReusedResult &result : reused)
       rewriter.add(result);
     if (limit)
@@ -263,6 +304,7 @@ private:
   const PlanPassOptions &options;
   PlanReport &report;
   std::optional<ModuleBuffers> buffers;
+  std::optional<CalleeEffects> callees;
   FailureOr<Limits> limits;
   DenseMap<Operation *, WorkspaceNeeds> workspaceNeeds;
   DenseSet<const Calls::Node *> hasChangedCallee;

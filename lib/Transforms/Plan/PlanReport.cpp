@@ -44,6 +44,8 @@ void PlanReport::addArena(const Arena &arena, const Layout &layout,
     if (!arena.isStatic())
       note << remark::metric("SampleExtent", layout.sampleExtent);
   }
+  if (arena.whySeparate && !result)
+    remarkMissed(example, "SeparateArena", *arena.whySeparate);
   if (!isWanted())
     return;
 

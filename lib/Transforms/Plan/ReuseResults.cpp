@@ -116,7 +116,8 @@ mlir::devmem::reuseResults(FunctionPlan &plan, std::vector<PackedArena> &arenas,
   for (Room room : findRooms(plan)) {
     for (PackedArena &whole : arenas) {
       if (whole.arena.block != room.alloc->getBlock() ||
-          !whole.arena.isStatic())
+          !whole.arena.isStatic() ||
+          !plan.motion.canAllocateAt(whole.arena.begin, room.alloc, room.bytes))
         continue;
       // The bottom of the arena, and its top.
       int64_t top = llvm::alignTo(

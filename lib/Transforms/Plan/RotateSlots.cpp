@@ -7,7 +7,6 @@
 #include "RotateSlots.h"
 
 #include "../Utils.h"
-#include "Slots.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 
@@ -22,25 +21,22 @@ struct Rotation {
   AllocOp alloc;
   /// The slots are allocated in front of this op.
   Operation *beforeLoop;
-  /// With whether each is shifted.
-  SmallVector<std::pair<Value, bool>> survivors;
+  SmallVector<Value> survivors;
 };
 } // namespace
 
-static bool isInBranch(Operation *op, Operation *within) {
-  for (; op != within && op; op = op->getParentOp())
-    if (getExecution(op) == Execution::Conditional)
-      return true;
-  return false;
-}
-
-static std::optional<Rotation>
-findRotation(AllocOp alloc, const BufferFlow &flow, BufferSizes &sizes) {
+static std::optional<Rotation> findRotation(AllocOp alloc, FunctionPlan &plan) {
+  const BufferFlow &flow = plan.flow;
   const ProgramOrder &order = flow.getOrder();
   const ProgramOrder::Loop *loop = getCarryingLoop(alloc, flow);
   if (!loop || !alloc.getInferred() || alloc.getPool() || alloc.getStream() ||
-      hasAny(flow.getFacts(alloc).fate, Fate::Hidden | Fate::Freed) ||
       !order.isReachable(alloc->getBlock()))
+    return std::nullopt;
+  // The slots may share an arena, so only their aligned pointers tell them
+  // apart.
+  const BufferFacts &facts = flow.getFacts(alloc);
+  if (facts.hasShiftedAlias ||
+      hasAny(facts.fate, Fate::Hidden | Fate::Freed | Fate::Distinct))
     return std::nullopt;
 
   Rotation rotation{
@@ -50,20 +46,20 @@ findRotation(AllocOp alloc, const BufferFlow &flow, BufferSizes &sizes) {
            order.getDefinition(operand) <
                order.getSpan(rotation.beforeLoop).first;
   };
-  std::optional<Monomial> bytes = sizes.getBytes(alloc);
-  if (!bytes || !sizes.isHarmless(*bytes) ||
-      !llvm::all_of(alloc->getOperands(), isKnownEarly))
+  std::optional<Monomial> bytes = plan.sizes.getBytes(alloc);
+  if (!bytes || !llvm::all_of(alloc->getOperands(), isKnownEarly))
     return std::nullopt;
-  // A large buffer on what may be a rare path is better left to the pool.
-  if (bytes->coefficient > kLargeBytes && loop->op &&
-      isInBranch(alloc, loop->op))
-    return std::nullopt;
-
-  for (Value survivor : flow.findSurvivors(alloc))
-    rotation.survivors.emplace_back(survivor, flow.isShifted(survivor));
+  rotation.survivors = flow.findSurvivors(alloc);
   if (rotation.survivors.size() >= kMaxSlots)
     return std::nullopt;
-  return rotation;
+
+  bool isSmall = bytes->isConstant() &&
+                 bytes->coefficient <=
+                     kSpeculativeBytes / int64_t(rotation.survivors.size() + 1);
+  bool canMove = isSmall ||
+                 (plan.takesWorkspace && plan.sizes.isHarmless(*bytes)) ||
+                 !plan.motion.isAvoidable(alloc, rotation.beforeLoop);
+  return canMove ? std::optional(rotation) : std::nullopt;
 }
 
 static void rotate(Rotation &rotation) {
@@ -81,8 +77,11 @@ static void rotate(Rotation &rotation) {
   Value chosen = slots.pop_back_val();
   for (Value slot : slots) {
     Value isTaken;
-    for (auto [survivor, isShifted] : rotation.survivors) {
-      Value test = createAliasTest(builder, loc, slot, survivor, isShifted);
+    Value address = createAddress(builder, loc, slot);
+    for (Value survivor : rotation.survivors) {
+      Value test =
+          arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, address,
+                                createAddress(builder, loc, survivor));
       isTaken =
           isTaken ? arith::OrIOp::create(builder, loc, isTaken, test) : test;
     }
@@ -92,18 +91,12 @@ static void rotate(Rotation &rotation) {
   alloc.erase();
 }
 
-bool mlir::devmem::rotateSlots(const BufferFlow &flow) {
-  std::optional<BufferSizes> sizes;
+bool mlir::devmem::rotateSlots(FunctionPlan &plan) {
   SmallVector<Rotation> rotations;
-  for (Operation *op : flow.getAllocations()) {
-    auto alloc = dyn_cast<AllocOp>(op);
-    if (!alloc || !getCarryingLoop(alloc, flow))
-      continue;
-    if (!sizes)
-      sizes.emplace(flow);
-    if (std::optional<Rotation> rotation = findRotation(alloc, flow, *sizes))
-      rotations.push_back(std::move(*rotation));
-  }
+  for (Operation *op : plan.flow.getAllocations())
+    if (auto alloc = dyn_cast<AllocOp>(op))
+      if (std::optional<Rotation> rotation = findRotation(alloc, plan))
+        rotations.push_back(std::move(*rotation));
   llvm::for_each(rotations, rotate);
   return !rotations.empty();
 }

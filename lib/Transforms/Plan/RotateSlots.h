@@ -7,7 +7,7 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_PLAN_ROTATESLOTS_H
 #define DEVMEM_LIB_TRANSFORMS_PLAN_ROTATESLOTS_H
 
-#include "devmem/Analysis/BufferFlow.h"
+#include "Slots.h"
 
 namespace mlir::devmem {
 
@@ -15,7 +15,7 @@ namespace mlir::devmem {
 /// choice among buffers that are allocated before the loop. There is one more
 /// of those than there are values that may still hold an earlier one, so one is
 /// always free. Returns whether anything changed.
-bool rotateSlots(const BufferFlow &flow);
+bool rotateSlots(FunctionPlan &plan);
 
 } // namespace mlir::devmem
 

@@ -52,7 +52,9 @@ private:
            a.bytes.symbols == b.bytes.symbols;
   }
 
-  void merge(Slot &into, Slot &from) {
+  /// `need` is where the program takes the bytes of the larger.
+  void merge(Slot &into, Slot &from, Operation *need) {
+    into.need = need;
     into.bytes.coefficient =
         std::max(into.bytes.coefficient, from.bytes.coefficient);
     into.alignment = std::max(into.alignment, from.alignment);
@@ -159,7 +161,30 @@ private:
   bool canSucceed(const Slot &source, const Slot &target, Span span) const {
     return source.live.last == span.last && target.live.first == span.first &&
            !isHidden(source) && !isHidden(target) &&
-           areCompatible(source, target);
+           areCompatible(source, target) && findSharedNeed(source, target);
+  }
+
+  /// Where one slot for both is needed. Null if it would have to be allocated
+  /// where the program may need neither, or only a much smaller one.
+  Operation *findSharedNeed(const Slot &a, const Slot &b) const {
+    auto [first, second] = std::minmax(&a, &b, [&](auto *x, auto *y) {
+      return order.getSpan(x->need).first < order.getSpan(y->need).first;
+    });
+    if (isSmall(a) && isSmall(b))
+      return first->need;
+    bool holdsBoth =
+        order.getCoveringBlock(first->block, order.getSpan(second->block)) ==
+        first->block;
+    bool grows = second->bytes.coefficient > first->bytes.coefficient;
+    return holdsBoth && !(grows &&
+                          plan.motion.isAvoidable(second->need, first->need))
+               ? first->need
+               : nullptr;
+  }
+
+  static bool isSmall(const Slot &slot) {
+    return slot.bytes.isConstant() &&
+           slot.bytes.coefficient <= kSpeculativeBytes;
   }
 
   void reuseAnInput(linalg::LinalgOp op, OpOperand &output) {
@@ -171,7 +196,7 @@ private:
       Slot *source = getSlot(input->get());
       if (source && canSucceed(*source, *target, order.getSpan(op)) &&
           onlyReadsInStep(op, *source, output))
-        return merge(*source, *target);
+        return merge(*source, *target, findSharedNeed(*source, *target));
     }
   }
 
@@ -184,34 +209,45 @@ private:
         !getPlainElement(copy.getTarget()) ||
         !canSucceed(*source, *target, span))
       return;
-    merge(*source, *target);
+    merge(*source, *target, findSharedNeed(*source, *target));
     source->needlessCopies.push_back(copy);
   }
 
   /// Only one arm runs, so what they yield as `result` never exists together.
   void shareAmongArms(OpResult result) {
-    Slot *first = nullptr;
-    for (Region &arm : result.getOwner()->getRegions()) {
+    Operation *branch = result.getOwner();
+    SmallVector<Slot *> slots;
+    for (Region &arm : branch->getRegions()) {
       Block &block = arm.front();
       Slot *slot = getSlot(block.back().getOperand(result.getResultNumber()));
-      if (!slot || !slot->bytes.isConstant() ||
-          !isAllocatedWithin(*slot, block))
-        continue;
-      if (!first)
-        first = slot;
-      else if (areCompatible(*first, *slot) && areAlike(*first, *slot))
-        merge(*first, *slot);
+      if (slot && slot->bytes.isConstant() && isAllocatedWithin(*slot, block))
+        slots.push_back(slot);
     }
+    bool isNeeded = isNeededByEveryArm(branch, slots);
+    if (!isNeeded)
+      llvm::erase_if(slots, [](const Slot *slot) { return !isSmall(*slot); });
+    for (Slot *slot : slots)
+      if (Slot *first = slots.front(); areCompatible(*first, *slot))
+        merge(*first, *slot, isNeeded ? branch : first->need);
+  }
+
+  /// Whether each arm is sure to take about as much as the largest slot.
+  bool isNeededByEveryArm(Operation *branch, ArrayRef<Slot *> slots) const {
+    if (slots.size() != branch->getNumRegions())
+      return false;
+    int64_t most = 0;
+    for (const Slot *slot : slots)
+      most = std::max(most, slot->bytes.coefficient);
+    return llvm::all_of_zip(
+        slots, branch->getRegions(), [&](const Slot *slot, Region &arm) {
+          return slot->memory == slots.front()->memory &&
+                 most - slot->bytes.coefficient <= kSpeculativeBytes &&
+                 !plan.motion.isAvoidable(slot->need, &arm.front().front());
+        });
   }
 
   bool isAllocatedWithin(const Slot &slot, Block &block) const {
     return order.getSpan(&block).contains(order.getSpan(slot.block));
-  }
-
-  /// A large buffer in one arm must not become the other's burden.
-  static bool areAlike(const Slot &a, const Slot &b) {
-    auto [small, large] = std::minmax(a.bytes.coefficient, b.bytes.coefficient);
-    return large <= std::max(kLargeBytes, 2 * small);
   }
 
   FunctionPlan &plan;

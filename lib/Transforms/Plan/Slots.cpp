@@ -6,6 +6,7 @@
 
 #include "Slots.h"
 
+#include "../CallerWorkspace.h"
 #include "../Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -17,6 +18,17 @@ using namespace mlir::devmem;
 static constexpr int64_t kMaxProvedBytes = 64 << 20;
 /// Far enough from overflow that slots can be padded and added up.
 static constexpr int64_t kMaxSlotBytes = int64_t(1) << 48;
+
+FunctionPlan::FunctionPlan(const BufferFlow &flow, const CalleeEffects &callees,
+                           const PlanPassOptions &options)
+    : flow(flow), order(flow.getOrder()), options(options),
+      takesWorkspace(flow.getFunction()->hasAttr(kCallerWorkspaceAttrName)),
+      sizes(flow), motion(flow, callees) {}
+
+void FunctionPlan::reject(const Slot &slot, const Obstacle &obstacle) {
+  for (const PlannedBuffer &buffer : slot.buffers)
+    unplanned.push_back({buffer.alloc, obstacle});
+}
 
 static MemoryKind getMemoryKind(AllocOp alloc) {
   std::optional<int64_t> device = alloc.getScope() == Scope::Host
@@ -66,6 +78,10 @@ static std::variant<Slot, Obstacle> findSlot(AllocOp alloc,
   auto lifetime = findLifetime(alloc, plan.flow);
   if (auto *obstacle = std::get_if<Obstacle>(&lifetime))
     return *obstacle;
+  if (hasAny(plan.flow.getFacts(alloc).fate, Fate::Distinct))
+    return Obstacle{"the program takes it for an allocation of its own",
+                    "leave it out of memref.distinct_objects and "
+                    "devmem.base_address, if the program can do without"};
   auto bytes = findSize(alloc, plan);
   if (auto *obstacle = std::get_if<Obstacle>(&bytes))
     return *obstacle;
@@ -82,6 +98,7 @@ static std::variant<Slot, Obstacle> findSlot(AllocOp alloc,
   slot.live = slot.buffers.front().lifetime.live;
   slot.reach = slot.buffers.front().lifetime.reach;
   slot.block = alloc->getBlock();
+  slot.need = alloc;
   return slot;
 }
 

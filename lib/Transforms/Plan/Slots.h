@@ -7,15 +7,12 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_PLAN_SLOTS_H
 #define DEVMEM_LIB_TRANSFORMS_PLAN_SLOTS_H
 
+#include "Motion.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "devmem/Analysis/Lifetime.h"
 #include "devmem/Transforms/Passes.h"
 
 namespace mlir::devmem {
-
-/// A buffer this large may be worth an allocation of its own, to keep it off
-/// paths that do not need it.
-inline constexpr int64_t kLargeBytes = 1 << 20;
 
 struct PlannedBuffer {
   AllocOp alloc;
@@ -41,6 +38,8 @@ struct Slot {
   Span live, reach;
   /// The innermost block around all the allocations.
   Block *block = nullptr;
+  /// An op in that block, or within it, at which the program takes `bytes`.
+  Operation *need = nullptr;
   /// Copies from one of the buffers to another.
   SmallVector<Operation *, 0> needlessCopies;
 };
@@ -52,13 +51,19 @@ struct UnplannedBuffer {
 
 /// What the steps of planning one function share.
 struct FunctionPlan {
-  FunctionPlan(const BufferFlow &flow, const PlanPassOptions &options)
-      : flow(flow), order(flow.getOrder()), options(options), sizes(flow) {}
+  FunctionPlan(const BufferFlow &flow, const CalleeEffects &callees,
+               const PlanPassOptions &options);
+
+  /// Leaves the slot's buffers unplanned.
+  void reject(const Slot &slot, const Obstacle &obstacle);
 
   const BufferFlow &flow;
   const ProgramOrder &order;
   const PlanPassOptions &options;
+  /// Whether the caller brings the memory, for all paths alike.
+  bool takesWorkspace;
   BufferSizes sizes;
+  Motion motion;
   std::vector<Slot> slots;
   SmallVector<UnplannedBuffer> unplanned;
 };

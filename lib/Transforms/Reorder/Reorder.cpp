@@ -203,7 +203,8 @@ static bool isOrderly(Operation *op) {
       op->getName().getDialectNamespace() == "omp")
     return false;
   if (isAsynchronous(op) ||
-      isa<scf::WhileOp, memref::ExtractAlignedPointerAsIndexOp>(op))
+      isa<scf::WhileOp, BaseAddressOp, memref::ExtractAlignedPointerAsIndexOp>(
+          op))
     return false;
   auto interface = dyn_cast<MemoryEffectOpInterface>(op);
   if (!interface)
