@@ -59,30 +59,31 @@ static void require(ImplicitLocOpBuilder &builder, Value lhs,
           message);
 }
 
-/// Multiplies with saturation, so that a later zero undoes an overflow.
+/// Multiplies with saturation, so that a later zero undoes an overflow. This is
+/// done in 64 bits, as some of upstream's lowerings use those for any `index`.
 static Value multiplyChecked(ImplicitLocOpBuilder &builder, ValueRange factors,
                              uint64_t scale) {
-  Value zero = getIndex(builder, 0);
-  Value product = getIndex(builder, scale);
+  auto getWide = [&](int64_t value) -> Value {
+    return arith::ConstantIntOp::create(builder, value, 64);
+  };
+  Value product = getWide(scale);
   for (Value factor : factors) {
-    require(builder, factor, CmpIPredicate::sge, zero, "a size is negative");
-    SmallVector<Value, 2> wide;
+    require(builder, factor, CmpIPredicate::sge, getIndex(builder, 0),
+            "a size is negative");
+    SmallVector<Value, 2> halves;
     builder.createOrFold<arith::MulUIExtendedOp>(
-        wide,
-        builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), product),
+        halves, product,
         builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), factor));
-    Value fits = builder.createOrFold<arith::CmpIOp>(
-        CmpIPredicate::eq, wide[1],
-        arith::ConstantIntOp::create(builder, 0, 64));
-    product = builder.createOrFold<arith::SelectOp>(
-        fits,
-        builder.createOrFold<arith::IndexCastOp>(builder.getIndexType(),
-                                                 wide[0]),
-        getIndex(builder, -1));
+    Value fits = builder.createOrFold<arith::CmpIOp>(CmpIPredicate::eq,
+                                                     halves[1], getWide(0));
+    product =
+        builder.createOrFold<arith::SelectOp>(fits, halves[0], getWide(-1));
   }
-  require(builder, product, CmpIPredicate::sge, zero,
-          "size overflows 2^63 - 1");
-  return product;
+  int64_t maxSize = getMaxSize(builder.getInsertionBlock()->getParentOp());
+  require(builder, product, CmpIPredicate::ule, getWide(maxSize),
+          describeOverflow(maxSize));
+  return builder.createOrFold<arith::IndexCastOp>(builder.getIndexType(),
+                                                  product);
 }
 
 static Value getCheckedBytes(ImplicitLocOpBuilder &builder, MemRefType type,
@@ -220,8 +221,10 @@ static Value lower(ImplicitLocOpBuilder &builder, SizeOp op,
 
 static Value lower(ImplicitLocOpBuilder &builder, BoundOp op,
                    BoundOp::Adaptor operands) {
+  // A larger constant would wrap.
+  int64_t max = std::min<int64_t>(op.getMax(), getMaxSize(op));
   require(builder, operands.getInput(), CmpIPredicate::ule,
-          getIndex(builder, op.getMax()),
+          getIndex(builder, max),
           "a size is negative or too large: " + getLimitName(op) + " is " +
               Twine(op.getMax()) + getDetailSuffix(op));
   return operands.getInput();

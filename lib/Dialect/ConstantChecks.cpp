@@ -18,11 +18,14 @@ using namespace mlir::devmem;
 static LogicalResult checkSizes(Operation *op, ValueRange sizes,
                                 SmallVector<int64_t> scale = {},
                                 std::optional<int64_t> *product = nullptr) {
+  int64_t maxSize = getMaxSize(op);
   bool allConstant = true;
   for (Value size : sizes) {
     std::optional<int64_t> constant = getSaturatedConstant(size);
     if (constant && *constant < 0)
       return op->emitOpError() << "size " << *constant << " is negative";
+    if (constant && *constant > maxSize)
+      return op->emitOpError(describeOverflow(maxSize));
     allConstant &= constant.has_value();
     scale.push_back(constant.value_or(1));
   }
@@ -30,7 +33,10 @@ static LogicalResult checkSizes(Operation *op, ValueRange sizes,
     return success();
   std::optional<int64_t> bytes = multiplySizes(scale);
   if (!bytes)
-    return op->emitOpError() << "size overflows 2^63 - 1";
+    return op->emitOpError(describeOverflow(maxSize));
+  if (*bytes > maxSize)
+    return op->emitOpError(describeOverflow(maxSize))
+           << ", the largest index of the target: it is " << *bytes;
   if (product)
     *product = bytes;
   return success();

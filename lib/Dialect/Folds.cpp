@@ -160,7 +160,8 @@ OpFoldResult SizeOp::fold(FoldAdaptor adaptor) {
       return {};
     factors.push_back(constant.getInt());
   }
-  if (std::optional<int64_t> product = multiplySizes(factors))
+  if (std::optional<int64_t> product = multiplySizes(factors);
+      product && *product <= getMaxSize(*this))
     return IntegerAttr::get(getType(), *product);
   return {};
 }

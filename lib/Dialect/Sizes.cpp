@@ -138,6 +138,21 @@ mlir::devmem::getStaticByteSize(MemRefType type, const DataLayout &layout) {
   return multiplySizes(factors);
 }
 
+int64_t mlir::devmem::getMaxSize(const DataLayout &layout,
+                                 MLIRContext *context) {
+  uint64_t bits = layout.getTypeSizeInBits(IndexType::get(context));
+  return llvm::maxIntN(std::clamp<uint64_t>(bits, 1, 64));
+}
+
+int64_t mlir::devmem::getMaxSize(Operation *op) {
+  return getMaxSize(DataLayout::closest(op), op->getContext());
+}
+
+std::string mlir::devmem::describeOverflow(int64_t maxSize) {
+  return "size overflows 2^" +
+         std::to_string(llvm::bit_width(uint64_t(maxSize))) + " - 1";
+}
+
 std::optional<int64_t> mlir::devmem::multiplySizes(ArrayRef<int64_t> factors) {
   if (llvm::any_of(factors, [](int64_t factor) { return factor < 0; }))
     return std::nullopt;

@@ -37,6 +37,10 @@ Expected<CodeGenerator> CodeGenerator::create(unsigned optLevel) {
   return CodeGenerator(std::move(*machine), optLevel);
 }
 
+std::string CodeGenerator::getDataLayout() const {
+  return machine->createDataLayout().getStringRepresentation();
+}
+
 void CodeGenerator::setTarget(Module &module) const {
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());

@@ -26,6 +26,7 @@ public:
   CodeGenerator(CodeGenerator &&);
   ~CodeGenerator();
 
+  std::string getDataLayout() const;
   void setTarget(llvm::Module &module) const;
   llvm::Error optimize(llvm::Module &module) const;
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>

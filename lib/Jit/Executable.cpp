@@ -20,6 +20,8 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Object/ObjectFile.h"
@@ -107,6 +109,18 @@ static std::vector<Hook> getHooks(const JitTarget &target) {
   return hooks;
 }
 
+/// The host's layout aligns an i128 to 16 bytes, but MLIR's does not, and a
+/// program that follows that may put one at any word of a byte buffer.
+static void relaxAlignments(llvm::Module &llvmModule) {
+  constexpr llvm::Align word = llvm::Align::Constant<8>();
+  for (llvm::Function &function : llvmModule)
+    for (llvm::Instruction &access : llvm::instructions(function))
+      if (isa<llvm::LoadInst, llvm::StoreInst>(access) && !access.isAtomic() &&
+          llvm::getLoadStoreType(&access)->isIntegerTy() &&
+          llvm::getLoadStoreAlignment(&access) > word)
+        llvm::setLoadStoreAlignment(&access, word);
+}
+
 /// Does to `llvmModule` all that comes before optimization.
 static LogicalResult prepare(llvm::Module &llvmModule, Location loc,
                              const ExecutableOptions &options) {
@@ -137,6 +151,7 @@ static LogicalResult prepare(llvm::Module &llvmModule, Location loc,
     hook->deleteBody();
     hook->setComdat(nullptr);
   }
+  relaxAlignments(llvmModule);
   defineExports(llvmModule, entries);
   return success();
 }
@@ -152,6 +167,11 @@ Executable::create(ModuleOp module, const JitTarget &target,
   std::unique_ptr<Executable> result(new Executable);
   result->constants = extractConstants(module);
 
+  // Translation already folds sizes and offsets, and would do so by a default
+  // layout in which an i96 takes 12 bytes and not 16.
+  module->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(module.getContext(), generator->getDataLayout()));
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> llvmModule =
       translateModuleToLLVMIR(module, llvmContext);

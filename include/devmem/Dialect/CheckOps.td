@@ -20,7 +20,8 @@ def Devmem_SizeOp : Devmem_CheckOp<"size"> {
   let summary = "Multiplies sizes, checking for overflow";
   let description = [{
     Gives the product of the factors and `scale`. The op fails if a factor is
-    negative or the product passes 2^63 - 1.
+    negative or the product passes the largest `index` of the target: 2^63 - 1,
+    or 2^31 - 1 if the data layout gives `index` 32 bits.
 
     ```mlir
     %bytes = devmem.size %rows, %cols scale 4

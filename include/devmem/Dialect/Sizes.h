@@ -12,6 +12,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace mlir::devmem {
 
@@ -41,6 +42,14 @@ ElementLayout getVerifiedLayout(Operation *op, Type type);
 /// dynamic, the element has no size or the product passes 2^63 - 1.
 std::optional<int64_t> getStaticByteSize(MemRefType type,
                                          const DataLayout &layout);
+
+/// Gives the largest size, extent or offset on a target: the largest positive
+/// `index`, which is 2^31 - 1 if that has 32 bits. Never above 2^63 - 1.
+int64_t getMaxSize(const DataLayout &layout, MLIRContext *context);
+int64_t getMaxSize(Operation *op);
+
+/// Gives the message for a size above `maxSize`, a result of getMaxSize.
+std::string describeOverflow(int64_t maxSize);
 
 /// Multiplies sizes. None if one is negative or the product passes 2^63 - 1; a
 /// zero makes the product zero however large the others are.
