@@ -17,6 +17,7 @@ add_devmem_library(DevmemJit
     Signatures.cpp
     SizeRules.cpp
     Target.cpp
+    Workarounds.cpp
   LINK_LIBS DevmemInitAll DevmemJitCall DevmemRuntime ${CMAKE_DL_LIBS})
 set_source_files_properties(Libraries.cpp PROPERTIES
   COMPILE_DEFINITIONS DEVMEM_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")

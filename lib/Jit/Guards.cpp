@@ -6,6 +6,8 @@
 
 #include "Guards.h"
 
+#include "devmem/Dialect/Location.h"
+#include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -14,8 +16,10 @@
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
+using namespace mlir::devmem;
 
 namespace {
 class GuardBuilder {
@@ -41,6 +45,9 @@ private:
   ModuleOp module;
   ImplicitLocOpBuilder b;
   DataLayout layout;
+  /// Where the op at hand is said to be.
+  std::string location;
+  llvm::Regex isLocation{":[0-9]+:[0-9]+$"};
   llvm::StringMap<LLVM::GlobalOp> strings;
   llvm::StringMap<LLVM::LLVMFuncOp> hooks;
 };
@@ -60,21 +67,12 @@ Value GuardBuilder::getString(StringRef text) {
   return LLVM::AddressOfOp::create(b, global);
 }
 
-static std::string describe(Location location) {
-  auto file = location->findInstanceOf<FileLineColLoc>();
-  if (!file)
-    return "<unknown>";
-  return (file.getFilename().getValue() + ":" + Twine(file.getLine()) + ":" +
-          Twine(file.getColumn()))
-      .str();
-}
-
 void GuardBuilder::require(Value ok, StringRef hook,
                            function_ref<Value()> getArgument) {
   Block *before = b.getInsertionBlock();
   Block *after = before->splitBlock(b.getInsertionPoint());
   Block *failed = b.createBlock(after);
-  Value arguments[] = {getString(describe(b.getLoc())), getArgument()};
+  Value arguments[] = {getString(location), getArgument()};
   LLVM::LLVMFuncOp &callee = hooks[hook];
   if (!callee) {
     auto top = OpBuilder::atBlockBegin(module.getBody());
@@ -96,37 +94,48 @@ void GuardBuilder::require(Value ok, StringRef hook,
 void GuardBuilder::guard(cf::AssertOp op) {
   b.setLoc(op.getLoc());
   b.setInsertionPoint(op);
+  location = formatLocation(op.getLoc());
+  // The memref conversion writes a location into its messages.
+  StringRef message = op.getMsg();
+  if (auto [before, after] = message.split(": error: ");
+      !after.empty() && (before == location || isLocation.match(before))) {
+    location = before;
+    message = after;
+  }
   require(op.getArg(), "devmemHookAssertion",
-          [&] { return getString(op.getMsg()); });
+          [&] { return getString(message); });
   op.erase();
 }
 
 void GuardBuilder::guard(memref::AllocOp op) {
   MemRefType type = op.getType();
-  Type element = type.getElementType();
-  if (!element.isIntOrIndexOrFloat() && !isa<VectorType, ComplexType>(element))
+  std::optional<ElementLayout> element =
+      getElementLayout(type.getElementType(), layout);
+  if (!element)
     return;
   b.setLoc(op.getLoc());
   b.setInsertionPoint(op);
+  location = formatLocation(op.getLoc());
   Value zero = getConstant(0);
-  Value bytes = getConstant(llvm::alignTo(layout.getTypeSize(element),
-                                          layout.getTypeABIAlignment(element)));
-  Value overflow = zero;
+  Value bytes = getConstant(element->size);
+  auto compare = [&](arith::CmpIPredicate predicate, Value value) {
+    return b.createOrFold<arith::CmpIOp>(predicate, value, zero);
+  };
+  // Saturated, so that a later zero undoes an overflow.
+  Value signs = zero;
   auto dynamicSize = op.getDynamicSizes().begin();
   for (int64_t size : type.getShape()) {
     Value factor =
         ShapedType::isDynamic(size) ? toI64(*dynamicSize++) : getConstant(size);
     SmallVector<Value, 2> product;
     b.createOrFold<arith::MulUIExtendedOp>(product, bytes, factor);
-    bytes = product[0];
-    overflow = b.createOrFold<arith::OrIOp>(overflow, product[1]);
+    bytes = b.createOrFold<arith::SelectOp>(
+        compare(arith::CmpIPredicate::eq, product[1]), product[0],
+        getConstant(-1));
+    signs = b.createOrFold<arith::OrIOp>(signs, factor);
   }
-  auto compare = [&](arith::CmpIPredicate predicate, Value value) {
-    return b.createOrFold<arith::CmpIOp>(predicate, value, zero);
-  };
-  Value fits =
-      b.createOrFold<arith::AndIOp>(compare(arith::CmpIPredicate::eq, overflow),
-                                    compare(arith::CmpIPredicate::sge, bytes));
+  Value fits = compare(arith::CmpIPredicate::sge,
+                       b.createOrFold<arith::OrIOp>(signs, bytes));
   if (!matchPattern(fits, m_One()))
     require(fits, "devmemHookAssertion", [&] {
       return getString("the size of the buffer is negative or overflows");

@@ -7,12 +7,9 @@
 #include "devmem/Jit/Lowering.h"
 
 #include "Guards.h"
+#include "Workarounds.h"
 #include "devmem/InitAll.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -104,45 +101,6 @@ LogicalResult JitLowering::manageMemory(ModuleOp module,
   return failed(pipeline) ? failure() : run(module, *pipeline);
 }
 
-/// Upstream copies between strided memrefs in a library that needs all of MLIR
-/// and calls memcpy for each element. Loops are faster and need nothing.
-static void expandStridedCopies(ModuleOp module) {
-  module.getContext()->loadDialect<linalg::LinalgDialect>();
-  module.walk([](memref::CopyOp copy) {
-    auto source = dyn_cast<MemRefType>(copy.getSource().getType());
-    auto target = dyn_cast<MemRefType>(copy.getTarget().getType());
-    auto isContiguous = [](MemRefType type) {
-      return type.getLayout().isIdentity() ||
-             memref::isStaticShapeAndContiguousRowMajor(type);
-    };
-    if (!source || !target || !source.getElementType().isIntOrIndexOrFloat() ||
-        (isContiguous(source) && isContiguous(target)))
-      return;
-    OpBuilder builder(copy);
-    linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
-                           copy.getTarget());
-    copy.erase();
-  });
-}
-
-/// Upstream puts a parallel loop's body in a `memref.alloca_scope`, which must
-/// stay one block and so cannot outlast the lowering of loops inside it.
-static void expandAllocaScopes(ModuleOp module) {
-  module.getContext()->loadDialect<LLVM::LLVMDialect>();
-  module.walk([](memref::AllocaScopeOp scope) {
-    IRRewriter rewriter(scope);
-    Block *body = &scope.getBodyRegion().front();
-    Operation *exit = body->getTerminator();
-    Value stack = LLVM::StackSaveOp::create(
-        rewriter, scope.getLoc(),
-        LLVM::LLVMPointerType::get(scope.getContext()));
-    rewriter.inlineBlockBefore(body, scope);
-    LLVM::StackRestoreOp::create(rewriter, scope.getLoc(), stack);
-    rewriter.replaceOp(scope, exit->getOperands());
-    rewriter.eraseOp(exit);
-  });
-}
-
 LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
                                        bool forExecutable) const {
   llvm::SmallDenseSet<StringRef, 16> dialects;
@@ -160,11 +118,14 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
   // Upstream cannot lower the allocation of a memref with a layout.
   if (allocatesLayouts && failed(run(module, "normalize-memrefs")))
     return failure();
+  if (failed(run(module, "convert-bufferization-to-memref,expand-realloc")))
+    return failure();
   expandStridedCopies(module);
+  if (failed(run(module, "convert-linalg-to-loops,scf-forall-to-parallel")))
+    return failure();
+  prepareParallelLoops(module);
   if (failed(run(
           module,
-          "convert-bufferization-to-memref,expand-realloc,"
-          "convert-linalg-to-loops,scf-forall-to-parallel," +
               when(dialects.contains("async"),
                    "async-func-to-async-runtime,async-to-async-runtime,"
                    "async-runtime-ref-counting,"
@@ -178,6 +139,7 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
               when(hasReshapes, "memref-expand,") + "expand-strided-metadata")))
     return failure();
   expandAllocaScopes(module);
+  freeInDefaultSpace(module);
   if (failed(run(module, "lower-affine,convert-scf-to-cf")))
     return failure();
   if (forExecutable)
