@@ -20,11 +20,34 @@ using namespace mlir;
 
 static constexpr int64_t kBlockSize = 256;
 
+/// LLVM crashes on these where it compiles for NVPTX.
+static bool isHostOnly(Type type) {
+  return type.walk([](FloatType real) {
+               return real.getWidth() > 64 ? WalkResult::interrupt()
+                                           : WalkResult::advance();
+             })
+      .wasInterrupted();
+}
+
+/// Whether threads share host memory that a kernel could only get a copy of.
+static bool writesSharedHostMemory(linalg::LinalgOp op) {
+  if (!op->getParentOfType<scf::ParallelOp>() &&
+      !op->getParentOfType<scf::ForallOp>())
+    return false;
+  return llvm::any_of(op.getDpsInits(), [](Value buffer) {
+    while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
+      buffer = view.getViewSource();
+    return isa_and_present<memref::AllocaOp, memref::GetGlobalOp>(
+        buffer.getDefiningOp());
+  });
+}
+
 static bool canMap(linalg::LinalgOp op, bool hasLibdevice) {
   if (!op.hasPureBufferSemantics() || !op.getNumLoops() ||
       !linalg::isParallelIterator(op.getIteratorTypesArray().front()) ||
       op->getParentOfType<gpu::LaunchOp>() ||
-      op->getParentOfType<gpu::GPUModuleOp>())
+      op->getParentOfType<gpu::GPUModuleOp>() || writesSharedHostMemory(op) ||
+      llvm::any_of(op->getOperandTypes(), isHostOnly))
     return false;
   // A kernel's threads must not share an output element, as a loop's may.
   for (OpOperand &output : op.getDpsInitsMutable())
@@ -33,6 +56,8 @@ static bool canMap(linalg::LinalgOp op, bool hasLibdevice) {
           !op.getMatchingIndexingMap(&output).isFunctionOfDim(loop))
         return false;
   return llvm::all_of(*op.getBlock(), [&](Operation &inner) {
+    if (llvm::any_of(inner.getResultTypes(), isHostOnly))
+      return false;
     StringRef dialect = inner.getName().getDialectNamespace();
     return dialect == "arith" || dialect == "linalg" || dialect == "index" ||
            isa<memref::LoadOp, affine::AffineApplyOp>(inner) ||

@@ -18,6 +18,7 @@ add_devmem_library(DevmemTransforms
   ElideCopies/LiveBytes.cpp
   ElideCopies/ReadFromSource.cpp
   Hoisting.cpp
+  Import/Demands.cpp
   Import/GpuTokens.cpp
   Import/Import.cpp
   Import/ImportGpu.cpp

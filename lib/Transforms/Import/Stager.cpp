@@ -12,6 +12,9 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -29,8 +32,11 @@ bool Stager::canStage(Value buffer) const {
 
 void Stager::copyIn(Staged &staged, Allocate allocate) {
   auto allocateLike = [&](MemRefType type, ValueRange sizes) -> Value {
-    return allocate ? allocate(type, sizes)
-                    : memref::AllocOp::create(*this, type, sizes);
+    if (allocate)
+      return allocate(type, sizes);
+    return memref::AllocOp::create(
+        *this, type, sizes,
+        staged.alignment ? getI64IntegerAttr(staged.alignment) : IntegerAttr());
   };
   Value first = staged.originals.front();
   auto type = cast<MemRefType>(first.getType());
@@ -48,18 +54,36 @@ void Stager::copyIn(Staged &staged, Allocate allocate) {
   copy(staged.inner, staged.outer);
 }
 
+static bool isContiguous(Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  return type.areTrailingDimsContiguous(type.getRank());
+}
+
 void Stager::copyOut(const Staged &staged) {
-  if (staged.isWritten)
-    copy(staged.outer, staged.inner);
+  if (!staged.isWritten)
+    return;
+  if (staged.originals.size() == 1 && isContiguous(staged.originals.front()))
+    return copy(staged.outer, staged.inner);
+  // The gaps may belong to another buffer, which has been written since.
+  auto type = cast<MemRefType>(staged.allocation.getType());
+  SmallVector<Value, 1> size;
+  if (!type.hasStaticShape())
+    size.push_back(createOrFold<memref::DimOp>(staged.allocation, 0));
+  Value host = arith::ConstantIntOp::create(*this, -1, 32);
+  Value mirror = AllocOp::create(*this, type, host, Scope::Host, size);
+  copy(viewLike(mirror, staged.outer), staged.inner);
+  for (Value original : staged.originals)
+    copyElements(original, viewLike(mirror, original));
+  DeallocOp::create(*this, host, Scope::Host, mirror);
 }
 
 void Stager::requireDisjoint(const Staged &a, const Staged &b) {
   if (!a.isWritten && !b.isWritten)
     return;
-  Range x = getBytes(a), y = getBytes(b);
-  Value isDisjoint = createOrFold<arith::CmpIOp>(
-      arith::CmpIPredicate::uge, createOrFold<arith::MaxUIOp>(x.begin, y.begin),
-      createOrFold<arith::MinUIOp>(x.end, y.end));
+  Value isDisjoint = arith::ConstantIntOp::create(*this, 1, 1);
+  for (Value x : a.originals)
+    for (Value y : b.originals)
+      isDisjoint = createOrFold<arith::AndIOp>(isDisjoint, areDisjoint(x, y));
   RequireOp::create(*this, isDisjoint,
                     a.name + " and " + (a.name == b.name ? "another" : b.name) +
                         " overlap and one is written, so they cannot be "
@@ -86,6 +110,30 @@ Value Stager::multiply(Value a, Value b) {
 void Stager::copy(Value target, Value source) {
   gpu::MemcpyOp::create(*this, /*asyncToken=*/Type(), ValueRange(), target,
                         source);
+}
+
+/// `memref.copy` would make the program need MLIR's runner library.
+void Stager::copyElements(Value target, Value source) {
+  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+      *this, getLoc(), memref::getMixedSizes(*this, getLoc(), target));
+  SmallVector<Value> zeros(sizes.size(), index(0)), ones(sizes.size(), index(1));
+  scf::buildLoopNest(*this, getLoc(), zeros, sizes, ones,
+                     [&](OpBuilder &builder, Location loc, ValueRange indices) {
+                       Value element = memref::LoadOp::create(builder, loc,
+                                                              source, indices);
+                       memref::StoreOp::create(builder, loc, element, target,
+                                               indices);
+                     });
+}
+
+Value Stager::viewLike(Value memory, Value buffer) {
+  auto metadata = memref::ExtractStridedMetadataOp::create(*this, buffer);
+  auto type = cast<MemRefType>(buffer.getType());
+  auto [strides, offset] = type.getStridesAndOffset();
+  return memref::ReinterpretCastOp::create(
+      *this, type, memory, mix(offset, metadata.getOffset()).front(),
+      mix(type.getShape(), metadata.getSizes()),
+      mix(strides, metadata.getStrides()));
 }
 
 Stager::Range Stager::getElements(Value buffer) {
@@ -116,16 +164,88 @@ Stager::Range Stager::getElements(const Staged &staged) {
   return all;
 }
 
-Stager::Range Stager::getBytes(const Staged &staged) {
-  Value first = staged.originals.front();
-  if (auto known = bytes.find(first); known != bytes.end())
+Stager::Footprint Stager::getFootprint(Value buffer) {
+  if (auto known = footprints.find(buffer); known != footprints.end())
     return known->second;
   Value size =
-      index(getElementLayout(getElementTypeOrSelf(first), layout)->size);
-  Value base = memref::ExtractAlignedPointerAsIndexOp::create(*this, first);
-  Range elements = getElements(staged);
-  return bytes[first] = {add(base, multiply(elements.begin, size)),
-                         add(base, multiply(elements.end, size))};
+      index(getElementLayout(getElementTypeOrSelf(buffer), layout)->size);
+  Value base = memref::ExtractAlignedPointerAsIndexOp::create(*this, buffer);
+  Range elements = getElements(buffer);
+  return footprints[buffer] = {{add(base, multiply(elements.begin, size)),
+                                add(base, multiply(elements.end, size))},
+                               size};
+}
+
+SmallVector<Stager::Step> Stager::getSteps(Value buffer, Value elementBytes) {
+  auto [known, isNew] = steps.try_emplace(buffer);
+  if (!isNew)
+    return known->second;
+  auto metadata = memref::ExtractStridedMetadataOp::create(*this, buffer);
+  for (auto [size, stride] : llvm::zip(metadata.getConstifiedMixedSizes(),
+                                       metadata.getConstifiedMixedStrides())) {
+    Value bytes = multiply(toValue(stride), elementBytes);
+    bytes = createOrFold<arith::MaxSIOp>(bytes, multiply(bytes, index(-1)));
+    known->second.push_back(
+        {bytes, multiply(add(toValue(size), index(-1)), bytes)});
+  }
+  return known->second;
+}
+
+/// Buffers that interleave, as the halves of a matrix do, are disjoint if they
+/// take different parts of every period, such as a row. Each stride is tried as
+/// the period, and each common divisor of two static ones.
+Value Stager::areDisjoint(Value a, Value b) {
+  auto atMost = [&](Value lhs, Value rhs) {
+    return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ule, lhs, rhs);
+  };
+  Footprint x = getFootprint(a), y = getFootprint(b);
+  Value isDisjoint =
+      atMost(createOrFold<arith::MinUIOp>(x.bytes.end, y.bytes.end),
+             createOrFold<arith::MaxUIOp>(x.bytes.begin, y.bytes.begin));
+  if (isContiguous(a) && isContiguous(b))
+    return isDisjoint;
+
+  SmallVector<Step> xSteps = getSteps(a, x.elementBytes),
+                    ySteps = getSteps(b, y.elementBytes);
+  SmallVector<OpFoldResult> periods;
+  auto addPeriod = [&](OpFoldResult period) {
+    if (!llvm::is_contained(periods, period))
+      periods.push_back(period);
+  };
+  for (Step step : llvm::concat<Step>(xSteps, ySteps))
+    addPeriod(getAsOpFoldResult(step.stride));
+  for (Step xStep : xSteps)
+    for (Step yStep : ySteps)
+      if (auto p = getConstantIntValue(xStep.stride),
+          q = getConstantIntValue(yStep.stride);
+          p && q)
+        addPeriod(getIndexAttr(std::gcd(*p, *q)));
+
+  for (OpFoldResult candidate : periods) {
+    Value period = createOrFold<arith::MaxUIOp>(toValue(candidate), index(1));
+    auto wrap = [&](Value value) {
+      return createOrFold<arith::RemUIOp>(value, period);
+    };
+    // A step of whole periods stays in the same part of one.
+    auto getWidth = [&](Value width, ArrayRef<Step> steps) {
+      for (Step step : steps)
+        width = add(width, createOrFold<arith::SelectOp>(
+                               atMost(wrap(step.stride), index(0)), index(0),
+                               step.reach));
+      return width;
+    };
+    Value xWidth = getWidth(x.elementBytes, xSteps);
+    Value yWidth = getWidth(y.elementBytes, ySteps);
+    if (matchPattern(atMost(add(xWidth, yWidth), period), m_Zero()))
+      continue;
+    Value distance = wrap(createOrFold<arith::SubIOp>(
+        add(y.bytes.begin, period), wrap(x.bytes.begin)));
+    Value startsAfter = atMost(xWidth, distance);
+    Value endsBefore = atMost(add(distance, yWidth), period);
+    isDisjoint = createOrFold<arith::OrIOp>(
+        isDisjoint, createOrFold<arith::AndIOp>(startsAfter, endsBefore));
+  }
+  return isDisjoint;
 }
 
 void Stager::copyStrided(Staged &staged, Allocate allocate) {
@@ -157,16 +277,8 @@ void Stager::copyStrided(Staged &staged, Allocate allocate) {
   };
   staged.outer = flatten(first);
   staged.inner = flatten(staged.allocation);
-  for (Value original : staged.originals) {
-    auto metadata = memref::ExtractStridedMetadataOp::create(*this, original);
-    auto wanted = cast<MemRefType>(original.getType());
-    auto [strides, offset] = wanted.getStridesAndOffset();
-    staged.standIns.push_back(memref::ReinterpretCastOp::create(
-        *this, wanted, staged.allocation,
-        mix(offset, metadata.getOffset()).front(),
-        mix(wanted.getShape(), metadata.getSizes()),
-        mix(strides, metadata.getStrides())));
-  }
+  for (Value original : staged.originals)
+    staged.standIns.push_back(viewLike(staged.allocation, original));
 }
 
 SmallVector<OpFoldResult> Stager::mix(ArrayRef<int64_t> known,

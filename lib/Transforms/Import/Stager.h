@@ -17,6 +17,8 @@ struct Staged {
   SmallVector<Value, 1> originals;
   bool isWritten = false;
   std::string name;
+  /// What the copy must be aligned to, or 0.
+  uint64_t alignment = 0;
 
   /// Set by `copyIn`: the stand-in for each original, the memory behind them,
   /// and the two sides of the copy.
@@ -38,6 +40,7 @@ public:
 
   /// The memory comes from `memref.alloc` unless `allocate` is given.
   void copyIn(Staged &staged, Allocate allocate = nullptr);
+  /// Writes no byte between the originals' elements.
   void copyOut(const Staged &staged);
 
   /// Separate copies of memory that overlaps would hide writes from each other.
@@ -47,24 +50,39 @@ private:
   struct Range {
     Value begin, end;
   };
+  struct Footprint {
+    /// The addresses that a buffer spans.
+    Range bytes;
+    Value elementBytes;
+  };
+  /// One dimension in bytes: from an element to the next, and to the last.
+  struct Step {
+    Value stride, reach;
+  };
 
   Value index(int64_t value);
   Value toValue(OpFoldResult value);
   Value add(Value a, Value b);
   Value multiply(Value a, Value b);
   void copy(Value target, Value source);
+  void copyElements(Value target, Value source);
+  /// Gives a view of `memory` with the type, offset and strides of `buffer`.
+  Value viewLike(Value memory, Value buffer);
 
   /// The elements that a buffer spans, counted from its aligned pointer.
   Range getElements(Value buffer);
   Range getElements(const Staged &staged);
-  Range getBytes(const Staged &staged);
+  Footprint getFootprint(Value buffer);
+  SmallVector<Step> getSteps(Value buffer, Value elementBytes);
+  Value areDisjoint(Value a, Value b);
 
   /// Keeps every offset and stride, so that no type changes.
   void copyStrided(Staged &staged, Allocate allocate);
   SmallVector<OpFoldResult> mix(ArrayRef<int64_t> known, ValueRange values);
 
   DataLayout layout;
-  DenseMap<Value, Range> bytes;
+  DenseMap<Value, Footprint> footprints;
+  DenseMap<Value, SmallVector<Step>> steps;
 };
 
 } // namespace mlir::devmem

@@ -12,6 +12,7 @@
 
 #include "GpuImport.h"
 
+#include "Demands.h"
 #include "Import.h"
 #include "Stager.h"
 #include "devmem/Analysis/StreamOrder.h"
@@ -30,7 +31,7 @@ struct Round {
       : buffers(module), device(device),
         kernels(buffers, device, [](const FreeGroup &group) {
           return findImportObstacle(group).has_value();
-        }) {}
+        }), demands(findDemands(buffers)) {}
 
   auto getHostFunctions() const {
     return llvm::make_filter_range(
@@ -45,6 +46,7 @@ struct Round {
   ModuleBuffers buffers;
   int32_t device;
   KernelFlow kernels;
+  DenseMap<Value, Demand> demands;
 };
 
 /// What one launch is given, of the memory that must be staged.
@@ -116,13 +118,25 @@ void Round::stageAtEntry(const Calls::Node &node) {
                    Fate::Hidden | Fate::Freed | Fate::Returned);
   };
 
+  // The function might see that an argument is a copy: in the bytes around a
+  // view that the module passed, or through an argument whose overlap cannot be
+  // checked. Each launch then gets its own copy.
+  bool hasUncheckedArgument = llvm::any_of(function.getArgumentTypes(),
+                                           llvm::IsaPred<UnrankedMemRefType>);
+  auto isBetterAtLaunches = [&](Value argument) {
+    KernelFlow::Uses uses = kernels.getUses(argument);
+    return !uses.needsDevice && !uses.needsPinned &&
+           (hasUncheckedArgument ||
+            (demands.lookup(argument).mayWiden && !node.callSites.empty()));
+  };
+
   SmallVector<Staged> staged, others;
   for (BlockArgument argument : function.getArguments()) {
     if (node.isInternal || hasOuterStream || !stager.canStage(argument))
       continue;
     bool isStaged =
         !getMarkedArgumentScope(function, argument.getArgNumber()) &&
-        wantsStaging(argument);
+        wantsStaging(argument) && !isBetterAtLaunches(argument);
     (isStaged ? staged : others)
         .push_back({{argument},
                     kernels.getUses(argument).isWritten,
@@ -146,6 +160,7 @@ void Round::stageAtEntry(const Calls::Node &node) {
              ArrayRef(staged).take_front(i), ArrayRef(others)))
       stager.requireDisjoint(other, staged[i]);
   for (auto [one, itsUses] : llvm::zip(staged, uses)) {
+    one.alignment = demands.lookup(one.originals[0]).alignment;
     if (Operation *global = one.originals[0].getDefiningOp())
       one.originals[0] = stager.clone(*global)->getResult(0);
     stager.copyIn(one);
@@ -234,6 +249,8 @@ LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
       inputs.operands.push_back(&operand);
       Staged &staged = inputs.groups[key];
       staged.name = "a buffer of the kernel";
+      staged.alignment =
+          std::max(staged.alignment, demands.lookup(value).alignment);
       if (!llvm::is_contained(staged.originals, value))
         staged.originals.push_back(value);
       staged.isWritten |= !(root && isConstantGlobal(root)) &&

@@ -1,0 +1,63 @@
+//===- Demands.cpp - What a buffer's users expect of its memory -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Demands.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+static bool staysInside(memref::ReinterpretCastOp cast) {
+  auto source = dyn_cast<MemRefType>(cast.getSource().getType());
+  MemRefType view = cast.getType();
+  return source && source.hasStaticShape() && view.hasStaticShape() &&
+         source.getLayout().isIdentity() && view.getLayout().isIdentity() &&
+         view.getNumElements() <= source.getNumElements();
+}
+
+static Demand getDemand(Operation *user) {
+  if (auto assume = dyn_cast<memref::AssumeAlignmentOp>(user))
+    return {assume.getAlignment(), false};
+  auto cast = dyn_cast<memref::ReinterpretCastOp>(user);
+  return {0, cast && !staysInside(cast)};
+}
+
+DenseMap<Value, Demand>
+mlir::devmem::findDemands(const ModuleBuffers &buffers) {
+  DenseMap<Value, Demand> demands;
+  SmallVector<std::pair<Value, FunctionOpInterface>> worklist;
+  auto add = [&](Value value, FunctionOpInterface function, Demand more) {
+    Demand known = demands.lookup(value);
+    if (more.alignment <= known.alignment && more.mayWiden <= known.mayWiden)
+      return;
+    demands[value] = {std::max(known.alignment, more.alignment),
+                      known.mayWiden || more.mayWiden};
+    worklist.emplace_back(value, function);
+  };
+  const Calls &calls = buffers.getCalls();
+  for (const Calls::Node *node : calls.getBottomUpOrder())
+    for (Value value : buffers.getFlow(node->function).getValues())
+      for (Operation *user : value.getUsers())
+        add(value, node->function, getDemand(user));
+
+  while (!worklist.empty()) {
+    auto [value, function] = worklist.pop_back_val();
+    Demand demand = demands.at(value);
+    const BufferFlow &flow = buffers.getFlow(function);
+    for (Value source : flow.getSources(value))
+      add(source, function, demand);
+    if (flow.getOrigin(value) != Origin::Argument)
+      continue;
+    unsigned index = cast<BlockArgument>(value).getArgNumber();
+    for (CallOpInterface call : calls.getNode(function).callSites)
+      if (auto caller = call->getParentOfType<FunctionOpInterface>();
+          caller && index < call.getArgOperands().size() &&
+          isBuffer(call.getArgOperands()[index]))
+        add(call.getArgOperands()[index], caller, demand);
+  }
+  return demands;
+}
