@@ -25,17 +25,25 @@ constexpr StringLiteral kHelpers =
 #include "Helpers/OpenMP.mlir.inc"
     ;
 
-/// Gives OpenMP's own number for a device; a missing one fails.
-static Value getDevice(Emitter &emitter, Value device) {
-  return emitter.call(emitter.getI32Type(), "__devmem_omp_device",
-                      {emitter.getLocationText(), device});
+/// Emits `body` with OpenMP's own number for a device; a missing one fails. The
+/// host's number may move afterwards, and `body` must not fail.
+static void withNumber(Emitter &emitter, Value device,
+                       function_ref<void(Value)> body) {
+  body(emitter.call(emitter.getI32Type(), "__devmem_omp_device",
+                    {emitter.getLocationText(), device}));
+  emitter.call("__devmem_omp_release", device);
 }
 
 /// OpenMP copies and fills pinned memory as the host memory that it is.
 static Value getAccessingDevice(Emitter &emitter, Place place) {
-  return getDevice(emitter, place.scope == Scope::Pinned
-                                ? emitter.getI64(DEVMEM_HOST_DEVICE)
-                                : place.device);
+  return place.scope == Scope::Pinned ? emitter.getI64(DEVMEM_HOST_DEVICE)
+                                      : place.device;
+}
+
+static bool isKnownHost(Value device) {
+  APInt constant;
+  return matchPattern(device, m_ConstantInt(&constant)) &&
+         constant.getSExtValue() == DEVMEM_HOST_DEVICE;
 }
 
 static Value isEqual(Emitter &emitter, Value lhs, Value rhs) {
@@ -81,22 +89,27 @@ public:
       place.device = LLVM::SelectOp::create(emitter, exists, place.device,
                                             emitter.getI64(DEVMEM_HOST_DEVICE));
     }
-    Value device = getDevice(emitter, place.device);
-    Value address = callForScope(emitter, emitter.getPointerType(), "alloc",
-                                 place.scope, bytes, device);
+    Value address, isEmpty;
+    if (APInt constant;
+        !matchPattern(bytes, m_ConstantInt(&constant)) || constant.isZero())
+      isEmpty = isEqual(emitter, bytes, zero);
+    withNumber(emitter, place.device, [&](Value device) {
+      address = callForScope(emitter, emitter.getPointerType(), "alloc",
+                             place.scope, bytes, device);
+      if (isEmpty)
+        emitter.call("__devmem_omp_free_empty", {isEmpty, address, device});
+    });
     if (auto call = address.getDefiningOp<LLVM::CallOp>(); !call.getCallee())
       call.setResAttrsAttr(emitter.getArrayAttr(emitter.getDictionaryAttr(
           emitter.getNamedAttr(LLVM::LLVMDialect::getNoAliasAttrName(),
                                emitter.getUnitAttr()))));
+    if (isEmpty)
+      address =
+          LLVM::SelectOp::create(emitter, isEmpty, emitter.getNull(), address);
     if (!mayFail)
       emitter.call("__devmem_omp_check_allocation",
                    {emitter.getLocationText(), address, bytes, place.device});
-    if (APInt constant;
-        matchPattern(bytes, m_ConstantInt(&constant)) && !constant.isZero())
-      return address;
-    Value isEmpty = isEqual(emitter, bytes, zero);
-    emitter.call("__devmem_omp_free_empty", {isEmpty, address, device});
-    return LLVM::SelectOp::create(emitter, isEmpty, emitter.getNull(), address);
+    return address;
   }
 
   void free(Emitter &emitter, Place place, Value address, Value) const final {
@@ -106,19 +119,21 @@ public:
       place.device = LLVM::SelectOp::create(
           emitter, isNull, emitter.getI64(DEVMEM_HOST_DEVICE), place.device);
     }
-    callForScope(emitter, Type(), "free", place.scope, address,
-                 getDevice(emitter, place.device));
+    withNumber(emitter, place.device, [&](Value device) {
+      callForScope(emitter, Type(), "free", place.scope, address, device);
+    });
   }
 
   void copy(Emitter &emitter, Value target, Place targetPlace, Value source,
             Place sourcePlace, Value bytes, Value) const final {
     Value from = getAccessingDevice(emitter, sourcePlace);
     Value to = getAccessingDevice(emitter, targetPlace);
-    Value zero = emitter.getI64(0);
-    Value status = emitter.call(emitter.getI32Type(), "omp_target_memcpy",
-                                {target, source, bytes, zero, zero, to, from});
-    emitter.call("__devmem_omp_check_copy",
-                 {emitter.getLocationText(), status, bytes, to, from});
+    Value location = emitter.getLocationText();
+    if (isKnownHost(from) && isKnownHost(to))
+      return emitter.call("__devmem_omp_copy_on_host",
+                          {location, target, source, bytes});
+    emitter.call("__devmem_omp_copy",
+                 {location, target, source, bytes, to, from});
   }
 
   void fill(Emitter &emitter, Value target, Place place, Value pattern,
@@ -130,9 +145,13 @@ public:
           emitter, wide, emitter.getI32(bits == 8 ? 0x01010101 : 0x00010001));
     }
     Value bytes = LLVM::MulOp::create(emitter, count, emitter.getI64(bits / 8));
+    Value device = getAccessingDevice(emitter, place);
+    Value location = emitter.getLocationText();
+    if (isKnownHost(device))
+      return emitter.call("__devmem_omp_fill_on_host",
+                          {location, target, pattern, bytes});
     emitter.call("__devmem_omp_fill",
-                 {emitter.getLocationText(), target, pattern, bytes,
-                  getAccessingDevice(emitter, place)});
+                 {location, target, pattern, bytes, device});
   }
 
   Value countDevices(Emitter &emitter) const final {
@@ -144,7 +163,9 @@ public:
   }
 
   Value createStream(Emitter &emitter, Value device) const final {
-    getDevice(emitter, device);
+    if (!isKnownHost(device))
+      emitter.call("__devmem_omp_check_device",
+                   {emitter.getLocationText(), device});
     return emitter.getNull();
   }
 };

@@ -64,7 +64,7 @@ Operation *Emitter::findOrImport(StringRef symbol) {
   Operation *existing = findSymbol(module, getStringAttr(symbol));
   if (isa_and_present<LLVM::LLVMFuncOp, func::FuncOp>(existing) ||
       (isa_and_present<LLVM::GlobalOp>(existing) &&
-       symbol.starts_with("__devmem_")))
+       (symbol.starts_with("__devmem_") || symbol == "devmemOpenMPLock")))
     return existing;
   if (existing && succeeded(status)) {
     InFlightDiagnostic error = op->emitOpError()

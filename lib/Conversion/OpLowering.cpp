@@ -19,6 +19,16 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
+/// Whether this use of an i32 is as the device of a devmem op.
+static bool namesDevice(OpOperand &use) {
+  return llvm::TypeSwitch<Operation *, bool>(use.getOwner())
+      .Case<TargetAllocMemOp, TargetMemsetOp, FillOp>(
+          [&](auto op) { return &use == &op.getDeviceMutable(); })
+      .Default([](Operation *op) {
+        return isa_and_present<DevmemDialect>(op->getDialect());
+      });
+}
+
 namespace {
 
 enum StorageField : int64_t { Allocated, Aligned, Bytes };
@@ -68,12 +78,19 @@ public:
   }
 
   Value lower(DeviceCountOp) { return backend.countDevices(emitter); }
-  Value lower(HostDeviceOp) { return backend.getHostDevice(emitter); }
+
+  /// Asking the vendor may start its devices, and devmem's ops do not need to.
+  Value lower(HostDeviceOp op) {
+    return llvm::all_of(op->getUses(), namesDevice)
+               ? emitter.getI32(DEVMEM_HOST_DEVICE)
+               : backend.getHostDevice(emitter);
+  }
 
   // Streams.
 
   Value lower(StreamCreateOp op) {
-    return backend.createStream(emitter, getInteger(emitter, op.getDevice()));
+    return backend.createStream(
+        emitter, getPlace(emitter, op.getDevice(), Scope::Device).device);
   }
   void emit(StreamDestroyOp op) {
     backend.destroyStream(emitter, getStream(op));

@@ -54,8 +54,9 @@ Value mlir::devmem::getInteger(Emitter &emitter, Value operand) {
 }
 
 Place mlir::devmem::getPlace(Emitter &emitter, Value device, Scope scope) {
-  return {scope == Scope::Host ? emitter.getI64(DEVMEM_HOST_DEVICE)
-                               : getInteger(emitter, device),
+  bool isHost = scope == Scope::Host || device.getDefiningOp<HostDeviceOp>();
+  return {isHost ? emitter.getI64(DEVMEM_HOST_DEVICE)
+                 : getInteger(emitter, device),
           scope};
 }
 

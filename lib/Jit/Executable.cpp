@@ -151,6 +151,12 @@ static LogicalResult prepare(llvm::Module &llvmModule, Location loc,
     hook->deleteBody();
     hook->setComdat(nullptr);
   }
+  // All modules share the runtime's.
+  if (llvm::GlobalVariable *lock =
+          llvmModule.getNamedGlobal("devmemOpenMPLock")) {
+    lock->setInitializer(nullptr);
+    lock->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  }
   relaxAlignments(llvmModule);
   defineExports(llvmModule, entries);
   return success();

@@ -10,6 +10,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <dlfcn.h>
+#include <mutex>
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -69,9 +70,23 @@ void *Libraries::findOpenMP(const std::string &symbol) {
     if (dlsym(handle, "omp_target_alloc") &&
         !StringRef(symbol).starts_with("__kmpc_"))
       return nullptr;
-  return findIn({getLLVMLibrary("libomptarget.so"),
-                 getLLVMLibrary("libomp.so.5", /*hasLLVMVersion=*/false)},
-                symbol);
+  // Threads need only libomp. It also has routines that ask about devices, but
+  // those do not see a libomptarget that is opened locally.
+  std::string libomp = getLLVMLibrary("libomp.so.5", /*hasLLVMVersion=*/false);
+  if (StringRef name = symbol;
+      !name.contains("target") && !name.contains("device") &&
+      !name.contains("interop") && !name.starts_with("__tgt_"))
+    if (void *address = findIn(libomp, symbol))
+      return address;
+
+  std::string libomptarget = getLLVMLibrary("libomptarget.so");
+  // The program's own calls would crash before this, which starts no device.
+  if (void *handle = open(libomptarget)) {
+    static std::once_flag once;
+    if (void *start = dlsym(handle, "__tgt_rtl_init"))
+      std::call_once(once, reinterpret_cast<void (*)()>(start));
+  }
+  return findIn({libomptarget, libomp}, symbol);
 }
 
 void *Libraries::find(StringRef symbol, bool isWeak) {

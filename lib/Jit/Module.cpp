@@ -137,13 +137,16 @@ DLDevice Compilation::getDevice() {
   for (const auto &[name, value] : options.pipelineOptions)
     if (name == "device")
       (void)StringRef(value).getAsInteger(10, id);
+  DLDevice device = {target->getDeviceType(), id};
+  if (device.device_type == kDLExtDev && id == -1)
+    device.device_type = kDLCPU;
   // A program that names devices itself may use any.
   module->walk([&](Operation *op) {
     if (isa_and_present<DevmemDialect>(op->getDialect()) ||
         isa<gpu::SetDefaultDeviceOp>(op))
-      id = -1;
+      device = {target->getDeviceType(), -1};
   });
-  return {target->getDeviceType(), id};
+  return device;
 }
 
 LogicalResult JitModule::lower(std::unique_ptr<llvm::MemoryBuffer> source,

@@ -23,6 +23,9 @@ DevmemStatus allocateOnHost(void *state, size_t bytes, void **pointer);
 DevmemStatus deallocateOnHost(void *state, void *pointer, size_t bytes);
 DevmemStatus zeroOnHost(void *state, void *pointer, size_t bytes, void *stream);
 
+/// Frees what lowered code got from omp_target_alloc on the host.
+DevmemStatus freeOnOpenMPHost(void *pointer);
+
 // For the sanitizer. Each has finished when it returns, and takes the state of
 // memory that is not the host's.
 DevmemStatus fillOnOpenMP(void *state, void *pointer, uint8_t value,

@@ -7,48 +7,53 @@
 #include "Backends.h"
 #include "Failure.h"
 #include "OpenMPLibrary.h"
+#include "OpenMPLock.h"
 #include "Support.h"
 
 #include <algorithm>
+#include <shared_mutex>
 #include <vector>
 
 using namespace devmem;
 
 namespace {
+/// Memory of a device. The host's comes from malloc and has a null state, so
+/// that it needs no OpenMP runtime.
 struct OpenMPMemory {
   const OpenMPLibrary &library;
   int32_t device;
   const char *allocateName;
   OpenMPLibrary::Allocate allocate;
   OpenMPLibrary::Free free;
-
-  int getNumber() const {
-    return device == DEVMEM_HOST_DEVICE ? library.getHostNumber() : device;
-  }
 };
 } // namespace
 
 static DevmemStatus countDevices(void *, int32_t *count) {
   const OpenMPLibrary *library;
-  DEVMEM_TRY(getOpenMPLibrary(library));
+  DEVMEM_TRY(startOpenMPDevices(library));
   *count = library->getNumDevices();
   return DEVMEM_SUCCESS;
 }
 
 static DevmemStatus openMemory(void *, int32_t device, DevmemScope scope,
                                DevmemMemoryInfo *info) {
+  info->alignment = 1;
+  if (device == DEVMEM_HOST_DEVICE)
+    return DEVMEM_SUCCESS;
   const OpenMPLibrary *library;
-  DEVMEM_TRY(getOpenMPLibrary(library));
+  DEVMEM_TRY(startOpenMPDevices(library));
   int32_t count = library->getNumDevices();
   // OpenMP's own number for the host is the number of devices.
   if (device > count)
     return failNoSuchDevice(device, count);
-  if (device == count)
-    device = DEVMEM_HOST_DEVICE;
+  if (device == count) {
+    info->device = DEVMEM_HOST_DEVICE;
+    return DEVMEM_SUCCESS;
+  }
 
   OpenMPMemory memory{*library, device, "omp_target_alloc",
                       library->targetAlloc, library->targetFree};
-  if (device != DEVMEM_HOST_DEVICE && scope != DEVMEM_SCOPE_DEVICE) {
+  if (scope != DEVMEM_SCOPE_DEVICE) {
     bool managed = scope == DEVMEM_SCOPE_MANAGED;
     memory.allocateName =
         managed ? "llvm_omp_target_alloc_shared" : "llvm_omp_target_alloc_host";
@@ -60,23 +65,33 @@ static DevmemStatus openMemory(void *, int32_t device, DevmemScope scope,
                       memory.allocateName);
   }
   info->state = new OpenMPMemory(memory);
-  info->device = device;
-  info->alignment = 1;
   return DEVMEM_SUCCESS;
 }
 
 static DevmemStatus allocate(void *state, size_t bytes, void **pointer) {
+  if (!state)
+    return allocateOnHost(state, bytes, pointer);
   auto &memory = *static_cast<OpenMPMemory *>(state);
-  *pointer = memory.allocate(bytes, memory.getNumber());
+  *pointer = memory.allocate(bytes, memory.device);
   if (!*pointer)
     return fail(DEVMEM_ERROR_OUT_OF_MEMORY,
                 std::string(memory.allocateName) + " returned null");
   return DEVMEM_SUCCESS;
 }
 
-static DevmemStatus deallocate(void *state, void *pointer, size_t) {
+static DevmemStatus deallocate(void *state, void *pointer, size_t bytes) {
+  if (!state)
+    return deallocateOnHost(state, pointer, bytes);
   auto &memory = *static_cast<OpenMPMemory *>(state);
-  memory.free(pointer, memory.getNumber());
+  memory.free(pointer, memory.device);
+  return DEVMEM_SUCCESS;
+}
+
+DevmemStatus devmem::freeOnOpenMPHost(void *pointer) {
+  const OpenMPLibrary *library;
+  DEVMEM_TRY(getOpenMPLibrary(library));
+  std::shared_lock lock(OpenMPLock::get());
+  library->targetFree(pointer, library->getHostNumber());
   return DEVMEM_SUCCESS;
 }
 
@@ -111,9 +126,8 @@ DevmemStatus devmem::readFromOpenMP(void *state, void *to, const void *from,
 }
 
 static DevmemStatus zero(void *state, void *pointer, size_t bytes, void *) {
-  return static_cast<OpenMPMemory *>(state)->device == DEVMEM_HOST_DEVICE
-             ? zeroOnHost(nullptr, pointer, bytes, nullptr)
-             : fillOnOpenMP(state, pointer, 0, bytes);
+  return state ? fillOnOpenMP(state, pointer, 0, bytes)
+               : zeroOnHost(state, pointer, bytes, nullptr);
 }
 
 DevmemBackendTable devmem::getOpenMPBackend() {

@@ -7,11 +7,13 @@
 #include "OpenMPLibrary.h"
 
 #include "Failure.h"
+#include "OpenMPLock.h"
 #include "Support.h"
 
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #ifdef _WIN32
@@ -24,6 +26,8 @@
 #endif
 
 using namespace devmem;
+
+int32_t devmemOpenMPLock = 0;
 
 #ifdef _WIN32
 static void *openLibrary(const std::string &name, bool onlyIfLoaded) {
@@ -104,6 +108,8 @@ static bool resolve(void *handle, const char *name, Function &function) {
 }
 
 static bool resolveAll(void *handle, OpenMPLibrary &library) {
+  resolve(handle, "__tgt_rtl_init", library.start);
+  resolve(handle, "__tgt_init_all_rtls", library.startDevices);
   resolve(handle, "omp_get_initial_device", library.getInitialDevice);
   resolve(handle, "omp_target_memset", library.targetMemset);
   resolve(handle, "llvm_omp_target_alloc_shared", library.allocShared);
@@ -116,32 +122,42 @@ static bool resolveAll(void *handle, OpenMPLibrary &library) {
          resolve(handle, "omp_target_memcpy", library.targetMemcpy);
 }
 
-/// In a program with no offload image nothing has started libomptarget. Lowered
-/// code takes the same steps, so both see the same devices.
-static void start(void *handle, const OpenMPLibrary &library) {
-  void (*step)();
-  if (resolve(handle, "__tgt_rtl_init", step))
-    step();
-  if (library.getNumDevices() == 0 &&
-      resolve(handle, "__tgt_init_all_rtls", step))
-    step();
-}
+namespace {
+/// Never destroyed, so that destructors of globals can still free.
+struct Loader {
+  static Loader &get() {
+    static Loader &loader = *new Loader;
+    return loader;
+  }
 
-static DevmemStatus load(OpenMPLibrary &library) {
+  std::mutex mutex;
+  std::string preferred;
+  OpenMPLibrary library;
+  bool isLoaded = false, hasStartedDevices = false;
+};
+} // namespace
+
+static DevmemStatus load(OpenMPLibrary &library, const std::string &preferred) {
   auto adopt = [&](void *handle) {
     if (!handle || !resolveAll(handle, library))
       return false;
-    start(handle, library);
+    // In a program with no offload image nothing has started libomptarget.
+    if (library.start)
+      library.start();
     return true;
   };
+  const char *chosen = std::getenv("DEVMEM_OPENMP_LIBRARY");
+  bool isChosen = chosen && *chosen;
+  // Once it is loaded, it comes before libgomp.
+  if (!isChosen && !preferred.empty())
+    openLibrary(preferred, /*onlyIfLoaded=*/false);
   for (const std::string &name : getLoadedNames())
     if (adopt(openLibrary(name, /*onlyIfLoaded=*/true)))
       return DEVMEM_SUCCESS;
 
-  const char *chosen = std::getenv("DEVMEM_OPENMP_LIBRARY");
   std::string errors;
   for (const std::string &name :
-       chosen && *chosen ? std::vector<std::string>{chosen} : getUsualNames()) {
+       isChosen ? std::vector<std::string>{chosen} : getUsualNames()) {
     void *handle = openLibrary(name, /*onlyIfLoaded=*/false);
     if (adopt(handle))
       return DEVMEM_SUCCESS;
@@ -154,14 +170,31 @@ static DevmemStatus load(OpenMPLibrary &library) {
                   errors);
 }
 
+void devmem::preferOpenMPLibrary(const char *path) {
+  Loader &loader = Loader::get();
+  std::lock_guard lock(loader.mutex);
+  loader.preferred = path;
+}
+
 DevmemStatus devmem::getOpenMPLibrary(const OpenMPLibrary *&library) {
-  static std::mutex &mutex = *new std::mutex;
-  static OpenMPLibrary instance;
-  static bool loaded = false;
-  std::lock_guard lock(mutex);
-  if (!loaded)
-    DEVMEM_TRY(load(instance));
-  loaded = true;
-  library = &instance;
+  Loader &loader = Loader::get();
+  std::lock_guard lock(loader.mutex);
+  if (!loader.isLoaded)
+    DEVMEM_TRY(load(loader.library, loader.preferred));
+  loader.isLoaded = true;
+  library = &loader.library;
+  return DEVMEM_SUCCESS;
+}
+
+/// Lowered code takes the same steps, so both see the same devices.
+DevmemStatus devmem::startOpenMPDevices(const OpenMPLibrary *&library) {
+  DEVMEM_TRY(getOpenMPLibrary(library));
+  Loader &loader = Loader::get();
+  std::lock_guard lock(loader.mutex);
+  if (std::exchange(loader.hasStartedDevices, true))
+    return DEVMEM_SUCCESS;
+  std::lock_guard alone(OpenMPLock::get());
+  if (library->startDevices && library->getNumDevices() == 0)
+    library->startDevices();
   return DEVMEM_SUCCESS;
 }

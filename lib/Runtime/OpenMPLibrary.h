@@ -24,6 +24,7 @@ struct OpenMPLibrary {
                       size_t fromOffset, int toDevice, int fromDevice);
 
   // Null where the library lacks them.
+  void (*start)(), (*startDevices)();
   int (*getInitialDevice)();
   void *(*targetMemset)(void *pointer, int value, size_t bytes, int device);
   Allocate allocShared, allocHost;
@@ -37,9 +38,15 @@ struct OpenMPLibrary {
   }
 };
 
-/// Gives the library that the process already uses, or else loads one, and
-/// starts it.
+/// Gives the library that the process already uses, or else loads one. It is
+/// ready for calls on the host, and no device has been started for it.
 DevmemStatus getOpenMPLibrary(const OpenMPLibrary *&library);
+
+/// As getOpenMPLibrary, and starts its devices.
+DevmemStatus startOpenMPDevices(const OpenMPLibrary *&library);
+
+/// See devmemPreferOpenMPLibrary.
+void preferOpenMPLibrary(const char *path);
 
 } // namespace devmem
 

@@ -8,6 +8,7 @@
 
 #include "CachingPool.h"
 #include "Failure.h"
+#include "OpenMPLibrary.h"
 #include "Registry.h"
 
 #include <algorithm>
@@ -62,6 +63,15 @@ DevmemStatus devmemGetDeviceCount(DevmemBackend backend, int32_t *count) {
     if (DevmemStatus status = Registry::get().countDevices(backend, counted))
       return publish(status, action, DEVMEM_HOST_DEVICE, 0);
     *count = counted;
+    return DEVMEM_SUCCESS;
+  });
+}
+
+DevmemStatus devmemPreferOpenMPLibrary(const char *path) {
+  if (!path)
+    return refuse("prefer an OpenMP library", "the path is NULL");
+  return guard([&] {
+    preferOpenMPLibrary(path);
     return DEVMEM_SUCCESS;
   });
 }

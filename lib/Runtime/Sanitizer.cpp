@@ -12,6 +12,7 @@
 
 #include "devmem/Runtime/Sanitizer.h"
 
+#include "Backends.h"
 #include "Failure.h"
 #include "Registry.h"
 #include "Settings.h"
@@ -233,6 +234,9 @@ private:
     if (!block.isPooled) {
       const Memory *memory;
       DEVMEM_TRY(Registry::get().getMemory(block.key, memory));
+      if (memory->backend == DEVMEM_BACKEND_OPENMP &&
+          memory->info.device == DEVMEM_HOST_DEVICE)
+        return freeOnOpenMPHost(block.allocated);
       // The built-in back ends need no size.
       return memory->deallocate({block.allocated});
     }

@@ -56,7 +56,6 @@ static void loadJit(const std::string &path) {
   DEVMEM_FOR_EACH_JIT_FUNCTION(DEVMEM_RESOLVE)
 #undef DEVMEM_RESOLVE
   jitLibrary = loaded;
-  preferLibomptarget();
 }
 
 namespace {

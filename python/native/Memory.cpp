@@ -83,8 +83,6 @@ static PyStorage allocate(const PyPool &pool, size_t bytes, size_t alignment) {
 
 static void openPool(PyPool *self, int backend, int32_t device, int scope,
                      int kind, const nb::object &settings) {
-  if (backend == DEVMEM_BACKEND_OPENMP)
-    preferLibomptarget();
   DevmemPool *pool = nullptr;
   if (settings.is_none()) {
     check(devmemPoolGetDefault(DevmemBackend(backend), device,

@@ -8,17 +8,16 @@
 
 #include "devmem/Runtime/Tensor.h"
 
-#include <cstdlib>
-#include <dlfcn.h>
+#include <unistd.h>
 
 using namespace devmem::python;
 
-void devmem::python::preferLibomptarget() {
-  static void *handle = nullptr;
+/// The runtime would otherwise settle for the libgomp that PyTorch loads, whose
+/// devices are not those of compiled code.
+static void preferLibomptarget() {
   std::string name = "libomptarget.so." DEVMEM_LLVM_VERSION;
-  for (const char *folder : {DEVMEM_LLVM_LIBRARY_DIR "/", ""})
-    if (!handle && !std::getenv("DEVMEM_OPENMP_LIBRARY"))
-      handle = dlopen((folder + name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  std::string path = DEVMEM_LLVM_LIBRARY_DIR "/" + name;
+  devmemPreferOpenMPLibrary((access(path.c_str(), R_OK) ? name : path).c_str());
 }
 
 int64_t devmem::python::toInteger(nb::handle object, const char *what) {
@@ -54,6 +53,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translateError);
   module.attr("version") = DEVMEM_VERSION;
+  preferLibomptarget();
   defineTensor(module);
   defineMemory(module);
   defineFunction(module);

@@ -21,11 +21,6 @@ void defineJit(nb::module_ &module);
 void defineFunction(nb::module_ &module);
 void definePacking(nb::module_ &module);
 
-/// Loads libomptarget, if there is one, before the runtime first looks for
-/// OpenMP. It would otherwise settle for the libgomp that PyTorch loads, whose
-/// devices are not those of compiled code.
-void preferLibomptarget();
-
 /// Raises the Python exception of class `type`.
 [[noreturn]] inline void raise(nb::handle type, const std::string &message) {
   // A diagnostic may quote source that is not UTF-8.

@@ -256,3 +256,39 @@ def test_a_quiet_exit_with_everything_alive(python):
         kept += [kept, pool.empty(4).__dlpack__()]
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(pool.empty(1)))
     """)
+
+
+HOST_CALL = '''
+import ctypes, gc, numpy, devmem
+
+def loaded():
+    return [line.split()[-1] for line in open("/proc/self/maps") if "libomptarget" in line]
+
+IR = """func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %y = arith.mulf %x, %x : tensor<?xf32>
+  %z = tensor.concat dim(0) %y, %y : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  return %z : tensor<?xf32>
+}"""
+x = numpy.full(4, 3, "f4")
+'''
+
+
+def test_pooled_host_memory_opens_no_openmp_runtime(python):
+    code = """
+assert numpy.from_dlpack(devmem.compile(IR).f(x))[7] == 9
+assert devmem.Pool.default("openmp:host").stats().allocations > 0
+devmem.Pool("openmp:host").allocate(8)
+print(loaded())"""
+    assert python(HOST_CALL + code) == "[]\n"
+
+
+def test_raw_host_memory_starts_no_device(python):
+    code = """
+module = devmem.compile(IR, pool="none", device=-1, argument_scope="device")
+result = module.f(x)
+print(result.device, ctypes.CDLL(loaded()[0]).omp_get_num_devices())
+print(devmem.empty(1, device="openmp:0").device)
+print(numpy.from_dlpack(result)[7])
+del result
+gc.collect()"""
+    assert python(HOST_CALL + code) == "cpu 0\nopenmp:0\n9.0\n"

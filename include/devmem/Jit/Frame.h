@@ -56,6 +56,9 @@ struct Allocation {
   Allocator allocator;
   /// Where the memory is, unless it is a pool's.
   DLDevice device;
+  /// For OpenMP's host memory, gives the number to use in place of `ordinal`,
+  /// which a device may have taken since.
+  int (*getHostNumber)() = nullptr;
 };
 
 /// Returns when no device is using any memory.

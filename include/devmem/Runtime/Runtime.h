@@ -226,6 +226,15 @@ DEVMEM_API const DevmemFailure *devmemGetLastFailure(void);
 /// The message of devmemGetLastFailure.
 DEVMEM_API const char *devmemGetLastError(void);
 
+/// Names a libomptarget to load when a device is first needed, in place of
+/// a libgomp that the process has loaded for its threads. `path` is copied. A
+/// libomptarget that is already loaded, or DEVMEM_OPENMP_LIBRARY, still wins.
+DEVMEM_API DevmemStatus devmemPreferOpenMPLibrary(const char *path);
+
+/// For lowered code alone, which has a weak definition of its own. It keeps one
+/// thread from starting OpenMP's devices while another uses the host's number.
+DEVMEM_API extern int32_t devmemOpenMPLock;
+
 /// Lowered code calls this when an op fails, with the op's source location. It
 /// must not return. The runtime neither defines nor calls it: each lowered
 /// module carries a weak definition that prints and aborts, and a program may

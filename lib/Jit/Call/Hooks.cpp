@@ -6,11 +6,13 @@
 
 #include "devmem/Jit/Hooks.h"
 
+#include "OpenMPLock.h"
 #include "devmem/Runtime/Sanitizer.h"
 
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <shared_mutex>
 
 using namespace devmem::jit;
 
@@ -59,14 +61,18 @@ using TargetAlloc = void *(*)(size_t, int);
 using TargetFree = void (*)(void *, int);
 
 static void *noteTargetAlloc(void *pointer, size_t bytes, int ordinal,
-                             TargetFree free, DLDevice device) {
+                             TargetFree free, DLDevice device,
+                             int (*getHostNumber)() = nullptr) {
   auto release = [](const Allocation &allocation) {
     noteRelease(allocation);
-    reinterpret_cast<TargetFree>(allocation.context)(allocation.pointer,
-                                                     allocation.ordinal);
+    auto free = reinterpret_cast<TargetFree>(allocation.context);
+    if (!allocation.getHostNumber)
+      return free(allocation.pointer, allocation.ordinal);
+    std::shared_lock lock(devmem::OpenMPLock::get());
+    free(allocation.pointer, allocation.getHostNumber());
   };
   noteAllocation({pointer, release, reinterpret_cast<void *>(free), ordinal,
-                  Allocator::Vendor, device},
+                  Allocator::Vendor, device, getHostNumber},
                  bytes);
   return pointer;
 }
@@ -160,9 +166,11 @@ void *devmemHookTargetAlloc(size_t bytes, int ordinal, TargetAlloc alloc,
                             TargetFree free, int (*getNumDevices)()) {
   void *pointer = alloc(bytes, ordinal);
   // DLPack has no device type for OpenMP.
-  bool onDevice = ordinal >= 0 && ordinal < getNumDevices();
+  int count = getNumDevices();
+  bool onDevice = ordinal >= 0 && ordinal < count;
   return noteTargetAlloc(pointer, bytes, ordinal, free,
-                         onDevice ? DLDevice{kDLExtDev, ordinal} : host);
+                         onDevice ? DLDevice{kDLExtDev, ordinal} : host,
+                         ordinal == count ? getNumDevices : nullptr);
 }
 
 void *devmemHookTargetAllocForHost(size_t bytes, int ordinal, TargetAlloc alloc,
@@ -248,6 +256,7 @@ int32_t devmemHookSanitizerHold(uint64_t address, void *allocated,
 const std::vector<Hook> &devmem::jit::getCommonHooks() {
   static const std::vector<Hook> hooks = {
       {"devmemOnFailure", DEVMEM_HOOK(devmemHookFailure)},
+      {nullptr, DEVMEM_HOOK(devmemOpenMPLock)},
       {nullptr, DEVMEM_HOOK(devmemHookAssertion)},
       {nullptr, DEVMEM_HOOK(devmemHookNullMalloc)},
       {nullptr, DEVMEM_HOOK(devmemHookEnterConcurrency)},

@@ -120,5 +120,8 @@ SmallVector<Value, 3> SanitizerCalls::getPlace(Value device, Scope scope) {
   if (!device || target == BackendChoice::Host)
     return {getI32(DEVMEM_BACKEND_HOST), getI32(DEVMEM_HOST_DEVICE),
             getI32(DEVMEM_SCOPE_HOST)};
+  // Asking OpenMP for the host's number would start its devices.
+  if (device.getDefiningOp<HostDeviceOp>())
+    device = getI32(DEVMEM_HOST_DEVICE);
   return {getI32(int32_t(target)), device, getI32(int32_t(scope))};
 }

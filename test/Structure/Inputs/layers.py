@@ -17,8 +17,8 @@ LAYERS = {
 }
 # These are linked into libraries that must load where there is no LLVM.
 WITHOUT_LLVM = ("lib/Jit/Call/", "python/", "tools/devmem-plan/")
-# The loader of the CUDA driver, of which several libraries have their own copy.
-SHARED_INTERNALS = ("lib/Runtime/CudaDriver.",)
+# Several libraries have their own copy of these.
+SHARED_INTERNALS = ("lib/Runtime/CudaDriver.", "lib/Runtime/OpenMPLock.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](.*?)[">]')
 
 root = Path(sys.argv[1]).resolve()
