@@ -18,6 +18,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/InstIterator.h"
@@ -97,6 +98,21 @@ static std::vector<Executable::Constant> extractConstants(ModuleOp module) {
   return constants;
 }
 
+/// Translation would blame whichever cast of the op's operands comes first.
+static LogicalResult checkLowered(ModuleOp module) {
+  WalkResult walk = module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    // Nested modules are not translated.
+    if (op != module && op->hasTrait<OpTrait::SymbolTable>())
+      return WalkResult::skip();
+    if (isa_and_present<LLVMTranslationDialectInterface>(op->getDialect()))
+      return WalkResult::advance();
+    emitError(op->getLoc()) << "cannot lower '" << op->getName()
+                            << "' to LLVM in this form; rewrite it first";
+    return WalkResult::interrupt();
+  });
+  return failure(walk.wasInterrupted());
+}
+
 static LogicalResult report(ModuleOp module, llvm::Error error) {
   if (!error)
     return success();
@@ -168,7 +184,8 @@ std::unique_ptr<Executable>
 Executable::create(ModuleOp module, const JitTarget &target,
                    const ExecutableOptions &options) {
   auto generator = CodeGenerator::create(options.optLevel);
-  if (failed(report(module, generator.takeError())))
+  if (failed(report(module, generator.takeError())) ||
+      failed(checkLowered(module)))
     return nullptr;
   std::unique_ptr<Executable> result(new Executable);
   result->constants = extractConstants(module);

@@ -6,7 +6,6 @@
 
 #include "Workarounds.h"
 
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -14,8 +13,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Rewrite/FrozenRewritePatternSet.h"
-#include "mlir/Rewrite/PatternApplicator.h"
 
 using namespace mlir;
 
@@ -75,34 +72,45 @@ static bool isOpenMPReduction(Region &region) {
              arith::AndIOp, arith::OrIOp, arith::XOrIOp>(combiner) &&
          combiner.getNextNode() == body.getTerminator() &&
          body.getTerminator()->getOperand(0) == combiner.getResult(0) &&
-         llvm::all_of(body.getArguments(), std::mem_fn(&Value::hasOneUse)) &&
+         llvm::equal(combiner.getOperands(), body.getArguments()) &&
          (type.isF32() || type.isF64() || type.isInteger(32) ||
           type.isInteger(64));
 }
 
+/// As scf::parallelForToNestedFors, which takes no reductions.
+static void serialize(scf::ParallelOp loop) {
+  IRRewriter rewriter(loop);
+  auto moveBody = [&](OpBuilder &builder, Location, ValueRange indices,
+                      ValueRange partials) {
+    Operation *reduce = loop.getBody()->getTerminator();
+    rewriter.mergeBlocks(loop.getBody(), builder.getInsertionBlock(), indices);
+    scf::ValueVector results;
+    for (auto [combiner, partial, value] :
+         llvm::zip(reduce->getRegions(), partials, reduce->getOperands())) {
+      Operation *exit = combiner.front().getTerminator();
+      rewriter.inlineBlockBefore(&combiner.front(), reduce, {partial, value});
+      results.push_back(exit->getOperand(0));
+      exit->erase();
+    }
+    reduce->erase();
+    return results;
+  };
+  scf::LoopNest nest = scf::buildLoopNest(
+      rewriter, loop.getLoc(), loop.getLowerBound(), loop.getUpperBound(),
+      loop.getStep(), loop.getInitVals(), moveBody);
+  rewriter.replaceOp(loop, nest.results);
+}
+
 void mlir::devmem::prepareParallelLoops(ModuleOp module) {
-  SmallVector<scf::ParallelOp> loops;
-  module.walk([&](scf::ParallelOp loop) {
+  module.walk([](scf::ParallelOp loop) {
     if (isInKernel(loop) ||
         !llvm::all_of(loop.getBody()->getTerminator()->getRegions(),
                       isOpenMPReduction))
-      loops.push_back(loop);
-    else if (loop.getNumResults())
-      // Upstream takes stack for the results each time that the loop begins.
+      return serialize(loop);
+    // Upstream takes stack for the results each time that the loop begins.
+    if (loop.getNumResults())
       restoreStackAfter(loop);
   });
-  if (loops.empty())
-    return;
-  // The first step of this conversion, unlike parallelForToNestedFors, takes
-  // reductions.
-  RewritePatternSet patterns(module.getContext());
-  populateSCFToControlFlowConversionPatterns(patterns);
-  FrozenRewritePatternSet frozen(std::move(patterns));
-  PatternApplicator applicator(frozen);
-  applicator.applyDefaultCostModel();
-  PatternRewriter rewriter(module.getContext());
-  for (scf::ParallelOp loop : loops)
-    (void)applicator.matchAndRewrite(loop, rewriter);
 }
 
 void mlir::devmem::freeInDefaultSpace(ModuleOp module) {

@@ -55,5 +55,14 @@ func.func @main() {
   call @assumes(%buffer) : (memref<400xi32>) -> ()
 // expect: 3
   call @print_last(%part) : (memref<2xi32>) -> ()
+
+  %c2 = arith.constant 2 : index
+  %stack = memref.alloca() : memref<4xi32>
+  %global = memref.memory_space_cast %stack : memref<4xi32> to memref<4xi32, 1>
+  linalg.fill ins(%seven : i32) outs(%stack : memref<4xi32>)
+  linalg.add ins(%stack, %stack : memref<4xi32>, memref<4xi32>) outs(%global : memref<4xi32, 1>)
+// expect: 14
+  %sum = memref.load %stack[%c2] : memref<4xi32>
+  vector.print %sum : i32
   return
 }

@@ -245,3 +245,15 @@ def test_tvm_ffi_honours_the_environments_stream(driver, stream, tmp_path):
         loaded.twice(argument, 2)
     assert driver.read(x) == [6, 6]
     assert loaded.fill(argument, 1.0) == 0
+
+
+def test_strided_host_arrays():
+    view = "memref<?xf32, strided<[?], offset: ?>>"
+    ir = f"""func.func @double(%x: {view}, %y: {view}) {{
+      linalg.add ins(%x, %x : {view}, {view}) outs(%x : {view})
+      linalg.add ins(%x, %y : {view}, {view}) outs(%y : {view})
+      return
+    }}"""
+    array = np.arange(6, dtype=np.float32)
+    devmem.compile(ir, "cuda").double(array[::2], array[::-2])
+    assert array.tolist() == [0, 9, 4, 7, 8, 5]

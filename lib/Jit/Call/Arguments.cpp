@@ -166,7 +166,13 @@ static Check writeMemRef(const Parameter &p, const DevmemValue &value,
                     "has the shape " +
                         toString(tensor.shape, std::max(tensor.ndim, 0)));
 
-  int64_t offset = p.offset == Parameter::dynamic ? 0 : p.offset;
+  int64_t offset = p.offset;
+  // No element lies below the base pointer, even in a reversed array.
+  if (offset == Parameter::dynamic) {
+    offset = 0;
+    for (size_t i = 0; tensor.strides && !isEmpty && i < rank; ++i)
+      offset -= std::min<int64_t>(tensor.strides[i], 0) * (tensor.shape[i] - 1);
+  }
   char *aligned = getData(tensor) - (isEmpty ? 0 : offset * (dtype.bits / 8));
   slots[0].pointer = getAllocatedPointer(value);
   slots[1].pointer = aligned;

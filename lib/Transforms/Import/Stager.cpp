@@ -130,6 +130,12 @@ Value Stager::viewLike(Value memory, Value buffer) {
   auto metadata = memref::ExtractStridedMetadataOp::create(*this, buffer);
   auto type = cast<MemRefType>(buffer.getType());
   auto [strides, offset] = type.getStridesAndOffset();
+  if (auto own = cast<MemRefType>(memory.getType());
+      own.getMemorySpace() != type.getMemorySpace())
+    memory = memref::MemorySpaceCastOp::create(
+        *this,
+        MemRefType(MemRefType::Builder(own).setMemorySpace(type.getMemorySpace())),
+        memory);
   return memref::ReinterpretCastOp::create(
       *this, type, memory, mix(offset, metadata.getOffset()).front(),
       mix(type.getShape(), metadata.getSizes()),

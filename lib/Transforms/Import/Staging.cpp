@@ -51,7 +51,7 @@ struct Round {
 
 /// What one launch is given, of the memory that must be staged.
 struct LaunchInputs {
-  /// By root if they have its aligned pointer, or else by value.
+  /// By root if they have its aligned pointer and element type, or else by value.
   llvm::MapVector<Value, Staged> groups;
   SmallVector<OpOperand *> operands;
 };
@@ -239,7 +239,9 @@ LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
     if (!kernels.getSources(value).isForeign)
       continue;
     Value root = flow.getUniqueRoot(value);
-    Value key = root && !flow.isShifted(value) ? root : value;
+    bool isAlike = root && !flow.isShifted(value) &&
+                   getElementTypeOrSelf(root) == getElementTypeOrSelf(value);
+    Value key = isAlike ? root : value;
     for (OpOperand &operand : value.getUses()) {
       Operation *launch = getLaunch(operand);
       if (!launch || launch->getDiscardableAttr(kPlacedAttrName) ||

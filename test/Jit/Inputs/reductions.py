@@ -12,6 +12,10 @@ for kind, compare, predicates in [("f32", "cmpf", ["olt", "ogt"]), ("i32", "cmpi
     for predicate in predicates:
         select = f"%r = arith.select %p, %a, %b : {kind}"
         cases.append((kind, f"%p = arith.{compare} {predicate}, %a, %b : {kind}\n{select}"))
+cases.append(("i32", "%r = arith.addi %b, %a : i32"))
+cases.append(("i64", ""))
+cases.append(("i32", "%r = arith.addi %a, %b overflow<nsw> : i32"))
+cases.append(("f32", "%r = arith.addf %a, %b fastmath<fast> : f32"))
 cases.append(("i32", "%s = arith.addi %a, %b : i32\n%r = arith.addi %s, %one : i32"))
 
 # The values are from -7 to -2, so that no sum or product of floats is rounded.
@@ -27,7 +31,8 @@ for i, (kind, combiner) in enumerate(cases):
     if kind != "index":
         convert = f"%x = arith.{'sitofp' if kind[0] == 'f' else 'trunci'} %w : i128 to {kind}"
     start = {"f32": "-4.0", "f64": "-4.0", "i1": "1"}.get(kind, "-4")
-    reduce = f"^bb0(%a: {kind}, %b: {kind}):\n{combiner}\nscf.reduce.return %r : {kind}"
+    result = "%r" if combiner else "%b"
+    reduce = f"^bb0(%a: {kind}, %b: {kind}):\n{combiner}\nscf.reduce.return {result} : {kind}"
     print(f"""
   %start{i} = arith.constant {start} : {kind}
   %outer{i}:2 = scf.parallel (%i) = (%c0) to (%c2) step (%c1) init (%start{i}, %one)
