@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from control import body, finish, for_loop, join, rely_on, results, typed
 from handover import enter, leave, random_signature
 from scope import GLOBAL, OUTSIDE, Passing, Scope, Signature, spell, spell_arguments
-from statements import read
+from statements import create_as, observe_alignment, read, select
 
 # %alive is a size, which is zero only in the one call that is meant to end the process.
 SCALARS = ["%salt", "%size", "%small", "%depth", "%alive"]
@@ -64,10 +64,18 @@ def shows_more(type):
 
 
 def function_body(s):
+    """A result is copied if it is one of several buffers that the function allocates."""
     body(s, 1, 4)
-    if any(shows_more(type) for type, _ in s.function.results.slots) and s.chance(0.6):
-        for_loop(s, s.function.results)
-        s.buffers = s.buffers[-len(s.function.results.slots) :]
+    results = s.function.results
+    if not any(shows_more(type) for type, _ in results.slots) or s.chance(0.3):
+        return
+    if s.chance(0.4):
+        for_loop(s, results)
+        s.buffers = s.buffers[-len(results.slots) :]
+    else:
+        s.buffers = [create_as(s, results.slots[0][0]) for _ in range(2)]
+        select(s)
+        s.buffers = s.buffers[-1:]
 
 
 def new_function(s, like=None, results=None):
@@ -102,8 +110,10 @@ def emit_call(s, function, callee, depth):
     s.emit(f"{results(names)}{callee}({join(scalars, spell(operands))}) : {function.type()}")
     s.receive(function.results, names, lent | {OUTSIDE, GLOBAL})
     for buffer in s.buffers[len(s.buffers) - len(names) :]:
-        if shows_more(buffer.type):
+        if buffer.type.span:
             read(s, buffer)
+        if buffer.type.alignment > 1 and s.chance(0.7):
+            observe_alignment(s, buffer)
 
 
 def call(s):

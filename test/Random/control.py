@@ -71,7 +71,12 @@ def start_block(s, label, signature, counter=None):
 
 def guard(s):
     """Maybe a size, which the caller keeps from being zero on one path."""
-    return maybe_zero(s) if s.wants("guards", 0.6) else None
+    if not s.wants("guards", 0.6):
+        return None
+    guarded = maybe_zero(s)
+    if s.chance(0.4):
+        s.predecessors = s.predecessors | {guarded: s.arith("subi", guarded, 1)}
+    return guarded
 
 
 def condition(s, guarded):
@@ -86,12 +91,17 @@ def rely_on(s, guarded):
         return
     s.positives = (*s.positives, guarded)
     if s.chance(0.7):
-        create_with_extent(s, risky_size(s, guarded))
+        create_with_extent(s, s.predecessors.get(guarded) or risky_size(s, guarded))
 
 
 def create_with_extent(s, extent):
     extents = [extent, random_extent(s, s.chance(0.15))]
-    statements.create(s, extents=tuple(s.random.sample(extents, 2)))
+    buffer = statements.create(s, extents=tuple(s.random.sample(extents, 2)))
+    if s.chance(0.4):
+        next_block(s)
+        statements.elementwise(s, buffer)
+        if s.can_give(buffer.owner) and s.chance(0.5):
+            s.free(buffer.owner)
 
 
 def stop(s):

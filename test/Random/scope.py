@@ -144,6 +144,7 @@ class Scope:
         self.lines, self.constants = [], {}
         self.buffers, self.sizes, self.owned = [], [], []
         self.positives = ()  # Sizes that a guard keeps from being zero here.
+        self.predecessors = {}  # Some sizes less one, computed where they may still be zero.
         self.frozen = frozenset()  # Roots that another thread may be reading.
         self.salt = "%salt"  # An index that differs between iterations and calls.
         self.depth = 0

@@ -221,8 +221,8 @@ def find_input(s, extents, output):
     return [(buffer, "affine_map<(i, j) -> ({}, {})>".format(*s.random.choice(indices)))]
 
 
-def elementwise(s):
-    source = some_buffer(s)
+def elementwise(s, source=None):
+    source = source or some_buffer(s)
     inputs = [(source, IDENTITY)] + (find_input(s, source.extents, None) if s.chance(0.6) else [])
     element = source.type.element if s.chance(0.6) else s.random.choice(s.program.elements)
     transposes = s.chance(0.2)
@@ -287,18 +287,8 @@ def read(s, buffer=None):
         call_helper(s, "read", buffer)
     if not buffer.pointer and buffer.type.span and s.chance(0.5):
         call_helper(s, "read", widen(s, buffer))
-    if not buffer.pointer and buffer.type.alignment > 1 and s.wants("alignments", 0.5):
+    if not buffer.pointer and buffer.type.alignment > 1 and s.wants("alignments", 0.1):
         observe_alignment(s, buffer)
-
-
-def poke(s, buffer, is_store):
-    """Accesses one of the first elements. Which one is known only at run time."""
-    row, column = (s.unknown(min(extent, 2)) for extent in buffer.extents)
-    element, place = buffer.type.element, f"{buffer.name}[{row}, {column}] : {buffer.type}"
-    if is_store:
-        s.emit(f"memref.store {scalar(s, element)}, {place}")
-    else:
-        return s.value(f"memref.load {place}")
 
 
 def claim_distinct(s):
@@ -315,10 +305,18 @@ def claim_distinct(s):
         s.add(s.describe(name, b.type, b.roots, b.owner, b.extents))
         for name, b in zip(names, (first, second), strict=True)
     )
-    values = []
-    for buffer in s.random.choices([first, first, second], k=s.random.randint(3, 6)):
-        if value := poke(s, buffer, s.is_writable(buffer) and s.chance(0.6)):
-            values.append((value, buffer.type.element))
+    # Whether two of these are the same place is known only at run time.
+    places = [
+        (
+            buffer,
+            f"{buffer.name}[{s.index(0)}, {s.unknown(min(buffer.extents[1], 2))}] : {buffer.type}",
+        )
+        for buffer in (first, second, first)
+    ]
+    for buffer, place in s.random.sample(places, 3):
+        if s.is_writable(buffer):
+            s.emit(f"memref.store {scalar(s, buffer.type.element)}, {place}")
+    values = [(s.value(f"memref.load {place}"), buffer.type.element) for buffer, place in places]
     for value, element in values:
         record(s, value, element)
 
