@@ -194,6 +194,8 @@ def barrier(s):
     else:
         bounds = f"({s.index(0)}) to ({s.index(2)}) step ({s.index(1)})"
         s.emit(f"omp.wsloop {{ omp.loop_nest ({s.name()}) : index = {bounds} {{")
+    # Upstream erases such an op if its body has no effect, and the barrier with it.
+    s.emit("func.call @record(%odd) : (i32) -> ()")
     inner = concurrent(s)
     inner.frozen |= s.frozen
     body(inner, 0, 1)

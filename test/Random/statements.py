@@ -92,7 +92,8 @@ def create_computed(s):
     s.sizes.append(computed_size(s))
     first = create(s, extents=(s.sizes[-1], MAX_EXTENT))
     s.random.choice([create, elementwise])(s)
-    read(s, first)
+    if first in s.buffers:
+        read(s, first)
 
 
 def create_partly(s):
