@@ -22,10 +22,11 @@ static constexpr int64_t kBlockSize = 256;
 
 /// LLVM crashes on these where it compiles for NVPTX.
 static bool isHostOnly(Type type) {
-  return type.walk([](FloatType real) {
-               return real.getWidth() > 64 ? WalkResult::interrupt()
-                                           : WalkResult::advance();
-             })
+  return type
+      .walk([](FloatType real) {
+        return real.getWidth() > 64 ? WalkResult::interrupt()
+                                    : WalkResult::advance();
+      })
       .wasInterrupted();
 }
 

@@ -126,10 +126,10 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
   prepareParallelLoops(module);
   if (failed(run(
           module,
-              when(dialects.contains("async"),
-                   "async-func-to-async-runtime,async-to-async-runtime,"
-                   "async-runtime-ref-counting,"
-                   "async-runtime-ref-counting-opt,convert-async-to-llvm,") +
+          when(dialects.contains("async"),
+               "async-func-to-async-runtime,async-to-async-runtime,"
+               "async-runtime-ref-counting,"
+               "async-runtime-ref-counting-opt,convert-async-to-llvm,") +
               "convert-scf-to-openmp,canonicalize," +
               when(dialects.contains("vector"),
                    "func.func(lower-vector-mask,lower-vector-multi-reduction),"

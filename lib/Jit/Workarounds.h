@@ -15,8 +15,8 @@ namespace mlir::devmem {
 /// and calls memcpy for each element. Loops are faster and need nothing.
 void expandStridedCopies(ModuleOp module);
 
-/// Readies each `scf.parallel` for OpenMP's threads. One that is in a kernel, or
-/// has a reduction that OpenMP lacks, becomes `scf.for` loops instead.
+/// Readies each `scf.parallel` for OpenMP's threads. One that is in a kernel,
+/// or has a reduction that OpenMP lacks, becomes `scf.for` loops instead.
 void prepareParallelLoops(ModuleOp module);
 
 /// Upstream puts a parallel loop's body in a `memref.alloca_scope`, which must

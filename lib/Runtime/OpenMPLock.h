@@ -15,8 +15,8 @@
 namespace devmem {
 
 /// OpenMP numbers the host after its devices, so starting them gives the host's
-/// number to a device. A call on the host shares this lock, and a start holds it
-/// alone. Lowered code takes the same steps, in Helpers/OpenMP.mlir.
+/// number to a device. A call on the host shares this lock, and a start holds
+/// it alone. Lowered code takes the same steps, in Helpers/OpenMP.mlir.
 ///
 /// The sign bit is set during a start, and the other bits count the calls.
 class OpenMPLock {

@@ -116,14 +116,14 @@ void Stager::copy(Value target, Value source) {
 void Stager::copyElements(Value target, Value source) {
   SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
       *this, getLoc(), memref::getMixedSizes(*this, getLoc(), target));
-  SmallVector<Value> zeros(sizes.size(), index(0)), ones(sizes.size(), index(1));
-  scf::buildLoopNest(*this, getLoc(), zeros, sizes, ones,
-                     [&](OpBuilder &builder, Location loc, ValueRange indices) {
-                       Value element = memref::LoadOp::create(builder, loc,
-                                                              source, indices);
-                       memref::StoreOp::create(builder, loc, element, target,
-                                               indices);
-                     });
+  SmallVector<Value> zeros(sizes.size(), index(0)),
+      ones(sizes.size(), index(1));
+  scf::buildLoopNest(
+      *this, getLoc(), zeros, sizes, ones,
+      [&](OpBuilder &builder, Location loc, ValueRange indices) {
+        Value element = memref::LoadOp::create(builder, loc, source, indices);
+        memref::StoreOp::create(builder, loc, element, target, indices);
+      });
 }
 
 Value Stager::viewLike(Value memory, Value buffer) {
@@ -134,7 +134,8 @@ Value Stager::viewLike(Value memory, Value buffer) {
       own.getMemorySpace() != type.getMemorySpace())
     memory = memref::MemorySpaceCastOp::create(
         *this,
-        MemRefType(MemRefType::Builder(own).setMemorySpace(type.getMemorySpace())),
+        MemRefType(
+            MemRefType::Builder(own).setMemorySpace(type.getMemorySpace())),
         memory);
   return memref::ReinterpretCastOp::create(
       *this, type, memory, mix(offset, metadata.getOffset()).front(),

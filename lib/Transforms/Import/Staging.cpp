@@ -29,9 +29,11 @@ namespace {
 struct Round {
   Round(ModuleOp module, int32_t device)
       : buffers(module), device(device),
-        kernels(buffers, device, [](const FreeGroup &group) {
-          return findImportObstacle(group).has_value();
-        }), demands(findDemands(buffers)) {}
+        kernels(buffers, device,
+                [](const FreeGroup &group) {
+                  return findImportObstacle(group).has_value();
+                }),
+        demands(findDemands(buffers)) {}
 
   auto getHostFunctions() const {
     return llvm::make_filter_range(
@@ -51,7 +53,8 @@ struct Round {
 
 /// What one launch is given, of the memory that must be staged.
 struct LaunchInputs {
-  /// By root if they have its aligned pointer and element type, or else by value.
+  /// By root if they have its aligned pointer and element type, or else by
+  /// value.
   llvm::MapVector<Value, Staged> groups;
   SmallVector<OpOperand *> operands;
 };

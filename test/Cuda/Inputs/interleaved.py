@@ -31,7 +31,8 @@ for name, views in PAIRS.items():
             loops = "(i, j)" if len(sizes) == 2 else "(i)"
             iterators = ", ".join(['"parallel"'] * len(sizes))
             print(f"""
-  linalg.generic {{indexing_maps = [affine_map<{loops} -> {loops}>], iterator_types = [{iterators}]}}
+  linalg.generic {{indexing_maps = [affine_map<{loops} -> {loops}>],
+                  iterator_types = [{iterators}]}}
       outs(%v{i} : {types[i]}) {{
   ^bb0(%old: i32):
     %step = arith.constant {i + 1} : i32

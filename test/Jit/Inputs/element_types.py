@@ -7,7 +7,8 @@ from pathlib import Path
 kinds = re.findall(r"^CHECK.*: 1 for (.*)", Path(sys.argv[1]).read_text(), re.M)
 for i, kind in enumerate(kinds):
     buffer, odd = f"memref<5x{kind}>", f"memref<2x{kind}, strided<[2], offset: 2>>"
-    print(f"""
+    print(
+        f"""
 func.func @copy{i}(%a: {buffer}, %b: {buffer}, %c: {buffer}) {{
   memref.copy %a, %b : {buffer} to {buffer}
   %from = memref.subview %b[2] [2] [2] : {buffer} to {odd}
@@ -45,7 +46,8 @@ func.func @last{i}(%a: {buffer}) -> !llvm.ptr {{
   %first = llvm.inttoptr %address : i64 to !llvm.ptr
   %last = llvm.getelementptr %first[4] : (!llvm.ptr) -> !llvm.ptr, {{LLVM}}
   return %last : !llvm.ptr
-}}""".replace("{LLVM}", re.sub(r"complex<(.*)>", r"!llvm.struct<(\1, \1)>", kind)))
+}}""".replace("{LLVM}", re.sub(r"complex<(.*)>", r"!llvm.struct<(\1, \1)>", kind))
+    )
 print("func.func @main() {")
 for i in range(len(kinds)):
     print(f"  call @test{i}() : () -> ()")
