@@ -4,6 +4,7 @@ add_devmem_library(DevmemAnalysis
   BufferFlow.cpp
   BufferSizes.cpp
   BufferUse.cpp
+  CallConventions.cpp
   Calls.cpp
   Completion.cpp
   FreeGroups.cpp

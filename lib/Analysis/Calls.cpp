@@ -65,6 +65,19 @@ static bool sharesFunctionValues(Operation *op) {
          !llvm::is_contained(kOnlyPassOn, op->getName().getDialectNamespace());
 }
 
+/// Whether `function` returns buffers, and all of them are borrowed.
+static bool lendsItsResults(FunctionOpInterface function) {
+  bool lendsAny = false;
+  for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
+    if (!isa<BaseMemRefType>(type))
+      continue;
+    if (!isBorrowedResult(function, index))
+      return false;
+    lendsAny = true;
+  }
+  return lendsAny;
+}
+
 static void addEdge(Calls::Node &caller, Calls::Node &callee) {
   caller.callees.push_back(&callee);
   callee.callers.push_back(&caller);
@@ -146,9 +159,13 @@ void Calls::findOtherUses(Operation *symbolTable) {
         node->constants.push_back(constant);
       else
         node->isNamedElsewhere = true;
-    } else if (constant) {
-      keepsFunctionValues = false;
+      continue;
     }
+    auto declaration = dyn_cast_if_present<FunctionOpInterface>(symbol);
+    if (declaration)
+      indirectDeclarations.insert(declaration);
+    if (constant)
+      keepsFunctionValues &= declaration && lendsItsResults(declaration);
   }
 }
 
@@ -174,6 +191,22 @@ Calls::Node *Calls::getCallee(CallOpInterface call) const {
   if (isIndirect(call))
     return nullptr;
   return nodeOf.lookup(call.resolveCallableInTable(&symbols));
+}
+
+FunctionOpInterface Calls::resolveCallee(CallOpInterface call) const {
+  if (!isIndirect(call))
+    return dyn_cast_if_present<FunctionOpInterface>(
+        call.resolveCallableInTable(&symbols));
+  auto constant = cast<Value>(call.getCallableForCallee())
+                      .getDefiningOp<func::ConstantOp>();
+  return constant ? symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
+                        constant, constant.getValueAttr())
+                  : nullptr;
+}
+
+ResultOwnership Calls::getResultOwnership(CallOpInterface call,
+                                          unsigned index) const {
+  return devmem::getResultOwnership(call, resolveCallee(call), index);
 }
 
 bool Calls::isDeviceCode(Operation *op) const {

@@ -11,9 +11,79 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
+template <typename Range>
+static void addMissing(Range &into, const Range &from) {
+  for (auto element : from)
+    if (!llvm::is_contained(into, element))
+      into.push_back(element);
+}
+
+/// Returns whether `into` changed.
+static bool joinSummaries(CallSummary &into, const CallSummary &from) {
+  CallSummary old = into;
+  into.arguments.resize(from.arguments.size(), Fate::None);
+  into.results.resize(from.results.size());
+  for (auto [fate, other] : llvm::zip_equal(into.arguments, from.arguments))
+    fate |= other;
+  for (auto [result, other] : llvm::zip_equal(into.results, from.results)) {
+    addMissing(result.arguments, other.arguments);
+    addMissing(result.siblings, other.siblings);
+    addMissing(result.globals, other.globals);
+    result.allocator.join(other.allocator);
+    result.fate |= other.fate;
+    result.isInferred |= other.isInferred;
+    result.mayBeUnknown |= other.mayBeUnknown;
+    result.isShifted |= other.isShifted;
+  }
+  return !(into == old);
+}
+
+/// What is allocated for a borrowed result is not the caller's to free.
+static void markBorrowed(ResultSummary &result) {
+  result.mayBeUnknown |= result.mayBeFresh();
+  result.allocator = {};
+  result.isInferred = false;
+}
+
+/// A callee whose body is not seen does `fate` to each of its arguments, and
+/// each of its results is one of those, or as `fresh` says.
+static CallSummary summarizeUnseen(TypeRange arguments, TypeRange results,
+                                   Fate fate, ResultSummary fresh) {
+  CallSummary summary;
+  summary.arguments.assign(arguments.size(), fate);
+  for (auto [index, type] : llvm::enumerate(arguments))
+    if (isa<BaseMemRefType>(type))
+      fresh.arguments.push_back(index);
+  fresh.isShifted = !fresh.arguments.empty();
+  for (Type type : results)
+    summary.results.push_back(isa<BaseMemRefType>(type) ? fresh
+                                                        : ResultSummary());
+  return summary;
+}
+
+static CallSummary summarizeExternal(TypeRange arguments, TypeRange results) {
+  ResultSummary fresh;
+  fresh.allocator = {Allocator::MemRef};
+  return summarizeUnseen(arguments, results, Fate::None, fresh);
+}
+
+static CallSummary applyMarks(FunctionOpInterface function,
+                              CallSummary summary) {
+  for (auto [index, result] : llvm::enumerate(summary.results))
+    if (isBorrowedResult(function, index))
+      markBorrowed(result);
+  return summary;
+}
+
 ModuleBuffers::ModuleBuffers(Operation *module)
     : calls(cast<ModuleOp>(module)) {
   indirectResult.allocator = {Allocator::MemRef};
+  for (FunctionOpInterface function : calls.getIndirectDeclarations())
+    joinSummaries(
+        indirectSummaries[{function->getParentOp(),
+                           function.getFunctionType()}],
+        applyMarks(function, summarizeExternal(function.getArgumentTypes(),
+                                               function.getResultTypes())));
   ArrayRef<Calls::Node *> order = calls.getBottomUpOrder();
   DenseMap<const Calls::Node *, unsigned> rank;
   std::set<unsigned> pending;
@@ -51,35 +121,8 @@ const BufferFlow &ModuleBuffers::refresh(FunctionOpInterface function) {
       std::make_unique<BufferFlow>(function, calls, [&](CallOpInterface call) {
         return summarizeCall(call);
       });
-  entry.summary = entry.flow->summarize();
+  entry.summary = applyMarks(function, entry.flow->summarize());
   return *entry.flow;
-}
-
-template <typename Range>
-static void addMissing(Range &into, const Range &from) {
-  for (auto element : from)
-    if (!llvm::is_contained(into, element))
-      into.push_back(element);
-}
-
-/// Returns whether `into` changed.
-static bool joinSummaries(CallSummary &into, const CallSummary &from) {
-  CallSummary old = into;
-  into.arguments.resize(from.arguments.size(), Fate::None);
-  into.results.resize(from.results.size());
-  for (auto [fate, other] : llvm::zip_equal(into.arguments, from.arguments))
-    fate |= other;
-  for (auto [result, other] : llvm::zip_equal(into.results, from.results)) {
-    addMissing(result.arguments, other.arguments);
-    addMissing(result.siblings, other.siblings);
-    addMissing(result.globals, other.globals);
-    result.allocator.join(other.allocator);
-    result.fate |= other.fate;
-    result.isInferred |= other.isInferred;
-    result.mayBeUnknown |= other.mayBeUnknown;
-    result.isShifted |= other.isShifted;
-  }
-  return !(into == old);
 }
 
 bool ModuleBuffers::addIndirectCallee(FunctionOpInterface function) {
@@ -102,36 +145,42 @@ bool ModuleBuffers::addIndirectCallee(FunctionOpInterface function) {
 }
 
 CallSummary ModuleBuffers::summarizeCall(CallOpInterface call) const {
-  if (Calls::Node *callee = calls.getCallee(call)) {
+  CallSummary summary = summarizeCallees(call);
+  for (auto [index, result] : llvm::enumerate(summary.results))
+    if (result.mayBeFresh() &&
+        calls.getResultOwnership(call, index) == ResultOwnership::Borrowed)
+      markBorrowed(result);
+  return summary;
+}
+
+CallSummary ModuleBuffers::summarizeCallees(CallOpInterface call) const {
+  Calls::Node *callee = calls.getCallee(call);
+  if (callee) {
     const CallSummary &summary = getSummary(callee->function);
     if (summary.results.size() == call->getNumResults())
       return summary;
   }
 
-  if (Calls::isIndirect(call) && calls.seesAllIndirectCalls()) {
-    CallSummary summary = indirectSummaries.lookup(
+  TypeRange arguments = call.getArgOperands().getTypes();
+  CallSummary ofType;
+  if (Calls::isIndirect(call)) {
+    ofType = indirectSummaries.lookup(
         {SymbolTable::getNearestSymbolTable(call),
          cast<Value>(call.getCallableForCallee()).getType()});
-    summary.arguments.resize(call.getArgOperands().size(), Fate::None);
-    summary.results.resize(call->getNumResults());
-    return summary;
+    ofType.arguments.resize(arguments.size(), Fate::None);
+    ofType.results.resize(call->getNumResults());
+    if (calls.seesAllIndirectCalls())
+      return ofType;
   }
 
-  bool isExternal = !Calls::isIndirect(call) && !calls.getCallee(call);
-  CallSummary summary;
-  ResultSummary result = indirectResult;
-  if (isExternal) {
-    result = {};
-    result.allocator = {Allocator::MemRef};
-  }
-  result.isInferred = isInferred(call);
-  for (auto [index, argument] : llvm::enumerate(call.getArgOperands())) {
-    summary.arguments.push_back(isExternal ? Fate::None : indirectArgumentFate);
-    if (isBuffer(argument))
-      result.arguments.push_back(index);
-  }
-  result.isShifted = !result.arguments.empty();
-  for (Value value : call->getResults())
-    summary.results.push_back(isBuffer(value) ? result : ResultSummary());
+  CallSummary summary =
+      callee || Calls::isIndirect(call)
+          ? summarizeUnseen(arguments, call->getResultTypes(),
+                            indirectArgumentFate, indirectResult)
+          : summarizeExternal(arguments, call->getResultTypes());
+  for (auto [result, declared] : llvm::zip(summary.results, ofType.results))
+    result.mayBeUnknown |= declared.mayBeUnknown;
+  for (ResultSummary &result : summary.results)
+    result.isInferred = result.mayBeFresh() && isInferred(call);
   return summary;
 }

@@ -6,6 +6,7 @@
 
 #include "Common.h"
 
+#include "devmem/Dialect/ResultMarks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -56,6 +57,25 @@ void mlir::devmem::removeScopeMarks(FunctionOpInterface function) {
     function.removeResultAttr(index, name);
 }
 
+/// Removes the marks that say who frees the results of a function or a call.
+static void removeResultMarks(ArgAndResultAttrsOpInterface op) {
+  if (!op.getResAttrsAttr())
+    return;
+  SmallVector<Attribute> results(op.getResAttrsAttr().getValue());
+  bool areEmpty = true;
+  for (Attribute &result : results) {
+    NamedAttrList attributes(cast<DictionaryAttr>(result));
+    attributes.erase(kBorrowedAttrName);
+    attributes.erase(kOwnedAttrName);
+    areEmpty &= attributes.empty();
+    result = attributes.getDictionary(op.getContext());
+  }
+  if (areEmpty)
+    op.removeResAttrsAttr();
+  else
+    op.setResAttrsAttr(ArrayAttr::get(op.getContext(), results));
+}
+
 /// Other dialects' ops only pass devmem values along, and each devmem type
 /// becomes one type. So changing types in place converts every call, loop and
 /// branch, where patterns would have to know each such op.
@@ -70,6 +90,8 @@ static void replaceTypes(ModuleOp module, const TypeConverter &converter) {
                                         /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);
   module.walk([](Operation *op) {
+    if (auto marked = dyn_cast<ArgAndResultAttrsOpInterface>(op))
+      removeResultMarks(marked);
     if (auto function = dyn_cast<FunctionOpInterface>(op)) {
       if (hasScopeMarks(function))
         removeScopeMarks(function);

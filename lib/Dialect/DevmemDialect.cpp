@@ -6,6 +6,7 @@
 
 #include "devmem/Dialect/Devmem.h"
 
+#include "devmem/Dialect/ResultMarks.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -82,16 +83,26 @@ Operation *DevmemDialect::materializeConstant(OpBuilder &builder,
   return arith::ConstantOp::materialize(builder, value, type, loc);
 }
 
+static bool isResultMark(NamedAttribute attribute) {
+  return attribute.getName() == kBorrowedAttrName ||
+         attribute.getName() == kOwnedAttrName;
+}
+
 /// Verifies a dialect attribute on a function's argument or result.
-static LogicalResult verifyScopeMark(Operation *op, NamedAttribute attribute,
-                                     Type type) {
-  StringRef name = DevmemDialect::getScopeAttrName();
-  if (attribute.getName() != name)
+static LogicalResult verifyMark(Operation *op, NamedAttribute attribute,
+                                Type type) {
+  StringRef name = attribute.getName();
+  if (isResultMark(attribute)) {
+    if (!isa<UnitAttr>(attribute.getValue()))
+      return op->emitError() << "'" << name << "' takes no value, but has "
+                             << attribute.getValue();
+  } else if (name != DevmemDialect::getScopeAttrName()) {
     return op->emitError() << "unknown attribute " << attribute.getName();
-  if (!isa<ScopeAttr>(attribute.getValue()))
+  } else if (!isa<ScopeAttr>(attribute.getValue())) {
     return op->emitError() << "'" << name
                            << "' must be a #devmem.scope<...>, but is "
                            << attribute.getValue();
+  }
   // Bufferization and lowering carry the mark along, to pointers and sizes too.
   if (!isa<BaseMemRefType, TensorType>(type) &&
       op->getName().getDialectNamespace() != "llvm")
@@ -100,26 +111,40 @@ static LogicalResult verifyScopeMark(Operation *op, NamedAttribute attribute,
   return success();
 }
 
+static LogicalResult refuseResultMark(Operation *op, NamedAttribute attribute) {
+  return op->emitError() << "'" << attribute.getName().getValue()
+                         << "' belongs on a function's result";
+}
+
 LogicalResult
 DevmemDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                         NamedAttribute attribute) {
+  if (isResultMark(attribute))
+    return refuseResultMark(op, attribute);
   auto function = dyn_cast<FunctionOpInterface>(op);
-  return function ? verifyScopeMark(op, attribute,
-                                    function.getArgumentTypes()[index])
-                  : success();
+  return function
+             ? verifyMark(op, attribute, function.getArgumentTypes()[index])
+             : success();
 }
 
 LogicalResult DevmemDialect::verifyRegionResultAttribute(
     Operation *op, unsigned, unsigned index, NamedAttribute attribute) {
   auto function = dyn_cast<FunctionOpInterface>(op);
-  return function
-             ? verifyScopeMark(op, attribute, function.getResultTypes()[index])
-             : success();
+  if (!function)
+    return success();
+  if (attribute.getName() == kBorrowedAttrName &&
+      function.getResultAttr(index, kOwnedAttrName))
+    return op->emitError() << "result " << index << " cannot be both '"
+                           << kBorrowedAttrName << "' and '" << kOwnedAttrName
+                           << "'";
+  return verifyMark(op, attribute, function.getResultTypes()[index]);
 }
 
 LogicalResult
 DevmemDialect::verifyOperationAttribute(Operation *op,
                                         NamedAttribute attribute) {
+  if (isResultMark(attribute))
+    return refuseResultMark(op, attribute);
   if (attribute.getName() == getScopeAttrName())
     return op->emitError() << "'" << getScopeAttrName()
                            << "' belongs on a function's argument or result";

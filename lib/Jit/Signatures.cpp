@@ -6,6 +6,7 @@
 
 #include "Signatures.h"
 
+#include "devmem/Analysis/CallConventions.h"
 #include "devmem/Dialect/Devmem.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -287,6 +288,8 @@ static void setResults(PublicFunction &description, func::FuncOp function,
     if (!p || p->kind == Parameter::Kind::Storage)
       setProblem(description, "result " + Twine(index + 1), type);
     description.signature.results.push_back(p.value_or(Parameter()));
+    description.signature.results.back().isBorrowed =
+        isBorrowedResult(function, index);
   }
 }
 

@@ -44,6 +44,7 @@ static void addMemoryPasses(OpPassManager &outer,
       target == BackendChoice::Cuda ? MemRefScope::Auto : MemRefScope::Host;
   ImportPassOptions import;
   import.ownership = options.ownership;
+  import.warnings = options.warnings;
   import.device = options.device;
   import.memrefScope = options.memrefScope == MemRefScope::Auto
                            ? autoScope

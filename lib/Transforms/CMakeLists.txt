@@ -19,6 +19,7 @@ add_devmem_library(DevmemTransforms
   ElideCopies/ReadFromSource.cpp
   Hoisting.cpp
   Import/Demands.cpp
+  Import/DoubtfulResults.cpp
   Import/GpuTokens.cpp
   Import/Import.cpp
   Import/ImportGpu.cpp

@@ -42,7 +42,7 @@ public:
   LogicalResult run() {
     SmallVector<Output> outputs;
     for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
-      if (!isa<BaseMemRefType>(type))
+      if (!isa<BaseMemRefType>(type) || isBorrowedResult(function, index))
         continue;
       FailureOr<Output> output = prepare(index);
       if (failed(output))

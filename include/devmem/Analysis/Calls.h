@@ -7,9 +7,11 @@
 #ifndef DEVMEM_ANALYSIS_CALLS_H
 #define DEVMEM_ANALYSIS_CALLS_H
 
+#include "devmem/Analysis/CallConventions.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <deque>
 #include <vector>
@@ -52,9 +54,19 @@ public:
   /// Null if the call is indirect or its callee has no body.
   Node *getCallee(CallOpInterface call) const;
   static bool isIndirect(CallOpInterface call);
+  /// The function, with or without a body, that `call` names itself or through
+  /// a `func.constant`. May be null.
+  FunctionOpInterface resolveCallee(CallOpInterface call) const;
+  ResultOwnership getResultOwnership(CallOpInterface call,
+                                     unsigned index) const;
+  /// The functions without a body that an indirect call may reach.
+  ArrayRef<FunctionOpInterface> getIndirectDeclarations() const {
+    return indirectDeclarations.getArrayRef();
+  }
 
   /// Whether every function value is a `func.constant` that stays in the
   /// module, so that all who call one, and all that it may be, are in sight.
+  /// Of a function without a body that holds only if it lends its results.
   bool seesAllIndirectCalls() const { return keepsFunctionValues; }
 
   /// Whether `op`, which is in a function, may run on a device.
@@ -68,6 +80,7 @@ private:
   std::deque<Node> nodes;
   DenseMap<Operation *, Node *> nodeOf;
   std::vector<Node *> bottomUp;
+  llvm::SetVector<FunctionOpInterface> indirectDeclarations;
   bool keepsFunctionValues = true;
   mutable SymbolTableCollection symbols;
 };

@@ -16,7 +16,8 @@ namespace mlir::devmem {
 
 /// The `BufferFlow` of every function, each built on the summaries of its
 /// callees. A function without a body borrows its arguments for the call, and
-/// returns one of them or memory from `malloc`.
+/// returns one of them or, unless it only lends that result, memory from
+/// `malloc`.
 class ModuleBuffers {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ModuleBuffers)
@@ -46,6 +47,7 @@ private:
   };
 
   CallSummary summarizeCall(CallOpInterface call) const;
+  CallSummary summarizeCallees(CallOpInterface call) const;
   /// Returns whether indirect callers must be analysed again.
   bool addIndirectCallee(FunctionOpInterface function);
 
@@ -55,7 +57,7 @@ private:
   Fate indirectArgumentFate = Fate::None;
   ResultSummary indirectResult;
   /// Used instead if all indirect calls are in sight: what the functions of one
-  /// symbol table and type may do.
+  /// symbol table and type may do. Otherwise, only those without a body.
   DenseMap<std::pair<Operation *, Type>, CallSummary> indirectSummaries;
 };
 

@@ -33,7 +33,9 @@ def Devmem_Dialect : Dialect {
     does not return.
 
     The attribute `devmem.scope = #devmem.scope<device>` on a function's memref
-    argument or result says where its memory lives.
+    argument or result says where its memory lives. On a result,
+    `devmem.borrowed` says that the caller must not free it, and `devmem.owned`
+    confirms the default, which is that the caller does.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"

@@ -42,6 +42,8 @@ struct Parameter {
   bool isWritten = false;
   /// kDLCPU stands for any memory that the host can touch; id -1, for any id.
   DLDevice device = {kDLCPU, -1};
+  /// A result that the caller must not free.
+  bool isBorrowed = false;
 
   /// How many slots of an entry point it takes.
   size_t getNumSlots() const;

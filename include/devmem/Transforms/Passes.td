@@ -23,8 +23,8 @@ def CheckPass : Pass<"devmem-check", "ModuleOp"> {
     free or reuse that is not ordered after a stream's work.
 
     What goes wrong whenever its op runs is an error, and what only may is a
-    warning. A free under an ownership flag or a comparison of addresses is
-    trusted.
+    warning. So is a leak, unless ownership is `explicit`. A free under an
+    ownership flag or a comparison of addresses is trusted.
   }];
   let options = [
     Option<"warnings", "warnings", "Warnings", "Warnings::On",
@@ -119,8 +119,12 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
     The pass also settles who frees what. Under `ownership=explicit` the input's
     frees stand. Under `infer`, allocations are marked for `--devmem-place` to
     free, and a public function that may return memory which it does not own
-    returns a copy. `auto` is `explicit` for each of `memref`, `gpu` and `devmem`
-    of which the module has a free.
+    returns a copy, unless that result is marked `devmem.borrowed`. An external
+    function whose result has no mark, and is freed, gets a warning.
+
+    `auto` is `explicit` for each of `memref`, `gpu` and `devmem` of which the
+    module has a free, except that a buffer which no path frees, and nothing can
+    keep, is marked too.
   }];
   let options = [
     Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
@@ -132,6 +136,9 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
     Option<"copyResults", "copy-results", "bool", "true",
       "Copy a public function's result out where that lets a group of buffers "
       "leave malloc">,
+    Option<"warnings", "warnings", "Warnings", "Warnings::On",
+      "Under off, says nothing of results whose owner is in doubt",
+      "getWarningsValues()">,
   ];
   let dependentDialects = [
     "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",

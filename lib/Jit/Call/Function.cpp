@@ -127,7 +127,9 @@ static bool isViewOf(const ResultTensor &result, const Parameter &parameter,
 void Function::readResults(Frame &frame, const Slot *slots,
                            const DevmemValue *arguments,
                            DevmemValue *results) const {
-  auto findOwner = [&](ResultTensor &tensor, DevmemValue &value) {
+  DevmemValue *const end = results + signature.results.size();
+  auto findOwner = [&](DevmemValue &value, bool isBorrowed) {
+    auto &tensor = *static_cast<ResultTensor *>(value.result->manager_ctx);
     DLDevice &device = tensor.managed.dl_tensor.device;
     for (size_t i = 0; i < given.size(); ++i) {
       if (!isViewOf(tensor, getArgument(i), arguments[i]))
@@ -138,17 +140,17 @@ void Function::readResults(Frame &frame, const Slot *slots,
     }
     if (value.viewOf >= 0)
       return;
-    if (std::optional<Allocation> allocation = frame.take(tensor.allocated)) {
+    if (std::optional<Allocation> allocation = isBorrowed ? std::nullopt : frame.take(tensor.allocated)) {
       auto owner = std::make_shared<OwnedAllocation>(
           *allocation, frame.getStream() != nullptr, code);
       device = owner->allocation.device;
       tensor.owner = std::move(owner);
       return;
     }
-    for (DevmemValue *earlier = results; earlier != &value; ++earlier) {
-      if (earlier->kind != DEVMEM_VALUE_TENSOR)
+    for (DevmemValue *result = results; result != end; ++result) {
+      if (result->kind != DEVMEM_VALUE_TENSOR)
         continue;
-      auto &other = *static_cast<ResultTensor *>(earlier->result->manager_ctx);
+      auto &other = *static_cast<ResultTensor *>(result->result->manager_ctx);
       if (other.allocated == tensor.allocated && other.owner &&
           other.owner != code) {
         device = other.managed.dl_tensor.device;
@@ -170,13 +172,18 @@ void Function::readResults(Frame &frame, const Slot *slots,
                                           std::max(p.device.device_id, 0)};
       *value = {DEVMEM_VALUE_TENSOR, 0, -1, {}};
       value->result = &tensor->managed;
-      findOwner(*tensor, *value);
     } else {
       *value = readScalar(p, *slots);
     }
     slots += p.getNumSlots();
     ++value;
   }
+  // A borrowed result may be a view of one that is owned.
+  for (bool isBorrowed : {false, true})
+    for (size_t i = 0; i < signature.results.size(); ++i)
+      if (results[i].kind == DEVMEM_VALUE_TENSOR &&
+          signature.results[i].isBorrowed == isBorrowed)
+        findOwner(results[i], isBorrowed);
 }
 
 //===----------------------------------------------------------------------===//

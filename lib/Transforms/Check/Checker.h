@@ -175,6 +175,7 @@ private:
   Occurrence classify(Condition when, Condition exit, Operation *op);
   void visitCall(CallOpInterface call);
   void visitUnknownCall(CallOpInterface call, bool isExternal);
+  void markBorrowedResults(CallOpInterface call);
   void trustFlagsOf(Operation *call);
   void visitLaunch(Operation *op);
   void applyUses(Operation *call, ValueRange operands, const Summary &summary);

@@ -46,11 +46,13 @@ void Checker::visit(Operation *op) {
   if (visitOrdering(op))
     return;
   checkBounds(op);
-  if (auto call = dyn_cast<CallOpInterface>(op))
+  if (auto call = dyn_cast<CallOpInterface>(op)) {
     visitCall(call);
-  else if (!visitAllocation(op) && !visitFree(op) && !visitView(op) &&
-           !visitTransfer(op))
+    markBorrowedResults(call);
+  } else if (!visitAllocation(op) && !visitFree(op) && !visitView(op) &&
+           !visitTransfer(op)) {
     visitOperands(op);
+  }
   if (op->getNumRegions())
     visitOpaqueRegions(op);
 }

@@ -186,6 +186,23 @@ static std::string describeMismatch(const Supplier &from, const Supplier &to) {
   return "";
 }
 
+Finding *Heap::checkLent(Operation *site, ArrayRef<Target> targets,
+                         Condition when) {
+  Operation *lender = nullptr;
+  Finding *finding = reportAny(
+      site, targets,
+      [&](const Target &target) {
+        return target.extent.lender ? when : Condition();
+      },
+      [&](const Target &target) {
+        lender = target.extent.lender;
+        return "free of a borrowed result";
+      });
+  if (finding)
+    finding->notes.emplace_back(lender->getLoc(), "this only lends it");
+  return finding;
+}
+
 void Heap::checkFree(Operation *site, ArrayRef<Target> targets,
                      const Supplier &supplier, Condition when,
                      Operation *inner) {
@@ -210,6 +227,8 @@ void Heap::checkFree(Operation *site, ArrayRef<Target> targets,
       site, targets, isFreed,
       [](const Target &target) { return describeSecondFree(*target.object); },
       /*withFrees=*/true);
+  if (!finding && !isGuarded)
+    finding = checkLent(site, targets, when);
   if (!finding && !isGuarded)
     finding = reportAny(site, targets, isMismatched, mismatch);
   if (finding && inner)

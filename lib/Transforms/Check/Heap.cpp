@@ -48,8 +48,10 @@ void Heap::bind(Value value, ArrayRef<Target> targets) {
   for (const Target &target : targets) {
     if (target.when.isNever())
       continue;
-    Target *same = llvm::find_if(
-        merged, [&](Target &other) { return other.object == target.object; });
+    Target *same = llvm::find_if(merged, [&](Target &other) {
+      return other.object == target.object &&
+             !other.extent.lender == !target.extent.lender;
+    });
     if (same != merged.end()) {
       same->when |= target.when;
       same->extent.join(target.extent);

@@ -139,12 +139,15 @@ struct Extent {
   bool isWrapped = false;
   /// The address of a memref or a storage.
   bool isAddress = false;
+  /// The function or call whose borrowed result the value comes from.
+  Operation *lender = nullptr;
 
   void join(Extent other) {
     isSlice |= other.isSlice;
     isShifted |= other.isShifted;
     isWrapped |= other.isWrapped;
     isAddress |= other.isAddress;
+    lender = lender ? lender : other.lender;
   }
 };
 
@@ -237,6 +240,7 @@ private:
                      bool withFrees = false, Severity most = Severity::Error);
   void checkScope(Operation *op, ArrayRef<Target> targets,
                   const Access &access);
+  Finding *checkLent(Operation *site, ArrayRef<Target> targets, Condition when);
   void checkFree(Operation *site, ArrayRef<Target> targets,
                  const Supplier &supplier, Condition when, Operation *inner);
   /// With no `access`, `op` frees the target.

@@ -84,7 +84,7 @@ Summary::Argument Checker::summarize(const Object &argument, Condition exit) {
 Summary::Result Checker::summarize(unsigned result, ArrayRef<Edge> returns) {
   Summary::Result summary;
   Object *first = nullptr;
-  bool isOneObject = true, isFresh = true;
+  bool isOneObject = true, isFresh = true, isLent = true;
   for (const Edge &edge : returns) {
     if (result >= edge.values.size() || !heap.isFollowed(edge.values[result]))
       return {};
@@ -96,6 +96,7 @@ Summary::Result Checker::summarize(unsigned result, ArrayRef<Edge> returns) {
         continue;
       covered |= when;
       summary.extent.join(target.extent);
+      isLent &= target.extent.lender != nullptr;
       if (!first) {
         first = &object;
         summary.fresh = object;
@@ -115,6 +116,8 @@ Summary::Result Checker::summarize(unsigned result, ArrayRef<Edge> returns) {
   if (!first)
     return {};
   summary.fresh->supplier = first->supplier.exported();
+  if (!isLent)
+    summary.extent.lender = nullptr;
   if (!isFresh)
     summary.fresh = std::nullopt;
   // The arguments' objects are the first to be made.
@@ -145,8 +148,12 @@ void Checker::leaveFunction(ArrayRef<Edge> exits) {
 
   Summary summary;
   summary.mayWait = heap.order.hasWaited();
-  for (unsigned index = 0; index < function.getNumResults(); ++index)
-    summary.results.push_back(summarize(index, returns));
+  for (unsigned index = 0; index < function.getNumResults(); ++index) {
+    Summary::Result &result =
+        summary.results.emplace_back(summarize(index, returns));
+    if (result.fresh && isBorrowedResult(function, index))
+      result.fresh->isOwned = false;
+  }
   // An object that two results share is neither's alone.
   DenseMap<Object *, unsigned> resultOf;
   for (const Edge &edge : returns) {
@@ -244,9 +251,24 @@ void Checker::visitCall(CallOpInterface call) {
     } else if (about.fresh) {
       Object &object = heap.create(result, *about.fresh);
       heap.bind(result, Target{&object, Condition::always(), about.extent});
+    } else if (about.extent.lender) {
+      heap.alias(result, result, about.extent);
     }
   }
   trustFlagsOf(call);
+}
+
+void Checker::markBorrowedResults(CallOpInterface call) {
+  for (OpResult result : call->getResults()) {
+    if (!isa<BaseMemRefType>(result.getType()) ||
+        module.calls.getResultOwnership(call, result.getResultNumber()) !=
+            ResultOwnership::Borrowed)
+      continue;
+    FunctionOpInterface callee = module.calls.resolveCallee(call);
+    Extent lent;
+    lent.lender = callee ? callee.getOperation() : call.getOperation();
+    heap.alias(result, result, lent);
+  }
 }
 
 /// A function without a body borrows its memrefs, but may return one. Of one

@@ -63,6 +63,8 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
     if (isAuto)
       stageResults(module, *gpuDevice);
     std::optional<ModuleBuffers> buffers(module);
+    if (warnings != Warnings::Off)
+      warnOfDoubtfulResults(*buffers);
     bool isStale = copyPublicResults(*buffers, inferred.memref, copyResults);
     if (isAuto && hasGpuOps && failed(stageInputs(module, *gpuDevice)))
       return failure();

@@ -25,6 +25,10 @@ struct InferredFamilies {
 void markInferredBuffers(ModuleOp module, InferredFamilies families,
                          bool isForced);
 
+/// Warns once of each external function whose result is freed although nothing
+/// says that the caller owns it, and of each borrowed result that nobody owns.
+void warnOfDoubtfulResults(const ModuleBuffers &buffers);
+
 /// Makes public functions return copies: where results must be owned
 /// (`mustOwn`) and may not be, and, if `copyToPlan`, where the buffers behind a
 /// result could otherwise not leave `malloc`. Returns whether any does.

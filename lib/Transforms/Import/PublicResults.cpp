@@ -141,13 +141,16 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
     bool changesAliasing = false;
     for (auto [index, result] :
          llvm::enumerate(buffers.getSummary(function).results)) {
+      if (isBorrowedResult(function, index))
+        continue;
       bool canCopy = getCopyType(function.getResultTypes()[index]) &&
                      !mayBeDeviceMemory(function, index, result);
       bool isKept = hasAny(result.fate, Fate::Escapes);
-      // Of results that are one buffer, the first keeps it.
+      // Of owned results that are one buffer, the first keeps it.
       ResultSummary alone = result;
-      if (!alone.siblings.empty() && alone.siblings.front() > index)
-        alone.siblings.clear();
+      llvm::erase_if(alone.siblings, [&, index = index](unsigned sibling) {
+        return sibling > index || isBorrowedResult(function, sibling);
+      });
       if (mustOwn && hasOutsideCallers && (alone.mayBeBorrowed() || isKept)) {
         if (canCopy)
           copies.push_back({function, unsigned(index), false});

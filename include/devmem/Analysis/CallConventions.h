@@ -1,0 +1,35 @@
+//===- CallConventions.h - What calls promise about memory ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_ANALYSIS_CALLCONVENTIONS_H
+#define DEVMEM_ANALYSIS_CALLCONVENTIONS_H
+
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace mlir::devmem {
+
+/// What the caller may do with a memref result.
+enum class ResultOwnership { Unstated, Owned, Borrowed };
+
+/// By the result's mark, or because MLIR's runtime is known to lend it.
+ResultOwnership getResultOwnership(FunctionOpInterface function,
+                                   unsigned index);
+/// By `callee`, which may be null, or else by the mark on the call's result.
+ResultOwnership getResultOwnership(CallOpInterface call,
+                                   FunctionOpInterface callee, unsigned index);
+
+inline bool isBorrowedResult(FunctionOpInterface function, unsigned index) {
+  return getResultOwnership(function, index) == ResultOwnership::Borrowed;
+}
+
+/// Whether `declaration` is one of the functions of MLIR's runtime libraries
+/// that neither keep nor free their arguments.
+bool isKnownToBorrowArguments(FunctionOpInterface declaration);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_ANALYSIS_CALLCONVENTIONS_H

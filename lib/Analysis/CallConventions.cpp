@@ -1,0 +1,72 @@
+//===- CallConventions.cpp - What calls promise about memory --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "devmem/Analysis/CallConventions.h"
+
+#include "devmem/Dialect/ResultMarks.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// Whether `name` is one of `stems` and then a suffix for a type, or for none.
+static bool isOverloadOf(StringRef name, ArrayRef<StringLiteral> stems) {
+  static constexpr StringLiteral kSuffixes[] = {
+      "",    "0",   "8",   "16",  "32",  "64",   "I8",  "I16", "I32",
+      "I64", "Ind", "F16", "F32", "F64", "BF16", "C32", "C64"};
+  return llvm::any_of(stems, [&](StringRef stem) {
+    return name.starts_with(stem) &&
+           llvm::is_contained(kSuffixes, name.drop_front(stem.size()));
+  });
+}
+
+static bool isKnownToLendResults(FunctionOpInterface function) {
+  static constexpr StringLiteral kStems[] = {"sparseValues",
+                                             "sparsePositions",
+                                             "sparseCoordinates",
+                                             "sparseCoordinatesBuffer",
+                                             "getSparseTensorReaderDimSizes",
+                                             "mgpuMemGetDeviceMemRef1dFloat",
+                                             "mgpuMemGetDeviceMemRef1dInt32"};
+  return function.isExternal() && isOverloadOf(function.getName(), kStems);
+}
+
+bool mlir::devmem::isKnownToBorrowArguments(FunctionOpInterface declaration) {
+  static constexpr StringLiteral kPrefixes[] = {
+      "printMemref",          "verifyMemRef", "newSparseTensor",
+      "expInsert",            "lexInsert",    "getSparseTensorReader",
+      "outSparseTensorWriter", "createCheckedSparseTensorReader"};
+  return llvm::any_of(kPrefixes, [&](StringRef prefix) {
+    return declaration.getName().starts_with(prefix);
+  });
+}
+
+static ResultOwnership readMark(DictionaryAttr attributes) {
+  if (attributes && attributes.contains(kBorrowedAttrName))
+    return ResultOwnership::Borrowed;
+  if (attributes && attributes.contains(kOwnedAttrName))
+    return ResultOwnership::Owned;
+  return ResultOwnership::Unstated;
+}
+
+ResultOwnership mlir::devmem::getResultOwnership(FunctionOpInterface function,
+                                                 unsigned index) {
+  ResultOwnership marked = readMark(function.getResultAttrDict(index));
+  return marked == ResultOwnership::Unstated && isKnownToLendResults(function)
+             ? ResultOwnership::Borrowed
+             : marked;
+}
+
+ResultOwnership mlir::devmem::getResultOwnership(CallOpInterface call,
+                                                 FunctionOpInterface callee,
+                                                 unsigned index) {
+  ResultOwnership declared = callee && index < callee.getNumResults()
+                                 ? getResultOwnership(callee, index)
+                                 : ResultOwnership::Unstated;
+  ArrayAttr marks = call.getResAttrsAttr();
+  if (declared != ResultOwnership::Unstated || !marks || index >= marks.size())
+    return declared;
+  return readMark(dyn_cast<DictionaryAttr>(marks[index]));
+}
