@@ -35,9 +35,14 @@ static bool isKnownToLendResults(FunctionOpInterface function) {
 
 bool mlir::devmem::isKnownToBorrowArguments(FunctionOpInterface declaration) {
   static constexpr StringLiteral kPrefixes[] = {
-      "printMemref",          "verifyMemRef", "newSparseTensor",
-      "expInsert",            "lexInsert",    "getSparseTensorReader",
-      "outSparseTensorWriter", "createCheckedSparseTensorReader"};
+      "printMemref",
+      "verifyMemRef",
+      "newSparseTensor",
+      "expInsert",
+      "lexInsert",
+      "getSparseTensorReader",
+      "outSparseTensorWriter",
+      "createCheckedSparseTensorReader"};
   return llvm::any_of(kPrefixes, [&](StringRef prefix) {
     return declaration.getName().starts_with(prefix);
   });

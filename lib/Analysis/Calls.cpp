@@ -7,6 +7,7 @@
 #include "devmem/Analysis/Calls.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -31,8 +32,62 @@ static bool holdsDeviceCode(Operation *op) {
   static constexpr StringLiteral kNames[] = {
       "gpu.launch",   "gpu.module",  "gpu.func",   "omp.target",
       "acc.parallel", "acc.kernels", "acc.serial", "spirv.module"};
+  static constexpr StringLiteral kMarks[] = {
+      "omp.declare_target", "acc.routine_info", "gpu.kernel",
+      "nvvm.kernel",        "rocdl.kernel",     "spirv.entry_point_abi"};
   return llvm::is_contained(kNames, op->getName().getStringRef()) ||
-         op->getDiscardableAttr("omp.declare_target");
+         llvm::any_of(op->getRawDictionaryAttrs(), [](NamedAttribute mark) {
+           return llvm::is_contained(kMarks, mark.getName().getValue());
+         });
+}
+
+/// Whether `op` means something only in one of a GPU's threads.
+static bool needsGpuThread(Operation *op) {
+  static constexpr StringLiteral kPrefixes[] = {"gpu.all_reduce",
+                                                "gpu.barrier",
+                                                "gpu.block_",
+                                                "gpu.cluster_",
+                                                "gpu.dynamic_shared_memory",
+                                                "gpu.global_id",
+                                                "gpu.grid_dim",
+                                                "gpu.lane_id",
+                                                "gpu.num_subgroups",
+                                                "gpu.rotate",
+                                                "gpu.shuffle",
+                                                "gpu.subgroup_",
+                                                "gpu.thread_id",
+                                                "gpu.warp_",
+                                                "amdgpu.",
+                                                "nvgpu.",
+                                                "nvvm.",
+                                                "rocdl.",
+                                                "xegpu.",
+                                                "xevm.",
+                                                "spirv.ControlBarrier",
+                                                "spirv.Group",
+                                                "spirv.MemoryBarrier"};
+  StringRef name = op->getName().getStringRef();
+  if (name == "llvm.call_intrinsic") {
+    StringRef intrinsic = op->getAttrOfType<StringAttr>("intrin");
+    return intrinsic.starts_with("llvm.nvvm.") ||
+           intrinsic.starts_with("llvm.amdgcn.");
+  }
+  // The host makes these descriptors.
+  return name != "nvgpu.tma.create.descriptor" &&
+         llvm::any_of(kPrefixes, [&](StringRef prefix) {
+           return name.starts_with(prefix);
+         });
+}
+
+bool mlir::devmem::hasForeignMemorySpace(Type type) {
+  auto memref = dyn_cast<BaseMemRefType>(type);
+  Attribute space = memref ? memref.getMemorySpace() : Attribute();
+  if (auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
+    return named.getValue() != gpu::AddressSpace::Global;
+  // LLVM's address spaces have 24 bits.
+  if (auto number = dyn_cast_if_present<IntegerAttr>(space))
+    return !number.getValue().isIntN(24);
+  return space != nullptr;
 }
 
 static bool isInDeviceRegion(Operation *op) {
@@ -87,7 +142,11 @@ Calls::Calls(ModuleOp module) {
   nodes.emplace_back();
   SmallVector<CallOpInterface> calls;
   llvm::SetVector<Operation *> symbolTables;
+  llvm::SetVector<Operation *> withThreads;
   module.walk([&](Operation *op) {
+    if (needsGpuThread(op) && !isInDeviceRegion(op))
+      if (Operation *function = op->getParentOfType<FunctionOpInterface>())
+        withThreads.insert(function);
     if (auto call = dyn_cast<CallOpInterface>(op))
       calls.push_back(call);
     keepsFunctionValues &= !sharesFunctionValues(op);
@@ -112,6 +171,32 @@ Calls::Calls(ModuleOp module) {
     }
   }
   sortBottomUp();
+  markDeviceCode(llvm::map_to_vector(
+      withThreads, [&](Operation *function) { return &getNode(function); }));
+}
+
+/// Whoever calls a function that needs a GPU's thread is in one too, unless the
+/// call is in a kernel's region. All that device code calls is device code.
+void Calls::markDeviceCode(SmallVector<Node *> withThreads) {
+  DenseMap<Type, SmallVector<CallOpInterface>> indirectCalls;
+  for (CallOpInterface call : getIndirectCallee().callSites)
+    indirectCalls[cast<Value>(call.getCallableForCallee()).getType()].push_back(
+        call);
+  DenseSet<Node *> seen(llvm::from_range, withThreads);
+  while (!withThreads.empty()) {
+    Node *node = withThreads.pop_back_val();
+    node->isDeviceCode = true;
+    SmallVector<CallOpInterface> indirect;
+    if (node->isAddressTaken)
+      indirect.swap(indirectCalls[node->function.getFunctionType()]);
+    for (CallOpInterface call :
+         llvm::concat<CallOpInterface>(node->callSites, indirect)) {
+      Node *caller =
+          nodeOf.lookup(call->getParentOfType<FunctionOpInterface>());
+      if (caller && !isInDeviceRegion(call) && seen.insert(caller).second)
+        withThreads.push_back(caller);
+    }
+  }
 
   SmallVector<Node *> onDevice;
   for (Node &node : nodes)
@@ -210,6 +295,11 @@ ResultOwnership Calls::getResultOwnership(CallOpInterface call,
 }
 
 bool Calls::isDeviceCode(Operation *op) const {
-  return isInDeviceRegion(op) ||
-         getNode(op->getParentOfType<FunctionOpInterface>()).isDeviceCode;
+  const Node *node = nodeOf.lookup(op->getParentOfType<FunctionOpInterface>());
+  return (node && node->isDeviceCode) || isInDeviceRegion(op);
+}
+
+bool Calls::isLeftAlone(Operation *allocation) const {
+  return hasForeignMemorySpace(allocation->getResult(0).getType()) ||
+         isDeviceCode(allocation);
 }

@@ -7,23 +7,76 @@
 #include "devmem/Analysis/FreeGroups.h"
 
 #include "devmem/Analysis/Completion.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
+/// Whether `op` writes a memref itself to memory.
+static bool storesBuffer(Operation *op) {
+  return hasEffect<MemoryEffects::Write>(op) &&
+         llvm::any_of(op->getOperandTypes(), [&](Type type) {
+           auto memref = dyn_cast<BaseMemRefType>(type);
+           return memref && isa<BaseMemRefType>(memref.getElementType()) &&
+                  llvm::is_contained(op->getOperandTypes(),
+                                     memref.getElementType());
+         });
+}
+
+// None of these advises a free, which would be too early for the hidden uses.
 Obstacle mlir::devmem::explainHiddenUse(const BufferFacts &facts) {
-  constexpr StringLiteral kFreeIt =
-      "free it explicitly, in the block that allocates it";
+  Operation *cause = facts.hiddenBy;
   if (!hasAny(facts.fate, Fate::Escapes))
-    return {"its address is taken", kFreeIt, facts.hiddenBy};
-  for (Operation *op = facts.hiddenBy; op; op = op->getParentOp())
+    return {"its address is taken", "use the memref in place of its address",
+            cause};
+  constexpr StringLiteral kEscapes = "it escapes to an op that may keep it";
+  if (cause && storesBuffer(cause))
+    return {kEscapes, "pass it on as a value, instead of storing it", cause};
+  for (Operation *op = cause; op; op = op->getParentOp())
     if (isAsynchronous(op))
       return {"asynchronous work may still be using it",
               "wait for that work on every path, where the buffer is in scope",
-              facts.hiddenBy};
-  return {"it escapes to an op that may keep it", kFreeIt, facts.hiddenBy};
+              cause};
+  if (cause && !isa<MemoryEffectOpInterface, CallOpInterface>(cause) &&
+      !cause->hasTrait<OpTrait::IsTerminator>())
+    return {kEscapes, "if that op does not keep it, give the op memory effects",
+            cause};
+  return {kEscapes, "", cause};
+}
+
+static Obstacle explainMemorySpace(MemRefType type) {
+  if (isa<gpu::AddressSpaceAttr>(type.getMemorySpace()))
+    return {"its memory space belongs to a kernel", ""};
+  return {"its memory space is not one of LLVM's address spaces", ""};
+}
+
+/// Why what a function that is not internal returns at `exit` must stay.
+static Obstacle explainReturn(const Calls::Node &node, OpOperand &result) {
+  FunctionOpInterface function = node.function;
+  Operation *exit = result.getOwner();
+  if (result.getOperandNumber() < function.getNumResults() &&
+      isBorrowedResult(function, result.getOperandNumber()))
+    return {"it is lent to a caller, who may use it at any later time", "",
+            exit};
+  if (node.isAddressTaken)
+    return {"it is returned from a function that may be called indirectly",
+            "call the function only with func.call",
+            node.constants.empty() ? exit : node.constants.front()};
+  if (!isa<func::FuncOp>(*function) || !isCalledFromOutside(function))
+    return {"it is returned from a function that is not a func.func which only "
+            "func.call refers to",
+            "", exit};
+  constexpr StringLiteral kFreed =
+      "it is returned to a caller that will free it";
+  if (function->hasAttr("llvm.emit_c_interface"))
+    return {kFreed, "have callers pass the result in as an argument", exit};
+  return {kFreed,
+          "have callers pass the result in as an argument or, if none is "
+          "outside the module, make the function private",
+          exit};
 }
 
 namespace {
@@ -35,6 +88,7 @@ public:
   std::vector<FreeGroup> find() {
     for (const Calls::Node *node : calls.getBottomUpOrder())
       link(*node, buffers.getFlow(node));
+    findLentValues();
     for (const Calls::Node *node : calls.getBottomUpOrder())
       fill(*node, buffers.getFlow(node));
     llvm::erase_if(groups, [](const FreeGroup &group) {
@@ -74,14 +128,58 @@ private:
     }
   }
 
+  /// Finds the values that may reach a callee whose body is not seen.
+  void findLentValues() {
+    SmallVector<std::pair<Value, const Calls::Node *>> pending;
+    auto add = [&](Value value, const Calls::Node *node) {
+      if (lent.insert(value).second)
+        pending.emplace_back(value, node);
+    };
+    for (const Calls::Node *node : calls.getBottomUpOrder())
+      for (Value value : buffers.getFlow(node).getValues())
+        if (llvm::any_of(value.getUses(), [&](OpOperand &use) {
+              return mayBeKeptByCallee(use);
+            }))
+          add(value, node);
+    while (!pending.empty()) {
+      auto [value, node] = pending.pop_back_val();
+      const BufferFlow &flow = buffers.getFlow(node);
+      for (Value source : flow.getSources(value))
+        add(source, node);
+      if (flow.getOrigin(value) != Origin::Argument)
+        continue;
+      unsigned index = cast<BlockArgument>(value).getArgNumber();
+      for (CallOpInterface call : node->callSites)
+        if (auto caller = call->getParentOfType<FunctionOpInterface>();
+            caller && index < call.getArgOperands().size() &&
+            isBuffer(call.getArgOperands()[index]))
+          add(call.getArgOperands()[index], &calls.getNode(caller));
+    }
+  }
+
+  bool mayBeKeptByCallee(OpOperand &use) const {
+    auto call = dyn_cast<CallOpInterface>(use.getOwner());
+    if (!call || calls.getCallee(call))
+      return false;
+    FunctionOpInterface callee = calls.resolveCallee(call);
+    if (!callee || Calls::isIndirect(call))
+      return true;
+    // A function that asks for a scope was written for devmem's conventions.
+    unsigned index = use.getOperandNumber();
+    return !isKnownToBorrowArguments(callee) &&
+           !(index < callee.getNumArguments() &&
+             callee.getArgAttr(index, DevmemDialect::getScopeAttrName()));
+  }
+
   FreeGroup &getGroup(Value value) {
     auto [it, isNew] = groupOfLeader.try_emplace(
         classes.getOrInsertLeaderValue(value), groups.size());
     return isNew ? groups.emplace_back() : groups[it->second];
   }
 
-  void pin(Value value, Obstacle obstacle) {
+  void pin(Value value, Obstacle obstacle, bool leavesSight = true) {
     FreeGroup &group = getGroup(value);
+    group.mayLeaveSight |= leavesSight;
     if (!group.pinned)
       group.pinned = obstacle;
   }
@@ -96,25 +194,26 @@ private:
                        !hasAny(flow.getFacts(buffer).fate, Fate::Returned);
       if (calls.isDeviceCode(op))
         pin(buffer, {"it is allocated in device code",
-                     "allocate it on the host, and pass it in"});
+                     "pass in memory from the host, with a part of its own for "
+                     "each thread or workgroup that had one"});
+      else if (!isa<AllocOp>(op) && hasForeignMemorySpace(buffer.getType()))
+        pin(buffer, explainMemorySpace(cast<MemRefType>(buffer.getType())));
       else if (!mayHaveSSADominance(*op->getParentRegion()))
-        pin(buffer, {"it is allocated in a region that has no order",
-                     "allocate it outside"});
+        pin(buffer, {"it is allocated in a region that has no order", ""});
     }
     for (Operation *op : flow.getFrees()) {
       getGroup(getFreedBuffer(op)).frees.push_back(op);
       if (calls.isDeviceCode(op))
         pin(getFreedBuffer(op),
-            {"it is freed in device code", "free it on the host", op});
+            {"it is freed in device code",
+             "free it on the host instead, once that code has finished", op});
     }
     if (!node.isInternal)
       for (Operation *exit : flow.getReturns())
-        for (Value value : exit->getOperands())
-          if (isBuffer(value))
-            pin(value, {"it is returned to a caller that will free it",
-                        "make the function private, or pass the result in as "
-                        "an argument",
-                        exit});
+        for (OpOperand &result : exit->getOpOperands())
+          if (isBuffer(result.get()))
+            pin(result.get(), explainReturn(node, result),
+                node.isAddressTaken || !isa<func::FuncOp>(*node.function));
     for (Value value : flow.getValues()) {
       if (flow.getOrigin(value) != Origin::None)
         addRoot(value, node, flow);
@@ -131,7 +230,7 @@ private:
       if (!getFreedBuffer(op) && !(call && calls.getCallee(call)) &&
           hasAny(flow.getUse(operand).fate, Fate::Freed))
         pin(value, {"it may be freed by code that cannot be changed",
-                    "free it with the dealloc op of its dialect", op});
+                    "free it with the dealloc op of its dialect instead", op});
     }
   }
 
@@ -144,15 +243,25 @@ private:
     // A borrowed argument that is passed back stays its caller's concern.
     if (origin == Origin::Argument && !hasAny(facts.fate, Fate::Freed))
       return;
-    getGroup(root).fate |= facts.fate;
+    FreeGroup &group = getGroup(root);
+    group.fate |= facts.fate;
+    group.mayLeaveSight |=
+        lent.contains(root) || hasAny(facts.fate, Fate::Hidden);
+    group.mayBeDropped |= !hasAny(facts.fate, Fate::Returned) ||
+                          hasAny(facts.fate, Fate::Merged) ||
+                          flow.getReturns().size() > 1;
 
     bool isForeign =
         origin == Origin::Unknown ||
         (origin == Origin::Argument && !node.isInternal) ||
         (origin == Origin::Call && !calls.getCallee(cast<CallOpInterface>(op)));
-    if (isForeign)
+    if (isForeign && hasAny(facts.fate, Fate::Freed))
       return pin(root, {"it shares a free with memory from elsewhere",
-                        "give it a free of its own", op});
+                        "free each of them apart, in place of that free", op});
+    if (isForeign)
+      return pin(
+          root,
+          {"it shares a function's result with memory from elsewhere", "", op});
 
     // Whoever got hold of it might free it, unless that is known to happen
     // here. An inferred buffer is only lent to those who take its address.
@@ -166,6 +275,7 @@ private:
   const ModuleBuffers &buffers;
   const Calls &calls;
   llvm::EquivalenceClasses<Value> classes;
+  DenseSet<Value> lent;
   DenseMap<Value, unsigned> groupOfLeader;
   std::vector<FreeGroup> groups;
 };

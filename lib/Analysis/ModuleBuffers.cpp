@@ -148,7 +148,9 @@ CallSummary ModuleBuffers::summarizeCall(CallOpInterface call) const {
   CallSummary summary = summarizeCallees(call);
   for (auto [index, result] : llvm::enumerate(summary.results))
     if (result.mayBeFresh() &&
-        calls.getResultOwnership(call, index) == ResultOwnership::Borrowed)
+        (calls.getResultOwnership(call, index) == ResultOwnership::Borrowed ||
+         (!calls.getCallee(call) &&
+          hasForeignMemorySpace(call->getResult(index).getType()))))
       markBorrowed(result);
   return summary;
 }

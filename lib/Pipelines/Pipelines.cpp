@@ -45,6 +45,7 @@ static void addMemoryPasses(OpPassManager &outer,
   ImportPassOptions import;
   import.ownership = options.ownership;
   import.warnings = options.warnings;
+  import.target = target;
   import.device = options.device;
   import.memrefScope = options.memrefScope == MemRefScope::Auto
                            ? autoScope

@@ -25,8 +25,10 @@ add_devmem_library(DevmemTransforms
   Import/ImportGpu.cpp
   Import/ImportMemRef.cpp
   Import/ImportOpenMP.cpp
+  Import/Layouts.cpp
   Import/Ownership.cpp
   Import/PublicResults.cpp
+  Import/ResultMemory.cpp
   Import/Stager.cpp
   Import/Staging.cpp
   Place/AliasTests.cpp

@@ -17,24 +17,27 @@ using namespace mlir::devmem;
 
 static constexpr StringLiteral kSizeSuffix = "_workspace_size";
 
-static Operation *findSibling(FunctionOpInterface function, const Twine &name) {
-  return SymbolTable::lookupSymbolIn(function->getParentOp(), name.str());
+static Operation *findSibling(FunctionOpInterface function, const Twine &name,
+                              SymbolTableCollection *symbols) {
+  Operation *table = function->getParentOp();
+  return symbols ? symbols->getSymbolTable(table).lookup(name.str())
+                 : SymbolTable::lookupSymbolIn(table, name.str());
 }
 
 bool mlir::devmem::hasCallerWorkspace(FunctionOpInterface function,
                                       SymbolTableCollection *symbols) {
-  if (symbols)
-    return symbols->getSymbolTable(function->getParentOp())
-        .lookup((function.getName() + kSizeSuffix).str());
-  return findSibling(function, function.getName() + kSizeSuffix);
+  return findSibling(function, function.getName() + kSizeSuffix, symbols);
 }
 
-bool mlir::devmem::isWorkspaceSizeFunction(FunctionOpInterface function) {
+bool mlir::devmem::isWorkspaceSizeFunction(FunctionOpInterface function,
+                                           SymbolTableCollection *symbols) {
   StringRef name = function.getName();
-  return name.consume_back(kSizeSuffix) && findSibling(function, name);
+  return name.consume_back(kSizeSuffix) && findSibling(function, name, symbols);
 }
 
-LogicalResult mlir::devmem::verifyCallerWorkspace(const Calls::Node &node) {
+LogicalResult
+mlir::devmem::verifyCallerWorkspace(const Calls::Node &node,
+                                    SymbolTableCollection *symbols) {
   FunctionOpInterface function = node.function;
   auto refuse = [&](const Twine &reason) {
     return emitError(function.getLoc())
@@ -50,7 +53,7 @@ LogicalResult mlir::devmem::verifyCallerWorkspace(const Calls::Node &node) {
         return isa<func::CallOp>(*call);
       }))
     return refuse("it is not a func.func that only func.call refers to");
-  if (hasCallerWorkspace(function))
+  if (hasCallerWorkspace(function, symbols))
     return refuse("the name '" + function.getName() + kSizeSuffix +
                   "' is taken");
   return success();

@@ -16,14 +16,16 @@ inline constexpr StringLiteral kCallerWorkspaceAttrName =
     "devmem.caller_workspace";
 
 /// Whether an earlier run has given `function` a workspace. Without `symbols`,
-/// this searches the whole module.
+/// this and the next two search the whole module.
 bool hasCallerWorkspace(FunctionOpInterface function,
                         SymbolTableCollection *symbols = nullptr);
 /// Whether `function` is the one that gives another's workspace size.
-bool isWorkspaceSizeFunction(FunctionOpInterface function);
+bool isWorkspaceSizeFunction(FunctionOpInterface function,
+                             SymbolTableCollection *symbols = nullptr);
 
 /// Refuses a function whose signature cannot be changed.
-LogicalResult verifyCallerWorkspace(const Calls::Node &node);
+LogicalResult verifyCallerWorkspace(const Calls::Node &node,
+                                    SymbolTableCollection *symbols = nullptr);
 
 /// Adds the workspace as the function's last argument, checks it there, and
 /// generates `NAME_workspace_size`. It takes the place of one of the function's

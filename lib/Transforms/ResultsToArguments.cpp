@@ -7,6 +7,7 @@
 #include "CallerWorkspace.h"
 #include "Hoisting.h"
 #include "Import/Import.h"
+#include "Import/ResultMemory.h"
 #include "Utils.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -34,10 +35,12 @@ struct Output {
 
 class ResultRewriter {
 public:
-  ResultRewriter(Calls::Node &node, ModuleBuffers &buffers, bool infersFrees)
+  ResultRewriter(Calls::Node &node, ModuleBuffers &buffers,
+                 const ResultMemories &memories, bool infersFrees)
       : node(node), function(cast<func::FuncOp>(*node.function)),
         flow(buffers.getFlow(function)), summary(buffers.getSummary(function)),
-        sizes(flow), infersFrees(infersFrees), builder(function.getBody()) {}
+        memories(memories), sizes(flow), infersFrees(infersFrees),
+        builder(function.getBody()) {}
 
   LogicalResult run() {
     SmallVector<Output> outputs;
@@ -84,6 +87,11 @@ private:
   Operation *findDirectAllocation(unsigned index) const {
     Value first = flow.getReturns().front()->getOperand(index);
     Operation *op = first.getDefiningOp();
+    // An address shows the alignment, which the caller's buffer may not have.
+    if (auto alloc = dyn_cast_if_present<memref::AllocOp>(op);
+        alloc && alloc.getAlignment() &&
+        hasAny(flow.getFacts(first).fate, Fate::AddressTaken))
+      return nullptr;
     bool isDirect =
         op && isa<memref::AllocOp, AllocOp>(op) &&
         op->getBlock() == &node.function.front() &&
@@ -144,9 +152,10 @@ private:
           .assign(OperandRange(alloc.getPoolMutable()));
     } else {
       auto old = cast_if_present<memref::AllocOp>(output.replaced);
+      uint64_t alignment = memories.get(function, index).alignment;
       output.allocation = memref::AllocOp::create(
           builder, old ? old.getLoc() : function.getLoc(), type, output.extents,
-          old ? old.getAlignmentAttr() : IntegerAttr());
+          alignment ? builder.getI64IntegerAttr(alignment) : IntegerAttr());
     }
     createShapeCheck(output, type);
     return output;
@@ -191,6 +200,7 @@ private:
   func::FuncOp function;
   const BufferFlow &flow;
   const CallSummary &summary;
+  const ResultMemories &memories;
   BufferSizes sizes;
   bool infersFrees;
   OpBuilder builder;
@@ -204,13 +214,10 @@ struct ResultsToArgumentsPass
   void runOnOperation() override {
     if (failed(verifyNesting(getOperation())))
       return signalPassFailure();
+    if (allPublic)
+      markPublicFunctions();
     bool isWanted = false;
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
-      if (allPublic && function.isPublic() && !function.isExternal() &&
-          function.getName() != "main" && !hasCallerWorkspace(function) &&
-          !isWorkspaceSizeFunction(function))
-        function->setAttr(kCallerWorkspaceAttrName,
-                          UnitAttr::get(&getContext()));
       isWanted |= function->hasAttr(kCallerWorkspaceAttrName);
       return WalkResult::skip();
     });
@@ -221,31 +228,56 @@ struct ResultsToArgumentsPass
       return signalPassFailure();
     InferredFamilies inferred(getOperation(), ownership);
     ModuleBuffers buffers(getOperation());
+    ResultMemories memories(buffers);
+    SymbolTableCollection symbols;
     for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
       buffers.refresh(node->function);
       if (!node->function->hasAttr(kCallerWorkspaceAttrName))
         continue;
-      if (failed(verifyCallerWorkspace(*node)) ||
-          failed(ResultRewriter(*node, buffers, inferred.memref).run()))
+      if (failed(verifyCallerWorkspace(*node, &symbols)) ||
+          failed(
+              ResultRewriter(*node, buffers, memories, inferred.memref).run()))
         return signalPassFailure();
       buffers.refresh(node->function);
     }
   }
 
-  /// A result that others can reach too is copied for outside callers. The
-  /// module's own calls must go on getting the buffer itself.
+  void markPublicFunctions() {
+    Calls calls(getOperation());
+    SymbolTableCollection symbols;
+    for (const Calls::Node *node : calls.getBottomUpOrder()) {
+      FunctionOpInterface function = node->function;
+      if (isa<func::FuncOp>(*function) && function.isPublic() &&
+          !node->isDeviceCode && function.getName() != "main" &&
+          !hasCallerWorkspace(function, &symbols) &&
+          !isWorkspaceSizeFunction(function, &symbols))
+        function->setAttr(kCallerWorkspaceAttrName,
+                          UnitAttr::get(&getContext()));
+    }
+  }
+
+  /// Outside callers get only the elements of a result that others can reach
+  /// too, or that is a view. The module's own calls must go on getting the
+  /// buffer itself.
   LogicalResult keepAliasesForOwnCalls() {
-    auto isShared = [](const ResultSummary &result) {
-      return result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden);
-    };
     ModuleBuffers buffers(getOperation());
+    ResultMemories memories(buffers);
     SymbolTableCollection symbols;
     for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
-      if (!node->function->hasAttr(kCallerWorkspaceAttrName) ||
+      FunctionOpInterface function = node->function;
+      auto differsFromCopy = [&](unsigned index) {
+        const ResultSummary &result =
+            buffers.getSummary(function).results[index];
+        ResultMemory memory = memories.get(function, index);
+        return !isBorrowedResult(function, index) &&
+               (result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden) ||
+                memory.isPartial || memory.changesSpace);
+      };
+      if (!function->hasAttr(kCallerWorkspaceAttrName) ||
           node->callSites.empty() ||
-          llvm::none_of(buffers.getSummary(node->function).results, isShared))
+          llvm::none_of(llvm::seq(function.getNumResults()), differsFromCopy))
         continue;
-      if (failed(verifyCallerWorkspace(*node)))
+      if (failed(verifyCallerWorkspace(*node, &symbols)))
         return failure();
       splitOffBody(cast<func::FuncOp>(*node->function), *node,
                    buffers.getCalls(), symbols);

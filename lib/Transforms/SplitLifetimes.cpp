@@ -297,7 +297,7 @@ struct SplitLifetimesPass
                                                const Calls &calls) {
     SmallVector<History, 0> histories;
     for (Operation *op : flow.getAllocations())
-      if (isa<memref::AllocOp, AllocOp>(op) && !calls.isDeviceCode(op) &&
+      if (isa<memref::AllocOp, AllocOp>(op) && !calls.isLeftAlone(op) &&
           flow.getOrder().isReachable(op->getBlock()) &&
           mayHaveSSADominance(*op->getParentRegion()) && isMovable(op))
         histories.push_back(findHistory(op, flow));

@@ -1,4 +1,4 @@
-// RUN: devmem-opt %s --devmem-check --split-input-file --verify-diagnostics -o /dev/null
+// RUN: devmem-opt %s --devmem-check=ownership=explicit --split-input-file --verify-diagnostics -o /dev/null
 // Where the frees are inferred, nothing leaks.
 // RUN: devmem-opt %s --devmem-check='ownership=infer warnings=error' --split-input-file -o /dev/null
 
@@ -6,7 +6,7 @@
 func.func @one_of_two() {
   %a = memref.alloc() : !m // expected-error {{leak: the memory is never freed}}
   %b = memref.alloc() : !m
-  memref.dealloc %b : !m
+  memref.dealloc %b : !m // expected-note {{this free makes ownership explicit}}
   return
 }
 
@@ -82,6 +82,6 @@ func.func @families() {
   %host = memref.alloc() : memref<8xf32>
   %a = gpu.alloc () : memref<8xf32> // expected-error {{leak: the memory is never freed}}
   %b = gpu.alloc () : memref<8xf32>
-  gpu.dealloc %b : memref<8xf32>
+  gpu.dealloc %b : memref<8xf32> // expected-note {{this free makes ownership explicit}}
   return
 }

@@ -201,3 +201,28 @@ func.func private @f(memref<f32> {devmem.scopes = #devmem.scope<host>})
 
 // expected-error@+1 {{belongs on a function's argument or result}}
 func.func private @f() attributes {devmem.scope = #devmem.scope<host>}
+
+// -----
+
+// expected-error@+1 {{'devmem.borrowed' belongs on a function's result}}
+func.func private @f(memref<f32> {devmem.borrowed})
+
+// -----
+
+// expected-error@+1 {{'devmem.owned' belongs on a function's result}}
+func.func private @f() -> memref<f32> attributes {devmem.owned}
+
+// -----
+
+// expected-error@+1 {{'devmem.borrowed' takes no value, but has false}}
+func.func private @f() -> (memref<f32> {devmem.borrowed = false})
+
+// -----
+
+// expected-error@+1 {{'devmem.borrowed' marks a memref or a tensor, not 'i32'}}
+func.func private @f() -> (i32 {devmem.borrowed})
+
+// -----
+
+// expected-error@+1 {{result 0 cannot be both 'devmem.borrowed' and 'devmem.owned'}}
+func.func private @f() -> (memref<f32> {devmem.borrowed, devmem.owned})

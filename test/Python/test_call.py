@@ -462,3 +462,26 @@ def test_memory_from_calloc_and_realloc():
       return %sum : i64
     }"""
     assert devmem.compile(ir).f(5, 1 << 20) == 5
+
+
+@pytest.mark.filterwarnings("ignore:.*never freed")
+def test_borrowed_results_are_neither_copied_nor_freed():
+    module = devmem.compile("""
+      !buf = memref<4xi32>
+      memref.global "private" @cache : memref<!buf> = uninitialized
+      func.func @create(%v: i32) -> (!buf {devmem.borrowed}) {
+        %cache = memref.get_global @cache : memref<!buf>
+        %m = memref.alloc() : !buf
+        linalg.fill ins(%v : i32) outs(%m : !buf)
+        memref.store %m, %cache[] : memref<!buf>
+        return %m : !buf
+      }
+      func.func @cached() -> (!buf {devmem.borrowed}) {
+        %cache = memref.get_global @cache : memref<!buf>
+        %m = memref.load %cache[] : memref<!buf>
+        return %m : !buf
+      }""")
+    address = module.create(7).data_ptr()
+    gc.collect()
+    assert module.cached().data_ptr() == address
+    assert np.from_dlpack(module.cached()).tolist() == [7, 7, 7, 7]

@@ -6,7 +6,7 @@
 !odd = memref<4xi32, strided<[2], offset: 1>>
 !any = memref<?xi32, strided<[?], offset: ?>>
 
-// Outside callers get a compact copy, and the module's own calls the view.
+// The whole buffer is copied, and the result is the same view of the copy.
 // ON-LABEL: func @odd_elements(
 // ON: memref.copy
 func.func @odd_elements(%n: index) -> !any {

@@ -21,6 +21,10 @@ namespace mlir::devmem {
 /// Whether code outside the module may call `function` by its name.
 bool isCalledFromOutside(FunctionOpInterface function);
 
+/// Whether `type` is a memref in a memory space that no host allocator serves,
+/// such as a workgroup's or one of SPIR-V's. Numbered spaces are not foreign.
+bool hasForeignMemorySpace(Type type);
+
 /// The call graph of a module's defined functions. Unlike `mlir::CallGraph` it
 /// lists call sites, and lets an indirect call reach every function whose
 /// address is taken.
@@ -41,7 +45,8 @@ public:
     /// reach, so that its signature and conventions are ours to choose.
     bool isInternal = false;
     bool isRecursive = false;
-    /// May run on a device, where the host's allocators do not exist.
+    /// May run on a device, where the host's allocators do not exist, and
+    /// other threads may share its buffers.
     bool isDeviceCode = false;
   };
 
@@ -69,13 +74,17 @@ public:
   /// Of a function without a body that holds only if it lends its results.
   bool seesAllIndirectCalls() const { return keepsFunctionValues; }
 
-  /// Whether `op`, which is in a function, may run on a device.
+  /// Whether `op` may run on a device.
   bool isDeviceCode(Operation *op) const;
+  /// Whether no pass may move, change or free the buffer of `allocation`, since
+  /// it is in device code or in a foreign memory space.
+  bool isLeftAlone(Operation *allocation) const;
 
 private:
   void addCall(CallOpInterface call, Node *caller);
   void findOtherUses(Operation *symbolTable);
   void sortBottomUp();
+  void markDeviceCode(SmallVector<Node *> withThreads);
 
   std::deque<Node> nodes;
   DenseMap<Operation *, Node *> nodeOf;

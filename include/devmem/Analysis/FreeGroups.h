@@ -32,6 +32,12 @@ struct FreeGroup {
   Fate fate = Fate::None;
   /// Whether it is one allocation with its certain free.
   bool isSimple = false;
+  /// Whether code that is not seen may keep or free one of its buffers, other
+  /// than as the result of a public function. That includes any external
+  /// function that is given one.
+  bool mayLeaveSight = false;
+  /// Whether one of its buffers may not be passed on to a caller.
+  bool mayBeDropped = false;
 };
 
 /// The groups that have an allocation or a free.

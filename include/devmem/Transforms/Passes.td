@@ -88,13 +88,13 @@ def ResultsToArgumentsPass : Pass<"devmem-results-to-arguments", "ModuleOp"> {
   let summary = "Has callers pass in the results of functions with a workspace";
   let description = [{
     The first half of `caller-workspace`. In each function that is marked
-    `devmem.caller_workspace`, every memref result becomes an argument, after
-    the others. `--devmem-plan` then adds the workspace, and removes the mark.
-    Calls in the module are updated.
+    `devmem.caller_workspace`, every memref result that is not
+    `devmem.borrowed` becomes an argument, after the others. `--devmem-plan`
+    then adds the workspace, and removes the mark. Calls in the module are updated.
   }];
   let options = [
     Option<"allPublic", "all-public", "bool", "false",
-      "First mark every public function but @main">,
+      "First mark every public function of the host but @main">,
     Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
       "Who frees buffers", "getOwnershipValues()">,
   ];
@@ -109,7 +109,8 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
     Rewrites `memref.alloc` and `omp.target_allocmem`, with their frees. Buffers
     that can reach one free change together, and not at all if code outside the
     module may free them. An `omp.target_allocmem` that a later op of its block
-    frees is marked `devmem.temporary`.
+    frees is marked `devmem.temporary`. Buffers in device code, and in a memory
+    space that the `target` cannot lower, stay as they are.
 
     `gpu.alloc`, `dealloc`, `memcpy` and `memset` become devmem ops too, and their
     tokens become streams. Under `memref-scope=auto` a buffer goes to the device
@@ -139,6 +140,8 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
     Option<"warnings", "warnings", "Warnings", "Warnings::On",
       "Under off, says nothing of results whose owner is in doubt",
       "getWarningsValues()">,
+    Option<"target", "target", "BackendChoice", "BackendChoice::Cuda",
+      "The conversion that will follow", "getBackendChoiceValues()">,
   ];
   let dependentDialects = [
     "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",

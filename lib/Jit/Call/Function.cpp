@@ -140,7 +140,8 @@ void Function::readResults(Frame &frame, const Slot *slots,
     }
     if (value.viewOf >= 0)
       return;
-    if (std::optional<Allocation> allocation = isBorrowed ? std::nullopt : frame.take(tensor.allocated)) {
+    if (std::optional<Allocation> allocation =
+            isBorrowed ? std::nullopt : frame.take(tensor.allocated)) {
       auto owner = std::make_shared<OwnedAllocation>(
           *allocation, frame.getStream() != nullptr, code);
       device = owner->allocation.device;

@@ -26,6 +26,11 @@ struct Checker::Sum {
   int64_t constant;
 };
 
+bool Checker::isUnsizedGlobal(Value memref) {
+  auto global = memref.getDefiningOp<memref::GetGlobalOp>();
+  return global && global.getType().getNumElements() == 0;
+}
+
 const DataLayout &Checker::getLayout() {
   if (!layout)
     layout.emplace(DataLayout::closest(function));
@@ -69,7 +74,7 @@ Checker::Sum Checker::getSum(OpFoldResult value) {
 std::optional<Checker::Sum> Checker::getDim(Value memref, unsigned dim) {
   for (unsigned step = 0; step < kMaxSteps; ++step) {
     auto type = dyn_cast<MemRefType>(memref.getType());
-    if (!type || dim >= type.getRank())
+    if (!type || dim >= type.getRank() || isUnsizedGlobal(memref))
       break;
     if (!type.isDynamicDim(dim))
       return Sum{{}, type.getDimSize(dim)};

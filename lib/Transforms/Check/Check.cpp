@@ -25,25 +25,24 @@ using namespace mlir::devmem::check;
 static constexpr size_t kMaxDiagnostics = 50;
 
 /// The families of which the module has a free, and in which none is inferred.
-static llvm::SmallSet<Family, 8> findSelfFreed(ModuleOp module,
-                                               Ownership ownership) {
-  llvm::SmallSet<Family, 8> families;
+static std::map<Family, Operation *> findSelfFreed(ModuleOp module,
+                                                   Ownership ownership) {
+  std::map<Family, Operation *> frees;
   module.walk([&](Operation *op) {
     if (isa<TargetFreeMemOp, omp::TargetFreeMemOp>(op))
-      families.insert(Family::Raw);
+      frees.try_emplace(Family::Raw, op);
     else if (isa<StorageFreeOp>(op))
-      families.insert(Family::Storage);
+      frees.try_emplace(Family::Storage, op);
   });
   if (ownership == Ownership::Infer)
-    return families;
-  InferredFamilies inferred(module, Ownership::Auto);
-  if (!inferred.memref)
-    families.insert(Family::MemRef);
-  if (!inferred.gpu)
-    families.insert(Family::Gpu);
-  if (!inferred.devmem)
-    families.insert(Family::Buffer);
-  return families;
+    return frees;
+  FirstFrees first(module);
+  for (auto [family, free] : {std::pair(Family::MemRef, first.memref),
+                              std::pair(Family::Gpu, first.gpu),
+                              std::pair(Family::Buffer, first.devmem)})
+    if (free)
+      frees[family] = free;
+  return frees;
 }
 
 /// Returns the functions that could not be checked to their end.
@@ -112,7 +111,27 @@ struct CheckPass : devmem::impl::CheckPassBase<CheckPass> {
       remarkMissed(
           &function->getRegion(0).front().front(), "NotChecked",
           {"it has too many paths to check to its end", "split the function"});
+    settleLeaks(state);
     emit(state.findings);
+  }
+
+  /// A program that leaks still runs, so it is refused only on request.
+  void settleLeaks(ModuleState &state) {
+    for (Finding &finding : state.findings) {
+      if (!finding.leaked ||
+          (finding.severity != Severity::Error && warnings != Warnings::Error))
+        continue;
+      if (ownership != Ownership::Explicit)
+        finding.severity = Severity::Warning;
+      bool canInfer =
+          *finding.leaked != Family::Raw && *finding.leaked != Family::Storage;
+      finding.notes.emplace_back(
+          state.selfFreed.at(*finding.leaked)->getLoc(),
+          canInfer ? "this free makes ownership explicit for all buffers of "
+                     "its dialect; ownership=infer leaves their frees to devmem"
+                   : "this free makes ownership explicit for all memory of "
+                     "its kind");
+    }
   }
 
   void emit(std::vector<Finding> &findings) {

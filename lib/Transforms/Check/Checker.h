@@ -21,7 +21,8 @@
 #include "Heap.h"
 #include "devmem/Analysis/Calls.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "llvm/ADT/SmallSet.h"
+
+#include <map>
 
 namespace mlir {
 class DataFlowSolver;
@@ -66,8 +67,9 @@ struct ModuleState {
   const Calls &calls;
   /// Where `memref.alloc` goes, if that is settled.
   std::optional<Scope> memrefScope = {};
-  /// The families whose allocations the program frees itself.
-  llvm::SmallSet<Family, 8> selfFreed = {};
+  /// The families whose allocations the program frees itself, each with its
+  /// first free.
+  std::map<Family, Operation *> selfFreed = {};
   /// Null if only literal constants are known.
   DataFlowSolver *solver = nullptr;
   DenseMap<Operation *, Summary> summaries = DenseMap<Operation *, Summary>();
@@ -184,6 +186,8 @@ private:
 
   // Bounds.cpp
   struct Sum;
+  /// A global of no elements names memory that a launch or the linker sizes.
+  static bool isUnsizedGlobal(Value memref);
   void checkBounds(Operation *op);
   void checkIndices(Operation *op, Value memref, ValueRange indices);
   void checkSubView(Operation *op);

@@ -50,7 +50,7 @@ void Checker::visit(Operation *op) {
     visitCall(call);
     markBorrowedResults(call);
   } else if (!visitAllocation(op) && !visitFree(op) && !visitView(op) &&
-           !visitTransfer(op)) {
+             !visitTransfer(op)) {
     visitOperands(op);
   }
   if (op->getNumRegions())
@@ -92,7 +92,8 @@ void Checker::allocate(Operation *op, const Supplier &supplier,
                        std::optional<Scope> scope,
                        std::optional<int64_t> bytes) {
   if (auto type = dyn_cast<MemRefType>(op->getResult(0).getType());
-      type && type.getLayout().isIdentity()) {
+      type && type.getLayout().isIdentity() &&
+      !isUnsizedGlobal(op->getResult(0))) {
     SmallVector<Value> sizes;
     if (!type.hasStaticShape())
       llvm::copy_if(op->getOperands(), std::back_inserter(sizes),
@@ -100,8 +101,9 @@ void Checker::allocate(Operation *op, const Supplier &supplier,
     bytes = getBytes(type.getElementType(), type.getShape(), sizes);
   }
   // What a kernel allocates often lasts as long as the kernel, with no free.
-  bool isOwned = module.selfFreed.contains(supplier.family) &&
-                 !isInferred(op) && isHostSide(side);
+  bool isOwned = module.selfFreed.count(supplier.family) && !isInferred(op) &&
+                 isHostSide(side) &&
+                 !hasForeignMemorySpace(op->getResult(0).getType());
   heap.create(op->getResult(0), {supplier, scope, bytes, isOwned, op});
 }
 

@@ -313,6 +313,13 @@ void Heap::softenImportErrors() {
   }
 }
 
+void Heap::reportLeak(Severity severity, Object &object, const Twine &message,
+                      Condition withFrees) {
+  if (Finding *finding = report(severity, object.value.getDefiningOp(), &object,
+                                "leak: " + message, withFrees))
+    finding->leaked = object.supplier.family;
+}
+
 void Heap::reportLeaks(Condition exit) {
   for (Object &object : objects) {
     if (!object.isOwned || object.reported != Severity::None)
@@ -322,10 +329,10 @@ void Heap::reportLeaks(Condition exit) {
       continue;
     path = object.exists & (exit | object.outOfScope);
     Severity severity = judge(kept);
-    report(severity, object.value.getDefiningOp(), &object,
-           severity == Severity::Error
-               ? "leak: the memory is never freed"
-               : "leak: the memory is not freed on every path",
-           /*withFrees=*/Condition::always());
+    reportLeak(severity, object,
+               severity == Severity::Error
+                   ? "the memory is never freed"
+                   : "the memory is not freed on every path",
+               /*withFrees=*/Condition::always());
   }
 }

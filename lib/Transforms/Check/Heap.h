@@ -24,13 +24,6 @@ namespace mlir::devmem::check {
 
 enum class Severity { None, Warning, Error };
 
-struct Finding {
-  Severity severity;
-  Operation *op;
-  std::string message;
-  SmallVector<std::pair<Location, std::string>, 2> notes;
-};
-
 /// Each family has its own op that frees, if it has any.
 enum class Family {
   Unknown,
@@ -44,6 +37,15 @@ enum class Family {
   DefaultPool,
   Stack,
   Global,
+};
+
+struct Finding {
+  Severity severity;
+  Operation *op;
+  std::string message;
+  SmallVector<std::pair<Location, std::string>, 2> notes;
+  /// Set for a leak, which does not stop a program from running.
+  std::optional<Family> leaked = {};
 };
 
 struct Object;
@@ -231,6 +233,8 @@ public:
   /// Null if there is nothing, or nothing new, to say.
   Finding *report(Severity severity, Operation *op, Object *object,
                   const Twine &message, Condition withFrees = {});
+  void reportLeak(Severity severity, Object &object, const Twine &message,
+                  Condition withFrees = {});
 
 private:
   /// Reports the fault that happens where `faultOf` holds of a target.

@@ -99,8 +99,8 @@ void Checker::checkCarried(const Loop &loop, const Loop::Carried &carried,
       for (const Target &target : heap.resolve(other))
         if (target.object == object || target.object == &later)
           return;
-  heap.report(loop.repeats, object->value.getDefiningOp(), object,
-              "leak: the next iteration drops the memory without freeing it");
+  heap.reportLeak(loop.repeats, *object,
+                  "the next iteration drops the memory without freeing it");
 }
 
 /// The current path goes on to another iteration, which gets `next`.

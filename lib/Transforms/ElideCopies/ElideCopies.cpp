@@ -91,6 +91,7 @@ BlockTemporaries::BlockTemporaries(Block &block) : block(block) {
 std::optional<Temporary> BlockTemporaries::find(Value value) const {
   auto alloc = getViewedBuffer(value).getDefiningOp<memref::AllocOp>();
   if (!alloc || alloc->getBlock() != &block ||
+      hasForeignMemorySpace(alloc.getType()) ||
       !alloc.getType().getLayout().isIdentity())
     return std::nullopt;
   Temporary temporary{alloc, {}, {}};
@@ -163,8 +164,10 @@ struct ElideCopiesPass : devmem::impl::ElideCopiesPassBase<ElideCopiesPass> {
     if (failed(verifyNesting(getOperation())))
       return signalPassFailure();
     llvm::SetVector<Block *> blocks;
+    Calls calls(getOperation());
     getOperation().walk([&](memref::AllocOp alloc) {
-      if (mayHaveSSADominance(*alloc->getParentRegion()) &&
+      if (!calls.isLeftAlone(alloc) &&
+          mayHaveSSADominance(*alloc->getParentRegion()) &&
           !alloc->getParentOfType<linalg::LinalgOp>())
         blocks.insert(alloc->getBlock());
     });

@@ -12,6 +12,7 @@
 #define DEVMEM_LIB_TRANSFORMS_IMPORT_GPUIMPORT_H
 
 #include "devmem/Analysis/KernelFlow.h"
+#include "devmem/Transforms/Options.h"
 
 namespace mlir::devmem {
 
@@ -37,7 +38,8 @@ LogicalResult stageInputs(ModuleOp module, int32_t device);
 bool isGpuGroup(const FreeGroup &group);
 
 /// Rewrites the allocations and frees of such groups.
-void importGpuAllocations(ArrayRef<FreeGroup> groups, int32_t device);
+void importGpuAllocations(ArrayRef<FreeGroup> groups, int32_t device,
+                          BackendChoice target);
 
 /// Turns `gpu.memcpy` and `gpu.memset` into devmem ops, and tells devmem's own
 /// copies and fills which of their operands have left the host.

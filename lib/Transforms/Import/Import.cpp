@@ -14,9 +14,10 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 namespace mlir::devmem {
 #define GEN_PASS_DEF_IMPORTPASS
@@ -25,6 +26,37 @@ namespace mlir::devmem {
 
 using namespace mlir;
 using namespace mlir::devmem;
+
+/// Expands each `memref.realloc` of ours, and notes the `frees` that this adds.
+static LogicalResult expandReallocs(ModuleOp module, bool withFrees,
+                                    DenseSet<Operation *> &frees) {
+  SmallVector<Operation *> reallocs;
+  DenseSet<Operation *> ownFrees;
+  module.walk([&](Operation *op) {
+    if (isa<memref::ReallocOp>(op))
+      reallocs.push_back(op);
+    else if (isa<memref::DeallocOp>(op))
+      ownFrees.insert(op);
+  });
+  if (reallocs.empty())
+    return success();
+  Calls calls(module);
+  llvm::erase_if(reallocs,
+                 [&](Operation *op) { return calls.isLeftAlone(op); });
+
+  RewritePatternSet patterns(module.getContext());
+  memref::populateExpandReallocPatterns(patterns, withFrees);
+  ConversionTarget target(*module.getContext());
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  target.addIllegalOp<memref::ReallocOp>();
+  if (failed(applyPartialConversion(reallocs, target, std::move(patterns))))
+    return failure();
+  module.walk([&](memref::DeallocOp free) {
+    if (!ownFrees.contains(free))
+      frees.insert(free);
+  });
+  return success();
+}
 
 namespace {
 struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
@@ -55,9 +87,12 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
                       failed(importGpuTokens(module, *gpuDevice))))
       return failure();
     InferredFamilies inferred(module, ownership);
-    if (failed(exposeAllocations(/*withFrees=*/!inferred.memref)))
+    DenseSet<Operation *> reallocFrees;
+    if (failed(expandBufferizationOps()) ||
+        failed(expandReallocs(module, /*withFrees=*/!inferred.memref,
+                              reallocFrees)))
       return failure();
-    markInferredBuffers(module, inferred, ownership == Ownership::Infer);
+    markInferredBuffers(module, inferred, ownership, reallocFrees);
 
     bool isAuto = memrefScope == MemRefScope::Auto;
     if (isAuto)
@@ -86,29 +121,26 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
     std::optional<KernelFlow> kernels;
     if (memrefScope == MemRefScope::Auto)
       kernels.emplace(buffers, gpuDevice);
-    importMemRefs(others, kernels ? gpuDevice : device,
+    importMemRefs(others, kernels ? gpuDevice : device, target,
                   [&](const FreeGroup &group) {
                     return kernels ? kernels->chooseScope(group)
                                    : static_cast<Scope>(memrefScope.getValue());
                   });
-    importGpuAllocations(gpuGroups, gpuDevice);
+    importGpuAllocations(gpuGroups, gpuDevice, target);
   }
 
   /// Expands the ops that allocate or free as part of something else.
-  LogicalResult exposeAllocations(bool withFrees) {
-    bool hasRealloc = false, hasBufferization = false;
-    getOperation().walk([&](Operation *op) {
-      hasRealloc |= isa<memref::ReallocOp>(op);
-      hasBufferization |=
-          isa<bufferization::CloneOp, bufferization::DeallocOp>(op);
+  LogicalResult expandBufferizationOps() {
+    WalkResult walk = getOperation().walk([](Operation *op) {
+      return isa<bufferization::CloneOp, bufferization::DeallocOp>(op)
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
     });
-    OpPassManager expansions(ModuleOp::getOperationName());
-    if (hasRealloc)
-      expansions.addPass(memref::createExpandReallocPass({withFrees}));
-    if (hasBufferization)
-      expansions.addPass(createConvertBufferizationToMemRefPass());
-    return expansions.empty() ? success()
-                              : runPipeline(expansions, getOperation());
+    if (!walk.wasInterrupted())
+      return success();
+    OpPassManager expansion(ModuleOp::getOperationName());
+    expansion.addPass(createConvertBufferizationToMemRefPass());
+    return runPipeline(expansion, getOperation());
   }
 };
 } // namespace

@@ -13,6 +13,13 @@
 
 namespace mlir::devmem {
 
+/// For each dialect that allocates, the first free that the module has of it.
+struct FirstFrees {
+  Operation *memref = nullptr, *gpu = nullptr, *devmem = nullptr;
+
+  explicit FirstFrees(ModuleOp module);
+};
+
 /// For each dialect that allocates, whether its buffers' frees are inferred.
 struct InferredFamilies {
   bool memref, gpu, devmem;
@@ -20,10 +27,13 @@ struct InferredFamilies {
   InferredFamilies(ModuleOp module, Ownership ownership);
 };
 
-/// Marks the allocations and calls whose frees are inferred. `isForced` also
-/// takes over from the frees that are there.
+/// Marks the allocations and calls whose frees are inferred: those of
+/// `families` that reach no free and, as `ownership` says, the others of those
+/// families too, or the leaks of other families. `reallocFrees` only make
+/// room for a larger buffer, and so do not keep that from being a leak.
 void markInferredBuffers(ModuleOp module, InferredFamilies families,
-                         bool isForced);
+                         Ownership ownership,
+                         const DenseSet<Operation *> &reallocFrees);
 
 /// Warns once of each external function whose result is freed although nothing
 /// says that the caller owns it, and of each borrowed result that nobody owns.
@@ -39,19 +49,22 @@ bool copyPublicResults(ModuleBuffers &buffers, bool mustOwn, bool copyToPlan);
 void splitOffBody(func::FuncOp function, const Calls::Node &node,
                   const Calls &calls, SymbolTableCollection &symbols);
 
-/// The identity-layout buffer that holds one of type `type`: itself, or a flat
-/// one that spans its strides. Null if those are not static and non-negative.
-MemRefType getBackingType(MemRefType type);
-/// Views a buffer of the backing type as one of `type`.
-Value createViewOfBacking(OpBuilder &builder, Location loc, Value backing,
-                          MemRefType type);
+/// Whether the conversion to `target` can allocate in the memory space of
+/// `type`.
+bool canLowerMemorySpace(MemRefType type, BackendChoice target);
+
+/// Why a group stays as it is, if it has an op of an `other` dialect.
+Obstacle explainMixedGroup(const FreeGroup &group, Operation *other);
 
 /// Why the `memref.alloc` ops of a group must stay as they are, if they must.
-std::optional<Obstacle> findImportObstacle(const FreeGroup &group);
+std::optional<Obstacle>
+findImportObstacle(const FreeGroup &group,
+                   BackendChoice target = BackendChoice::Cuda);
 
 /// Rewrites `memref.alloc` and `memref.dealloc`, in whole groups, to the scope
 /// that `getScope` gives each group.
 void importMemRefs(ArrayRef<FreeGroup> groups, int32_t device,
+                   BackendChoice target,
                    function_ref<Scope(const FreeGroup &)> getScope);
 
 /// Rewrites `omp.target_allocmem` and `omp.target_freemem`.

@@ -7,6 +7,7 @@
 #include "../Utils.h"
 #include "GpuImport.h"
 #include "Import.h"
+#include "Layouts.h"
 #include "devmem/Analysis/StreamOrder.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -69,7 +70,16 @@ bool mlir::devmem::isGpuGroup(const FreeGroup &group) {
          llvm::all_of(group.allocations, llvm::IsaPred<gpu::AllocOp>);
 }
 
-static std::optional<Obstacle> findGpuObstacle(const FreeGroup &group) {
+static std::optional<Obstacle> findGpuObstacle(const FreeGroup &group,
+                                               BackendChoice target) {
+  for (Operation *op : group.allocations) {
+    MemRefType type = cast<gpu::AllocOp>(op).getType();
+    if (!getBackingType(type) ||
+        !getElementLayout(type.getElementType(), DataLayout::closest(op)) ||
+        !canLowerMemorySpace(type, target))
+      return Obstacle{
+          "its layout, element type or memory space is not supported", "", op};
+  }
   if (group.pinned)
     return group.pinned;
   for (Operation *op :
@@ -80,18 +90,7 @@ static std::optional<Obstacle> findGpuObstacle(const FreeGroup &group) {
     // Upstream's deallocation frees a gpu.alloc with memref.dealloc, and so by
     // mistake with libc's free. Those are taken over too.
     if (isa<DeallocOp>(op))
-      return Obstacle{"it shares a free with another kind of allocation",
-                      "give it a free of its own", op};
-  }
-  for (Operation *op : group.allocations) {
-    MemRefType type = cast<gpu::AllocOp>(op).getType();
-    auto space =
-        dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
-    if (!getBackingType(type) ||
-        !getElementLayout(type.getElementType(), DataLayout::closest(op)) ||
-        (space && space.getValue() != gpu::AddressSpace::Global))
-      return Obstacle{
-          "its layout, element type or memory space is not supported", "", op};
+      return explainMixedGroup(group, op);
   }
   return std::nullopt;
 }
@@ -105,15 +104,19 @@ static void importGroup(const FreeGroup &group, int32_t device) {
     auto original = cast<gpu::AllocOp>(op);
     OpBuilder builder(op);
     Location loc = op->getLoc();
-    auto alloc = AllocOp::create(
-        builder, loc, getBackingType(original.getType()),
-        createDevice(builder, loc, device), scope, original.getDynamicSizes());
-    alloc.setInferred(isInferred(op));
-    // The host may touch shared memory before the stream has got this far.
-    if (Value stream = getStream(op); stream && !isShared && !isInferred(op))
-      alloc.getStreamMutable().assign(stream);
-    original.getMemref().replaceAllUsesWith(
-        createViewOfBacking(builder, loc, alloc, original.getType()));
+    auto allocate = [&](MemRefType type, ValueRange extents) {
+      auto alloc =
+          AllocOp::create(builder, loc, type,
+                          createDevice(builder, loc, device), scope, extents);
+      alloc.setInferred(isInferred(op));
+      // The host may touch shared memory before the stream has got this far.
+      if (Value stream = getStream(op); stream && !isShared && !isInferred(op))
+        alloc.getStreamMutable().assign(stream);
+      return alloc.getResult();
+    };
+    original.getMemref().replaceAllUsesWith(createWithBacking(
+        builder, loc, original.getType(), original.getDynamicSizes(),
+        original.getSymbolOperands(), allocate));
     eraseWithToken(op);
   }
   for (Operation *op : group.frees) {
@@ -126,9 +129,9 @@ static void importGroup(const FreeGroup &group, int32_t device) {
 }
 
 void mlir::devmem::importGpuAllocations(ArrayRef<FreeGroup> groups,
-                                        int32_t device) {
+                                        int32_t device, BackendChoice target) {
   for (const FreeGroup &group : groups) {
-    if (std::optional<Obstacle> obstacle = findGpuObstacle(group)) {
+    if (std::optional<Obstacle> obstacle = findGpuObstacle(group, target)) {
       for (Operation *op : group.allocations)
         remarkMissed(op, "NotImported", *obstacle);
     } else {

@@ -6,70 +6,55 @@
 
 #include "../Utils.h"
 #include "Import.h"
+#include "Layouts.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
-MemRefType mlir::devmem::getBackingType(MemRefType type) {
-  if (type.getLayout().isIdentity())
-    return type;
-  SmallVector<int64_t> strides;
-  int64_t offset;
-  // The mark of a dynamic value is negative too.
-  auto isNegative = [](int64_t value) { return value < 0; };
-  if (!type.hasStaticShape() ||
-      failed(type.getStridesAndOffset(strides, offset)) || offset < 0 ||
-      llvm::any_of(strides, isNegative))
-    return {};
-  std::optional<int64_t> span = llvm::checkedAdd<int64_t>(offset, 1);
-  for (auto [size, stride] : llvm::zip(type.getShape(), strides))
-    if (span && size > 0)
-      span = llvm::checkedMulAdd(size - 1, stride, *span);
-  if (!span)
-    return {};
-  return MemRefType::get({*span}, type.getElementType(),
-                         MemRefLayoutAttrInterface(), type.getMemorySpace());
+bool mlir::devmem::canLowerMemorySpace(MemRefType type, BackendChoice target) {
+  // OpenMP has no number for the gpu dialect's global space.
+  return !hasForeignMemorySpace(type) &&
+         (target != BackendChoice::OpenMP || !type.getMemorySpace() ||
+          isa<IntegerAttr>(type.getMemorySpace()));
 }
 
-Value mlir::devmem::createViewOfBacking(OpBuilder &builder, Location loc,
-                                        Value backing, MemRefType type) {
-  if (backing.getType() == type)
-    return backing;
-  if (memref::CastOp::areCastCompatible(backing.getType(), type))
-    return memref::CastOp::create(builder, loc, type, backing);
-  auto [strides, offset] = type.getStridesAndOffset();
-  return memref::ReinterpretCastOp::create(builder, loc, type, backing, offset,
-                                           type.getShape(), strides);
+Obstacle mlir::devmem::explainMixedGroup(const FreeGroup &group,
+                                         Operation *other) {
+  if (group.frees.empty())
+    return {"it shares a function's result with another kind of allocation", "",
+            other};
+  return {"it shares a free with another kind of allocation",
+          "free each of them apart, in place of that free", other};
 }
 
-std::optional<Obstacle>
-mlir::devmem::findImportObstacle(const FreeGroup &group) {
+std::optional<Obstacle> mlir::devmem::findImportObstacle(const FreeGroup &group,
+                                                         BackendChoice target) {
   if (group.pinned)
     return group.pinned;
   for (Operation *op :
        llvm::concat<Operation *const>(group.allocations, group.frees))
     if (!isa<memref::AllocOp, memref::DeallocOp>(op))
-      return Obstacle{"it shares a free with another kind of allocation",
-                      "give it a free of its own", op};
+      return explainMixedGroup(group, op);
   for (Operation *op : group.allocations) {
     MemRefType type = cast<memref::AllocOp>(op).getType();
     if (!getBackingType(type))
-      return Obstacle{"its layout is neither the identity nor static strides",
-                      "run --normalize-memrefs first", op};
+      return explainLayout(op);
     if (!type.getElementType().isIntOrIndexOrFloat() &&
         !getElementLayout(type.getElementType(), DataLayout::closest(op)))
       return Obstacle{"its element type has no known size",
                       "give the type a data layout", op};
-    if (auto space =
-            dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace()))
-      if (space.getValue() != gpu::AddressSpace::Global)
-        return Obstacle{"its memory space belongs to a kernel",
-                        "use the default or the global address space", op};
+    if (!canLowerMemorySpace(type, target))
+      return Obstacle{"the target has no address space for its memory space",
+                      "", op};
+    // A program that never frees a buffer may be leaving that to its callee.
+    if (group.mayLeaveSight && group.frees.empty() && !isInferred(op))
+      return Obstacle{"it is never freed here, and an external function that "
+                      "is given it might free it",
+                      "if those functions only borrow it, free it after its "
+                      "last use"};
   }
   return std::nullopt;
 }
@@ -121,12 +106,12 @@ private:
 } // namespace
 
 void mlir::devmem::importMemRefs(
-    ArrayRef<FreeGroup> groups, int32_t device,
+    ArrayRef<FreeGroup> groups, int32_t device, BackendChoice target,
     function_ref<Scope(const FreeGroup &)> getScope) {
   // All is decided first, since an obstacle may name an op of another group.
   SmallVector<std::pair<const FreeGroup *, Scope>> imported;
   for (const FreeGroup &group : groups) {
-    if (std::optional<Obstacle> obstacle = findImportObstacle(group)) {
+    if (std::optional<Obstacle> obstacle = findImportObstacle(group, target)) {
       for (Operation *op : group.allocations)
         if (isa<memref::AllocOp>(op))
           remarkMissed(op, "NotImported", *obstacle);
@@ -143,13 +128,16 @@ void mlir::devmem::importMemRefs(
       if (!op->getParentOp()->hasTrait<OpTrait::AffineScope>())
         forwardExtents(original);
       OpBuilder builder(op);
-      auto alloc = AllocOp::create(
-          builder, op->getLoc(), getBackingType(original.getType()),
-          devices.get(op, ordinal), scope, original.getDynamicSizes(),
-          original.getAlignment());
-      alloc.setInferred(isInferred(op));
-      original.replaceAllUsesWith(createViewOfBacking(
-          builder, op->getLoc(), alloc, original.getType()));
+      auto allocate = [&, scope = scope](MemRefType type, ValueRange extents) {
+        auto alloc = AllocOp::create(builder, op->getLoc(), type,
+                                     devices.get(op, ordinal), scope, extents,
+                                     original.getAlignment());
+        alloc.setInferred(isInferred(op));
+        return alloc.getResult();
+      };
+      original.replaceAllUsesWith(createWithBacking(
+          builder, op->getLoc(), original.getType(), original.getDynamicSizes(),
+          original.getSymbolOperands(), allocate));
       op->erase();
     }
     for (Operation *op : group->frees) {

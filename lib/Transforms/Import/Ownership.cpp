@@ -20,53 +20,95 @@ static bool isManual(Operation *op) {
          nullptr;
 }
 
+FirstFrees::FirstFrees(ModuleOp module) {
+  module.walk([&](Operation *op) {
+    if (!memref && isa<memref::DeallocOp, bufferization::DeallocOp>(op) &&
+        !isManual(op))
+      memref = op;
+    if (!gpu && isa<gpu::DeallocOp>(op))
+      gpu = op;
+    if (!devmem && isa<DeallocOp>(op))
+      devmem = op;
+  });
+}
+
 InferredFamilies::InferredFamilies(ModuleOp module, Ownership ownership) {
   memref = gpu = devmem = ownership != Ownership::Explicit;
   if (ownership != Ownership::Auto)
     return;
-  module.walk([&](Operation *op) {
-    if (isa<memref::DeallocOp, bufferization::DeallocOp>(op))
-      memref &= isManual(op);
-    gpu &= !isa<gpu::DeallocOp>(op);
-    devmem &= !isa<DeallocOp>(op);
-  });
+  FirstFrees frees(module);
+  memref = !frees.memref;
+  gpu = !frees.gpu;
+  devmem = !frees.devmem;
 }
 
-void mlir::devmem::markInferredBuffers(ModuleOp module,
-                                       InferredFamilies families,
-                                       bool isForced) {
+/// Whether the buffers of a group with no free may leak, and a free after their
+/// last use can do no harm. A program that frees its own memory may have a
+/// reason to keep some, so this assumes less than inference does.
+static bool canEndLeak(const FreeGroup &group) {
+  Allocator allocator;
+  for (Operation *op : group.allocations) {
+    // Destroying the pool may be how the program frees it.
+    if (auto alloc = dyn_cast<AllocOp>(op); alloc && alloc.getPool())
+      return false;
+    allocator.join(Allocator::of(op));
+  }
+  return group.mayBeDropped && !group.mayLeaveSight &&
+         (allocator.kind != Allocator::Mixed ||
+          !hasAny(group.fate, Fate::Returned));
+}
+
+void mlir::devmem::markInferredBuffers(
+    ModuleOp module, InferredFamilies families, Ownership ownership,
+    const DenseSet<Operation *> &reallocFrees) {
+  if (ownership == Ownership::Explicit)
+    return;
   Calls calls(module);
+  auto isOffLimits = [&](Operation *op) {
+    if (isa<AllocOp>(op))
+      return calls.isDeviceCode(op);
+    return isManual(op) || calls.isLeftAlone(op);
+  };
   auto isInFamily = [&](Operation *op) {
     if (isa<AllocOp>(op))
       return families.devmem;
-    if (isa<gpu::AllocOp>(op))
-      return families.gpu;
-    if (auto call = dyn_cast<CallOpInterface>(op))
-      return families.memref && llvm::any_of(op->getResults(), isBuffer) &&
-             !calls.getCallee(call);
-    return families.memref && isa<memref::AllocOp>(op) && !isManual(op);
+    return isa<gpu::AllocOp>(op) ? families.gpu : families.memref;
   };
   SmallVector<Operation *> sources;
-  bool hasFrees = false;
+  bool needsGroups = false;
   module.walk([&](Operation *op) {
-    hasFrees |= getFreedBuffer(op) != nullptr;
-    if (isInFamily(op) && op->getParentOfType<FunctionOpInterface>() &&
-        !calls.isDeviceCode(op))
+    needsGroups |= getFreedBuffer(op) != nullptr;
+    auto call = dyn_cast<CallOpInterface>(op);
+    bool isSource = call ? llvm::any_of(op->getResults(), isBuffer) &&
+                               !calls.getCallee(call)
+                         : isAllocation(op);
+    if (!isSource || !op->getParentOfType<FunctionOpInterface>())
+      return;
+    if (isInFamily(op) && !(call ? calls.isDeviceCode(op) : isOffLimits(op)))
       sources.push_back(op);
+    else
+      needsGroups = true;
   });
-  if (!hasFrees || sources.empty()) {
+  if (!needsGroups) {
     for (Operation *op : sources)
       setInferred(op, true);
     return;
   }
 
-  // What may reach a free is that free's business.
+  // What may reach a free is that free's business. A caller cannot tell the
+  // buffers of one result apart, so a group is inferred as a whole.
   ModuleBuffers buffers(module);
   std::vector<FreeGroup> groups = findFreeGroups(buffers);
-  DenseSet<Operation *> freed;
-  for (const FreeGroup &group : groups)
-    if (!group.frees.empty() || hasAny(group.fate, Fate::Freed))
-      freed.insert_range(group.allocations);
+  DenseSet<Operation *> excluded;
+  for (const FreeGroup &group : groups) {
+    if (!group.frees.empty() || hasAny(group.fate, Fate::Freed) ||
+        llvm::any_of(group.allocations, isOffLimits))
+      excluded.insert_range(group.allocations);
+    else if (canEndLeak(group))
+      llvm::append_range(sources, group.allocations);
+    else if (!llvm::all_of(group.allocations, isInFamily))
+      excluded.insert_range(group.allocations);
+  }
   for (Operation *op : sources) {
     const BufferFlow &flow =
         buffers.getFlow(op->getParentOfType<FunctionOpInterface>());
@@ -74,11 +116,18 @@ void mlir::devmem::markInferredBuffers(ModuleOp module,
       return isBuffer(result) &&
              hasAny(flow.getFacts(result).fate, Fate::Freed);
     };
-    if (!freed.contains(op) && llvm::none_of(op->getResults(), isFreed))
+    if (!excluded.contains(op) && llvm::none_of(op->getResults(), isFreed))
       setInferred(op, true);
   }
-  if (isForced)
-    for (const FreeGroup &group : groups)
-      if (canInferFrees(group) && llvm::none_of(group.allocations, isManual))
-        replaceFreesByInference(group);
+  auto isTakenOver = [&](const FreeGroup &group) {
+    return ownership == Ownership::Infer ||
+           (!group.frees.empty() && canEndLeak(group) &&
+            llvm::all_of(group.frees, [&](Operation *free) {
+              return reallocFrees.contains(free);
+            }));
+  };
+  for (const FreeGroup &group : groups)
+    if (isTakenOver(group) && canInferFrees(group) &&
+        llvm::none_of(group.allocations, isManual))
+      replaceFreesByInference(group);
 }

@@ -13,6 +13,10 @@
 #include "../CallerWorkspace.h"
 #include "../Utils.h"
 #include "Import.h"
+#include "Layouts.h"
+#include "ResultMemory.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -25,18 +29,23 @@ struct ResultCopy {
   unsigned index;
   /// The input's frees stand, so the original needs one.
   bool freesOriginal;
+  uint64_t alignment;
+  /// Set if the result is a view, and its allocation, of so many elements, is
+  /// copied with it.
+  std::optional<int64_t> span = {};
 };
 } // namespace
 
-/// The identity-layout type that a copy of a result of `type` can have.
+/// The type that a copy of a result of `type` is allocated with: the identity
+/// layout if that can be cast to it. Null if there is none.
 static MemRefType getCopyType(Type type) {
   auto ranked = dyn_cast<MemRefType>(type);
-  if (!ranked)
+  if (!ranked || hasForeignMemorySpace(type))
     return {};
   MemRefType plain = MemRefType::Builder(ranked).setLayout({});
-  return plain == ranked || memref::CastOp::areCastCompatible(plain, ranked)
-             ? plain
-             : getBackingType(ranked);
+  if (plain == ranked || memref::CastOp::areCastCompatible(plain, ranked))
+    return plain;
+  return getBackingType(ranked) ? ranked : MemRefType();
 }
 
 /// Whether a call may allocate more than the one buffer that it returns, among
@@ -63,28 +72,106 @@ static bool allocatesSpares(ArrayRef<Value> roots, const BufferFlow &flow,
   return false;
 }
 
+/// The first `count` elements from the base pointer of `buffer`.
+static Value viewFromBase(ImplicitLocOpBuilder &builder, Value buffer,
+                          OpFoldResult count) {
+  auto type = cast<MemRefType>(buffer.getType());
+  std::optional<int64_t> constant = getConstantIntValue(count);
+  auto flat = MemRefType::get(
+      constant.value_or(ShapedType::kDynamic), type.getElementType(),
+      MemRefLayoutAttrInterface(), type.getMemorySpace());
+  if (constant)
+    count = builder.getIndexAttr(*constant);
+  OpFoldResult zero = builder.getIndexAttr(0), one = builder.getIndexAttr(1);
+  return memref::ReinterpretCastOp::create(builder, flat, buffer, zero,
+                                           ArrayRef(count), ArrayRef(one));
+}
+
+/// Copies the elements of `original`, and the gaps that its type has between
+/// them.
+static Value copyElements(ImplicitLocOpBuilder &builder, Value original,
+                          AllocateFn allocate) {
+  auto type = cast<MemRefType>(original.getType());
+  MemRefType copyType = getCopyType(type);
+  SmallVector<Value> extents, symbols;
+  for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
+    if (type.isDynamicDim(dimension))
+      extents.push_back(memref::DimOp::create(builder, original, dimension));
+  if (copyType.getLayout().isIdentity()) {
+    Value copy = allocate(copyType, extents);
+    memref::CopyOp::create(builder, original, copy);
+    return copyType == type ? copy
+                            : memref::CastOp::create(builder, type, copy);
+  }
+
+  auto [strides, offset] = type.getStridesAndOffset();
+  auto metadata = memref::ExtractStridedMetadataOp::create(builder, original);
+  if (ShapedType::isDynamic(offset))
+    symbols.push_back(metadata.getOffset());
+  for (auto [stride, value] : llvm::zip(strides, metadata.getStrides()))
+    if (ShapedType::isDynamic(stride))
+      symbols.push_back(value);
+  // An empty view need not have any memory behind it.
+  Value isFilled = createIndex(builder, builder.getLoc(),
+                               !llvm::is_contained(type.getShape(), 0));
+  for (Value extent : extents)
+    isFilled = arith::MinUIOp::create(builder, isFilled, extent);
+  auto copyBacking = [&](MemRefType backingType, ValueRange span) {
+    Value backing = allocate(backingType, span);
+    Value count = builder.createOrFold<arith::MulIOp>(
+        isFilled, builder.createOrFold<memref::DimOp>(backing, 0));
+    memref::CopyOp::create(builder, viewFromBase(builder, original, count),
+                           viewFromBase(builder, backing, count));
+    return backing;
+  };
+  return createWithBacking(builder, builder.getLoc(), type, extents, symbols,
+                           copyBacking);
+}
+
+/// Copies the allocation of which `original` is a view, and views the copy
+/// alike.
+static Value copyAllocation(ImplicitLocOpBuilder &builder, Value original,
+                            int64_t span, AllocateFn allocate) {
+  Value whole = viewFromBase(builder, original, builder.getIndexAttr(span));
+  Value copy = allocate(cast<MemRefType>(whole.getType()), {});
+  memref::CopyOp::create(builder, whole, copy);
+
+  auto type = cast<MemRefType>(original.getType());
+  auto metadata = memref::ExtractStridedMetadataOp::create(builder, original);
+  auto mix = [&](int64_t number, Value value) -> OpFoldResult {
+    if (ShapedType::isDynamic(number))
+      return value;
+    return builder.getIndexAttr(number);
+  };
+  auto [staticStrides, offset] = type.getStridesAndOffset();
+  SmallVector<OpFoldResult> sizes, strides;
+  for (int64_t dimension = 0; dimension < type.getRank(); ++dimension) {
+    sizes.push_back(
+        mix(type.getDimSize(dimension), metadata.getSizes()[dimension]));
+    strides.push_back(
+        mix(staticStrides[dimension], metadata.getStrides()[dimension]));
+  }
+  return memref::ReinterpretCastOp::create(
+      builder, type, copy, mix(offset, metadata.getOffset()), sizes, strides);
+}
+
 static void insertCopy(const ResultCopy &copy) {
   func::FuncOp function = copy.function;
-  auto type = cast<MemRefType>(function.getResultTypes()[copy.index]);
-  MemRefType backingType = getCopyType(type);
   for (auto exit : function.getOps<func::ReturnOp>()) {
-    OpBuilder builder(exit);
-    Location loc = exit.getLoc();
+    ImplicitLocOpBuilder builder(exit.getLoc(), exit);
+    auto allocate = [&](MemRefType type, ValueRange extents) -> Value {
+      auto alloc = memref::AllocOp::create(
+          builder, type, extents, builder.getI64IntegerAttr(copy.alignment));
+      setInferred(alloc, !copy.freesOriginal);
+      return alloc;
+    };
     Value original = exit.getOperand(copy.index);
-    SmallVector<Value> sizes;
-    for (int64_t dimension = 0; dimension < backingType.getRank(); ++dimension)
-      if (backingType.isDynamicDim(dimension))
-        sizes.push_back(
-            memref::DimOp::create(builder, loc, original, dimension));
-    // As bufferization aligns its buffers.
-    auto alloc = memref::AllocOp::create(builder, loc, backingType, sizes,
-                                         builder.getI64IntegerAttr(64));
-    setInferred(alloc, !copy.freesOriginal);
-    Value result = createViewOfBacking(builder, loc, alloc, type);
-    memref::CopyOp::create(builder, loc, original, result);
+    exit.setOperand(
+        copy.index,
+        copy.span ? copyAllocation(builder, original, *copy.span, allocate)
+                  : copyElements(builder, original, allocate));
     if (copy.freesOriginal)
-      memref::DeallocOp::create(builder, loc, original);
-    exit.setOperand(copy.index, result);
+      memref::DeallocOp::create(builder, original);
   }
 }
 
@@ -124,66 +211,94 @@ static bool mayBeDeviceMemory(func::FuncOp function, unsigned index,
          });
 }
 
+/// At least as bufferization aligns its buffers.
+static uint64_t getCopyAlignment(func::FuncOp function, unsigned index,
+                                 const ResultMemory &memory) {
+  std::optional<ElementLayout> element =
+      getElementLayout(getElementTypeOrSelf(function.getResultTypes()[index]),
+                       DataLayout::closest(function));
+  return std::max<uint64_t>(
+      {64, memory.alignment, element ? uint64_t(element->alignment) : 1});
+}
+
+/// Whether outside callers may get a result that is not theirs alone.
+static bool mayNotBeOwned(func::FuncOp function, unsigned index,
+                          const ResultSummary &result) {
+  // Of owned results that are one buffer, the first keeps it.
+  ResultSummary alone = result;
+  llvm::erase_if(alone.siblings, [&](unsigned sibling) {
+    return sibling > index || isBorrowedResult(function, sibling);
+  });
+  return alone.mayBeBorrowed() || hasAny(result.fate, Fate::Escapes);
+}
+
+/// Whether a copy of result `index` would let other buffers leave `malloc`.
+static bool gainsByCopy(unsigned index, const ResultSummary &result,
+                        const BufferFlow &flow) {
+  if (!result.mayBeFresh() || result.mayBeBorrowed() ||
+      hasAny(result.fate, Fate::Hidden))
+    return false;
+  SmallVector<Value> returned;
+  for (Operation *exit : flow.getReturns())
+    returned.push_back(exit->getOperand(index));
+  SmallVector<Value> roots = flow.findRoots(returned);
+  // Inference leaves alone what has a free on some other path.
+  if (result.isInferred && llvm::any_of(roots, [&](Value root) {
+        return hasAny(flow.getFacts(root).fate, Fate::Freed);
+      }))
+    return false;
+  return allocatesSpares(roots, flow, flow.getCalls());
+}
+
 bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
                                      bool copyToPlan) {
   const Calls &calls = buffers.getCalls();
+  std::optional<ResultMemories> memories;
   SmallVector<ResultCopy> copies;
-  SmallVector<const Calls::Node *> toSplit;
+  llvm::SetVector<const Calls::Node *> toSplit;
   for (const Calls::Node *node : calls.getBottomUpOrder()) {
     FunctionOpInterface op = node->function;
     auto function = dyn_cast<func::FuncOp>(*op);
     if (!function || node->isInternal || node->isDeviceCode)
       continue;
-    const BufferFlow &flow = buffers.getFlow(node);
     bool hasOutsideCallers = isCalledFromOutside(function) ||
                              node->isNamedElsewhere ||
                              !calls.seesAllIndirectCalls();
-    bool changesAliasing = false;
-    for (auto [index, result] :
-         llvm::enumerate(buffers.getSummary(function).results)) {
+    for (unsigned index : llvm::seq(function.getNumResults())) {
       if (isBorrowedResult(function, index))
         continue;
-      bool canCopy = getCopyType(function.getResultTypes()[index]) &&
-                     !mayBeDeviceMemory(function, index, result);
-      bool isKept = hasAny(result.fate, Fate::Escapes);
-      // Of owned results that are one buffer, the first keeps it.
-      ResultSummary alone = result;
-      llvm::erase_if(alone.siblings, [&, index = index](unsigned sibling) {
-        return sibling > index || isBorrowedResult(function, sibling);
-      });
-      if (mustOwn && hasOutsideCallers && (alone.mayBeBorrowed() || isKept)) {
-        if (canCopy)
-          copies.push_back({function, unsigned(index), false});
-        else
-          emitWarning(function.getLoc())
-              << "result " << index << " of '" << function.getName()
-              << "' may not be its caller's to free, and cannot be copied";
-        changesAliasing |= canCopy;
+      const ResultSummary &result = buffers.getSummary(function).results[index];
+      Type type = function.getResultTypes()[index];
+      bool canCopy =
+          getCopyType(type) && !mayBeDeviceMemory(function, index, result);
+      bool isNeeded = mustOwn && hasOutsideCallers &&
+                      mayNotBeOwned(function, index, result);
+      if (isNeeded && !canCopy && !hasForeignMemorySpace(type))
+        emitWarning(function.getLoc())
+            << "result " << index << " of '" << function.getName()
+            << "' may not be its caller's to free, and cannot be copied";
+      if (!canCopy ||
+          !(isNeeded ||
+            (copyToPlan && gainsByCopy(index, result, buffers.getFlow(node)))))
         continue;
+
+      if (!memories)
+        memories.emplace(buffers);
+      ResultMemory memory = memories->get(function, index);
+      ResultCopy copy{function, index, !isNeeded && !result.isInferred,
+                      getCopyAlignment(function, index, memory)};
+      if (isNeeded) {
+        // The module's own calls must go on getting the buffers themselves.
+        if (!node->callSites.empty() || node->isAddressTaken)
+          toSplit.insert(node);
+      } else if (memory.changesSpace ||
+                 (memory.isPartial && memory.span == ShapedType::kDynamic)) {
+        continue;
+      } else if (memory.isPartial) {
+        copy.span = memory.span;
       }
-      if (!copyToPlan || !canCopy || !result.mayBeFresh() ||
-          result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden))
-        continue;
-      SmallVector<Value> returned;
-      for (Operation *exit : flow.getReturns())
-        returned.push_back(exit->getOperand(index));
-      SmallVector<Value> roots = flow.findRoots(returned);
-      // Inference leaves alone what has a free on some other path.
-      if (result.isInferred && llvm::any_of(roots, [&](Value root) {
-            return hasAny(flow.getFacts(root).fate, Fate::Freed);
-          }))
-        continue;
-      if (!allocatesSpares(roots, flow, calls))
-        continue;
-      copies.push_back({function, unsigned(index), !result.isInferred});
-      // The copy of a view has other strides, and nothing around it.
-      changesAliasing |= !cast<MemRefType>(function.getResultTypes()[index])
-                              .getLayout()
-                              .isIdentity();
+      copies.push_back(copy);
     }
-    // The module's own calls must go on getting the buffers themselves.
-    if (changesAliasing && (!node->callSites.empty() || node->isAddressTaken))
-      toSplit.push_back(node);
   }
 
   SymbolTableCollection symbols;

@@ -6,6 +6,7 @@
 
 #include "Stager.h"
 
+#include "devmem/Analysis/Calls.h"
 #include "devmem/Dialect/Devmem.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,10 +24,7 @@ bool Stager::canStage(Value buffer) const {
   auto type = dyn_cast<MemRefType>(buffer.getType());
   if (!type)
     return false;
-  auto space =
-      dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
-  return type.isStrided() &&
-         (!space || space.getValue() == gpu::AddressSpace::Global) &&
+  return type.isStrided() && !hasForeignMemorySpace(type) &&
          getElementLayout(type.getElementType(), layout);
 }
 

@@ -239,7 +239,7 @@ struct ReorderPass : devmem::impl::ReorderPassBase<ReorderPass> {
       AliasClasses classes(flow);
       llvm::SetVector<Block *> blocks;
       for (Operation *op : flow.getAllocations())
-        if (!buffers.getCalls().isDeviceCode(op) &&
+        if (!buffers.getCalls().isLeftAlone(op) &&
             mayHaveSSADominance(*op->getParentRegion()))
           blocks.insert(op->getBlock());
       for (Block *block : blocks)

@@ -109,7 +109,9 @@ static SetVector<Value> findUsedMemRefs(Operation *op) {
                                 hasEffect<MemoryEffects::Write>(op, operand)))
         used.insert(operand);
   }
-  used.remove_if([](Value value) { return !isBuffer(value); });
+  used.remove_if([](Value value) {
+    return !isBuffer(value) || hasForeignMemorySpace(value.getType());
+  });
   return used;
 }
 

@@ -60,6 +60,7 @@ public:
     for (const Calls::Node *node : calls.getBottomUpOrder()) {
       node->function->walk([&](Operation *op) {
         if (isa<DeallocOp, memref::DeallocOp, StorageFreeOp>(op) &&
+            llvm::none_of(op->getOperandTypes(), hasForeignMemorySpace) &&
             !calls.isDeviceCode(op))
           frees.push_back(op);
       });

@@ -79,7 +79,8 @@ public:
     Calls calls(module);
     for (const Calls::Node *node : calls.getBottomUpOrder())
       forEachHostOp(*node, calls, [&](Operation *op) {
-        if (isa<DeallocOp, memref::DeallocOp, StorageFreeOp>(op))
+        if (isa<DeallocOp, memref::DeallocOp, StorageFreeOp>(op) &&
+            llvm::none_of(op->getOperandTypes(), hasForeignMemorySpace))
           frees.push_back(op);
       });
     handOutResults(calls);
@@ -114,7 +115,7 @@ private:
     const Calls &calls = buffers.getCalls();
     for (const FreeGroup &group : findFreeGroups(buffers))
       for (Operation *op : group.allocations)
-        if (!calls.isDeviceCode(op))
+        if (!calls.isLeftAlone(op))
           choose(op, group);
     for (const Calls::Node *node : calls.getBottomUpOrder()) {
       if (!node->isDeviceCode)
@@ -171,7 +172,8 @@ private:
       for (Block &block : function.getFunctionBody())
         if (block.back().hasTrait<OpTrait::ReturnLike>())
           for (Value result : block.back().getOperands())
-            if (isMemory(result.getType())) {
+            if (isMemory(result.getType()) &&
+                !hasForeignMemorySpace(result.getType())) {
               b.moveTo(&block.back());
               b.check("HandOut", b.getAddress(result));
             }

@@ -1,0 +1,46 @@
+//===- ResultMemory.h - The memory behind a result --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_IMPORT_RESULTMEMORY_H
+#define DEVMEM_LIB_TRANSFORMS_IMPORT_RESULTMEMORY_H
+
+#include "devmem/Analysis/ModuleBuffers.h"
+
+namespace mlir::devmem {
+
+/// What a program can see of a memref's memory besides its elements, and so
+/// what a copy must keep to stand in for it.
+struct ResultMemory {
+  /// The most that any of its allocations has, or that an op assumes.
+  uint64_t alignment = 0;
+  /// Whether its allocation may hold more than its elements.
+  bool isPartial = false;
+  /// Whether it may be in another memory space than its type says.
+  bool changesSpace = false;
+  /// The elements of each of its allocations, from its base pointer on. Dynamic
+  /// unless that is one static number; none if it has no allocation.
+  std::optional<int64_t> span;
+
+  /// Returns whether this changed.
+  bool join(const ResultMemory &other);
+};
+
+/// The `ResultMemory` of each memref result in a module, through all callees.
+class ResultMemories {
+public:
+  explicit ResultMemories(const ModuleBuffers &buffers);
+
+  ResultMemory get(Operation *function, unsigned index) const {
+    return results.lookup({function, index});
+  }
+
+private:
+  DenseMap<std::pair<Operation *, unsigned>, ResultMemory> results;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_IMPORT_RESULTMEMORY_H
