@@ -144,6 +144,7 @@ Calls::Calls(ModuleOp module) {
   llvm::SetVector<Operation *> symbolTables;
   llvm::SetVector<Operation *> withThreads;
   module.walk([&](Operation *op) {
+    hasDeviceCode |= op->getNumRegions() && holdsDeviceCode(op);
     if (needsGpuThread(op) && !isInDeviceRegion(op))
       if (Operation *function = op->getParentOfType<FunctionOpInterface>())
         withThreads.insert(function);
@@ -160,6 +161,7 @@ Calls::Calls(ModuleOp module) {
     node.isDeviceCode = holdsDeviceCode(op) || isInDeviceRegion(op);
     symbolTables.insert(SymbolTable::getNearestSymbolTable(op));
   });
+  hasDeviceCode |= !withThreads.empty() || isInDeviceRegion(module);
   for (CallOpInterface call : calls)
     addCall(call, nodeOf.lookup(call->getParentOfType<FunctionOpInterface>()));
   for (Operation *symbolTable : symbolTables)
@@ -214,7 +216,7 @@ void Calls::addCall(CallOpInterface call, Node *caller) {
     return;
   callee->callSites.push_back(call);
   callee->isInternal &= caller && isa<func::CallOp>(call);
-  callee->isDeviceCode |= isInDeviceRegion(call);
+  callee->isDeviceCode |= hasDeviceCode && isInDeviceRegion(call);
   if (caller)
     addEdge(*caller, *callee);
 }
@@ -295,6 +297,8 @@ ResultOwnership Calls::getResultOwnership(CallOpInterface call,
 }
 
 bool Calls::isDeviceCode(Operation *op) const {
+  if (!hasDeviceCode)
+    return false;
   const Node *node = nodeOf.lookup(op->getParentOfType<FunctionOpInterface>());
   return (node && node->isDeviceCode) || isInDeviceRegion(op);
 }

@@ -6,6 +6,8 @@
 
 #include "devmem/Analysis/ModuleBuffers.h"
 
+#include "devmem/Analysis/KernelFlow.h"
+
 #include <set>
 
 using namespace mlir;
@@ -152,6 +154,14 @@ CallSummary ModuleBuffers::summarizeCall(CallOpInterface call) const {
          (!calls.getCallee(call) &&
           hasForeignMemorySpace(call->getResult(index).getType()))))
       markBorrowed(result);
+  // What lives in another scope did not come from `malloc`.
+  if (FunctionOpInterface callee = calls.resolveCallee(call);
+      callee && callee.isExternal())
+    for (auto [index, result] : llvm::enumerate(summary.results))
+      if (result.mayBeFresh() && index < callee.getNumResults() &&
+          getMarkedResultScope(callee, index).value_or(Scope::Host) !=
+              Scope::Host)
+        result.allocator = {Allocator::Mixed};
   return summary;
 }
 

@@ -95,7 +95,10 @@ private:
     bool isDirect =
         op && isa<memref::AllocOp, AllocOp>(op) &&
         op->getBlock() == &node.function.front() &&
-        summary.results[index].siblings.empty() &&
+        llvm::all_of(summary.results[index].siblings,
+                     [&](unsigned sibling) {
+                       return isBorrowedResult(node.function, sibling);
+                     }) &&
         !hasAny(flow.getFacts(first).fate, Fate::Escapes | Fate::Freed) &&
         llvm::all_of(flow.getReturns(), [&](Operation *exit) {
           return exit->getOperand(index) == first;
@@ -127,8 +130,12 @@ private:
     Output output{
         index, nullptr, {}, findDirectAllocation(index), !infersFrees};
     ScopeAttr mark = getMark(index);
+    ResultMemory memory = memories.get(function, index);
+    if (!output.replaced && memory.mayBeBusy)
+      return refuse(index, "it would have to be copied, and asynchronous work "
+                           "may still be using it");
     if (!output.replaced &&
-        ((mark && mark.getValue() == Scope::Device) ||
+        (memory.mayBeOnDevice || (mark && mark.getValue() == Scope::Device) ||
          (result.mayBeFresh() && result.allocator.kind != Allocator::MemRef)))
       return refuse(index,
                     "it would have to be copied, and may be on a device");
@@ -152,7 +159,7 @@ private:
           .assign(OperandRange(alloc.getPoolMutable()));
     } else {
       auto old = cast_if_present<memref::AllocOp>(output.replaced);
-      uint64_t alignment = memories.get(function, index).alignment;
+      uint64_t alignment = memory.alignment;
       output.allocation = memref::AllocOp::create(
           builder, old ? old.getLoc() : function.getLoc(), type, output.extents,
           alignment ? builder.getI64IntegerAttr(alignment) : IntegerAttr());
@@ -279,8 +286,13 @@ struct ResultsToArgumentsPass
         continue;
       if (failed(verifyCallerWorkspace(*node, &symbols)))
         return failure();
-      splitOffBody(cast<func::FuncOp>(*node->function), *node,
-                   buffers.getCalls(), symbols);
+      // The extents of a result cannot be computed ahead through a call.
+      bool isDynamic = llvm::any_of(function.getResultTypes(), [](Type type) {
+        auto memref = dyn_cast<MemRefType>(type);
+        return memref && !memref.hasStaticShape();
+      });
+      (isDynamic ? copyForOwnCalls : splitOffBody)(
+          cast<func::FuncOp>(*function), *node, buffers.getCalls(), symbols);
     }
     return success();
   }

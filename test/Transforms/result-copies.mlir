@@ -87,6 +87,13 @@ func.func @for_a_workspace(%x: i32) -> !half attributes {devmem.caller_workspace
   return %half : !half
 }
 
+func.func @dynamic_for_a_workspace(%n: index, %x: i32) -> memref<?xi32> attributes {devmem.caller_workspace} {
+  %m = call @filled(%x) : (i32) -> !buf
+  %part = memref.subview %m[0][%n][1] : !buf to memref<?xi32, strided<[1]>>
+  %front = memref.cast %part : memref<?xi32, strided<[1]>> to memref<?xi32>
+  return %front : memref<?xi32>
+}
+
 func.func @aligned_for_a_workspace(%c: i1, %x: i32) -> !buf attributes {devmem.caller_workspace} {
   %a = call @filled(%x) : (i32) -> !buf
   %b = call @filled(%x) : (i32) -> !buf
@@ -120,6 +127,11 @@ func.func @main() {
   %half = call @for_a_workspace(%k4) : (i32) -> !half
   // CHECK-NEXT: 4
   call @print_beyond(%half) : (!half) -> ()
+  %c4 = arith.constant 4 : index
+  %dynamic = call @dynamic_for_a_workspace(%c4, %k2) : (index, i32) -> memref<?xi32>
+  %static = memref.cast %dynamic : memref<?xi32> to !half
+  // CHECK-NEXT: 2
+  call @print_beyond(%static) : (!half) -> ()
   %passed = call @aligned_for_a_workspace(%true, %k4) : (i1, i32) -> !buf
   // CHECK-NEXT: 0
   call @print_misalignment(%passed) : (!buf) -> ()

@@ -91,6 +91,8 @@ private:
   std::vector<Node *> bottomUp;
   llvm::SetVector<FunctionOpInterface> indirectDeclarations;
   bool keepsFunctionValues = true;
+  /// Without any, no query need search an op's ancestors.
+  bool hasDeviceCode = false;
   mutable SymbolTableCollection symbols;
 };
 

@@ -36,6 +36,7 @@ private:
     auto call = value.getDefiningOp<CallOpInterface>();
     const ResultSummary &summary = flow.getSummary(value);
     return isInferred(call) && summary.isInferred && !summary.mayBeUnknown &&
+           summary.allocator.kind != Allocator::Mixed &&
            !hasAny(flow.getFacts(value).fate, Fate::Escapes) &&
            calls.getResultOwnership(call,
                                     cast<OpResult>(value).getResultNumber()) ==

@@ -49,6 +49,11 @@ bool copyPublicResults(ModuleBuffers &buffers, bool mustOwn, bool copyToPlan);
 void splitOffBody(func::FuncOp function, const Calls::Node &node,
                   const Calls &calls, SymbolTableCollection &symbols);
 
+/// The same, but `function` keeps its body. Its callees' call sites are stale
+/// from then on.
+void copyForOwnCalls(func::FuncOp function, const Calls::Node &node,
+                     const Calls &calls, SymbolTableCollection &symbols);
+
 /// Whether the conversion to `target` can allocate in the memory space of
 /// `type`.
 bool canLowerMemorySpace(MemRefType type, BackendChoice target);

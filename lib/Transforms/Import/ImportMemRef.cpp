@@ -87,20 +87,28 @@ namespace {
 class DeviceConstants {
 public:
   Value get(Operation *user, int32_t device) {
-    Operation *scope = user->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
-    Region *region = user->getParentRegion();
-    while (region->getParentOp() != scope)
-      region = region->getParentRegion();
+    Region *region = getIsolatedRegion(user->getParentRegion());
     Value &constant = constants[{region, device}];
     if (!constant) {
       OpBuilder builder(region);
       constant =
-          arith::ConstantIntOp::create(builder, scope->getLoc(), device, 32);
+          arith::ConstantIntOp::create(builder, region->getLoc(), device, 32);
     }
     return constant;
   }
 
 private:
+  /// Remembers its answers, so that deep nests are climbed once.
+  Region *getIsolatedRegion(Region *region) {
+    if (region->getParentOp()->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      return region;
+    if (Region *known = isolatedRegions.lookup(region))
+      return known;
+    Region *isolated = getIsolatedRegion(region->getParentRegion());
+    return isolatedRegions[region] = isolated;
+  }
+
+  DenseMap<Region *, Region *> isolatedRegions;
   DenseMap<std::pair<Region *, int32_t>, Value> constants;
 };
 } // namespace

@@ -74,23 +74,23 @@ void mlir::devmem::markInferredBuffers(
       return families.devmem;
     return isa<gpu::AllocOp>(op) ? families.gpu : families.memref;
   };
-  SmallVector<Operation *> sources;
+  SmallVector<Operation *> allocations, unseenCalls;
   bool needsGroups = false;
-  module.walk([&](Operation *op) {
-    needsGroups |= getFreedBuffer(op) != nullptr;
-    auto call = dyn_cast<CallOpInterface>(op);
-    bool isSource = call ? llvm::any_of(op->getResults(), isBuffer) &&
-                               !calls.getCallee(call)
-                         : isAllocation(op);
-    if (!isSource || !op->getParentOfType<FunctionOpInterface>())
-      return;
-    if (isInFamily(op) && !(call ? calls.isDeviceCode(op) : isOffLimits(op)))
-      sources.push_back(op);
-    else
-      needsGroups = true;
-  });
+  for (const Calls::Node *node : calls.getBottomUpOrder()) {
+    node->function->walk([&](Operation *op) {
+      auto call = dyn_cast<CallOpInterface>(op);
+      if (isAllocation(op) && isInFamily(op) && !isOffLimits(op))
+        allocations.push_back(op);
+      else if (isAllocation(op) || getFreedBuffer(op))
+        needsGroups = true;
+      else if (call && families.memref && !calls.getCallee(call) &&
+               llvm::any_of(op->getResults(), isBuffer) &&
+               !calls.isDeviceCode(op))
+        unseenCalls.push_back(op);
+    });
+  }
   if (!needsGroups) {
-    for (Operation *op : sources)
+    for (Operation *op : llvm::concat<Operation *>(allocations, unseenCalls))
       setInferred(op, true);
     return;
   }
@@ -99,25 +99,19 @@ void mlir::devmem::markInferredBuffers(
   // buffers of one result apart, so a group is inferred as a whole.
   ModuleBuffers buffers(module);
   std::vector<FreeGroup> groups = findFreeGroups(buffers);
-  DenseSet<Operation *> excluded;
-  for (const FreeGroup &group : groups) {
-    if (!group.frees.empty() || hasAny(group.fate, Fate::Freed) ||
-        llvm::any_of(group.allocations, isOffLimits))
-      excluded.insert_range(group.allocations);
-    else if (canEndLeak(group))
-      llvm::append_range(sources, group.allocations);
-    else if (!llvm::all_of(group.allocations, isInFamily))
-      excluded.insert_range(group.allocations);
-  }
-  for (Operation *op : sources) {
+  for (const FreeGroup &group : groups)
+    if (group.frees.empty() && !hasAny(group.fate, Fate::Freed) &&
+        llvm::none_of(group.allocations, isOffLimits) &&
+        (llvm::all_of(group.allocations, isInFamily) || canEndLeak(group)))
+      for (Operation *op : group.allocations)
+        setInferred(op, true);
+  for (Operation *op : unseenCalls) {
     const BufferFlow &flow =
         buffers.getFlow(op->getParentOfType<FunctionOpInterface>());
-    auto isFreed = [&](Value result) {
-      return isBuffer(result) &&
-             hasAny(flow.getFacts(result).fate, Fate::Freed);
-    };
-    if (!excluded.contains(op) && llvm::none_of(op->getResults(), isFreed))
-      setInferred(op, true);
+    setInferred(op, llvm::none_of(op->getResults(), [&](Value result) {
+                  return isBuffer(result) &&
+                         hasAny(flow.getFacts(result).fate, Fate::Freed);
+                }));
   }
   auto isTakenOver = [&](const FreeGroup &group) {
     return ownership == Ownership::Infer ||

@@ -40,12 +40,17 @@ struct ResultCopy {
 /// layout if that can be cast to it. Null if there is none.
 static MemRefType getCopyType(Type type) {
   auto ranked = dyn_cast<MemRefType>(type);
-  if (!ranked || hasForeignMemorySpace(type))
+  if (!ranked)
     return {};
   MemRefType plain = MemRefType::Builder(ranked).setLayout({});
   if (plain == ranked || memref::CastOp::areCastCompatible(plain, ranked))
     return plain;
-  return getBackingType(ranked) ? ranked : MemRefType();
+  // A dynamic stride may be negative.
+  return getBackingType(ranked) &&
+                 llvm::none_of(ranked.getStridesAndOffset().first,
+                               ShapedType::isDynamic)
+             ? ranked
+             : MemRefType();
 }
 
 /// Whether a call may allocate more than the one buffer that it returns, among
@@ -104,13 +109,10 @@ static Value copyElements(ImplicitLocOpBuilder &builder, Value original,
                             : memref::CastOp::create(builder, type, copy);
   }
 
-  auto [strides, offset] = type.getStridesAndOffset();
-  auto metadata = memref::ExtractStridedMetadataOp::create(builder, original);
-  if (ShapedType::isDynamic(offset))
-    symbols.push_back(metadata.getOffset());
-  for (auto [stride, value] : llvm::zip(strides, metadata.getStrides()))
-    if (ShapedType::isDynamic(stride))
-      symbols.push_back(value);
+  if (ShapedType::isDynamic(type.getStridesAndOffset().second))
+    symbols.push_back(
+        memref::ExtractStridedMetadataOp::create(builder, original)
+            .getOffset());
   // An empty view need not have any memory behind it.
   Value isFilled = createIndex(builder, builder.getLoc(),
                                !llvm::is_contained(type.getShape(), 0));
@@ -175,16 +177,15 @@ static void insertCopy(const ResultCopy &copy) {
   }
 }
 
-void mlir::devmem::splitOffBody(func::FuncOp function, const Calls::Node &node,
-                                const Calls &calls,
-                                SymbolTableCollection &symbols) {
-  OpBuilder builder(function.getContext());
-  func::FuncOp body = builder.cloneWithoutRegions(function);
+/// Makes `body`, a copy of `function` that is not yet in the module, the target
+/// of the module's own calls.
+static void redirectOwnCalls(func::FuncOp function, func::FuncOp body,
+                             const Calls::Node &node, const Calls &calls,
+                             SymbolTableCollection &symbols) {
   body.setName((function.getName() + "_body").str());
   body.setPrivate();
   body->removeAttr("llvm.emit_c_interface");
   body->removeAttr(kCallerWorkspaceAttrName);
-  body.getBody().takeBody(function.getBody());
   symbols.getSymbolTable(function->getParentOp())
       .insert(body, function->getIterator());
   for (CallOpInterface call : node.callSites)
@@ -193,7 +194,22 @@ void mlir::devmem::splitOffBody(func::FuncOp function, const Calls::Node &node,
   if (calls.seesAllIndirectCalls())
     for (Operation *constant : node.constants)
       cast<func::ConstantOp>(constant).setValue(body.getName());
+}
 
+void mlir::devmem::copyForOwnCalls(func::FuncOp function,
+                                   const Calls::Node &node, const Calls &calls,
+                                   SymbolTableCollection &symbols) {
+  redirectOwnCalls(function, function.clone(), node, calls, symbols);
+}
+
+void mlir::devmem::splitOffBody(func::FuncOp function, const Calls::Node &node,
+                                const Calls &calls,
+                                SymbolTableCollection &symbols) {
+  func::FuncOp body = function.cloneWithoutRegions();
+  body.getBody().takeBody(function.getBody());
+  redirectOwnCalls(function, body, node, calls, symbols);
+
+  OpBuilder builder(function.getContext());
   builder.setInsertionPointToEnd(function.addEntryBlock());
   auto call = func::CallOp::create(builder, function.getLoc(), body,
                                    function.getArguments());
@@ -209,6 +225,17 @@ static bool mayBeDeviceMemory(func::FuncOp function, unsigned index,
          llvm::any_of(result.arguments, [&](unsigned argument) {
            return function.getArgAttr(argument, mark);
          });
+}
+
+/// Why result `index` cannot be copied at the return. Empty if it can.
+static StringRef findCopyObstacle(func::FuncOp function, unsigned index,
+                                  const ResultSummary &result,
+                                  const ResultMemory &memory) {
+  if (!getCopyType(function.getResultTypes()[index]))
+    return "it has no rank, or a layout that cannot be allocated";
+  if (memory.mayBeOnDevice || mayBeDeviceMemory(function, index, result))
+    return "it may be on a device";
+  return memory.mayBeBusy ? "asynchronous work may still be using it" : "";
 }
 
 /// At least as bufferization aligns its buffers.
@@ -269,22 +296,26 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
         continue;
       const ResultSummary &result = buffers.getSummary(function).results[index];
       Type type = function.getResultTypes()[index];
-      bool canCopy =
-          getCopyType(type) && !mayBeDeviceMemory(function, index, result);
       bool isNeeded = mustOwn && hasOutsideCallers &&
                       mayNotBeOwned(function, index, result);
-      if (isNeeded && !canCopy && !hasForeignMemorySpace(type))
-        emitWarning(function.getLoc())
-            << "result " << index << " of '" << function.getName()
-            << "' may not be its caller's to free, and cannot be copied";
-      if (!canCopy ||
+      if (hasForeignMemorySpace(type) ||
           !(isNeeded ||
             (copyToPlan && gainsByCopy(index, result, buffers.getFlow(node)))))
         continue;
-
       if (!memories)
         memories.emplace(buffers);
       ResultMemory memory = memories->get(function, index);
+      StringRef obstacle = findCopyObstacle(function, index, result, memory);
+      if (!obstacle.empty()) {
+        if (isNeeded)
+          emitWarning(function.getLoc())
+              << "result " << index << " of '" << function.getName()
+              << "' may not be its caller's to free, and cannot be copied, "
+                 "because "
+              << obstacle;
+        continue;
+      }
+
       ResultCopy copy{function, index, !isNeeded && !result.isInferred,
                       getCopyAlignment(function, index, memory)};
       if (isNeeded) {

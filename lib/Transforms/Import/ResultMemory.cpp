@@ -7,6 +7,8 @@
 #include "ResultMemory.h"
 
 #include "Layouts.h"
+#include "devmem/Analysis/Completion.h"
+#include "devmem/Analysis/KernelFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -15,12 +17,15 @@ using namespace mlir::devmem;
 
 bool ResultMemory::join(const ResultMemory &other) {
   auto fields = [this] {
-    return std::tuple(alignment, isPartial, changesSpace, span);
+    return std::tuple(alignment, isPartial, changesSpace, mayBeOnDevice,
+                      mayBeBusy, span);
   };
   auto old = fields();
   alignment = std::max(alignment, other.alignment);
   isPartial |= other.isPartial;
   changesSpace |= other.changesSpace;
+  mayBeOnDevice |= other.mayBeOnDevice;
+  mayBeBusy |= other.mayBeBusy;
   if (other.span)
     span = !span || span == other.span ? other.span : ShapedType::kDynamic;
   return old != fields();
@@ -55,10 +60,17 @@ static ResultMemory describe(Value value, const BufferFlow &flow,
     memory.span = backing && backing.hasStaticShape() ? backing.getNumElements()
                                                       : ShapedType::kDynamic;
   } else if (auto call = dyn_cast<CallOpInterface>(op)) {
+    if (FunctionOpInterface callee = flow.getCalls().resolveCallee(call))
+      memory.mayBeOnDevice =
+          getMarkedResultScope(
+              callee, cast<OpResult>(value).getResultNumber()) == Scope::Device;
     if (!flow.getCalls().getCallee(call)) {
       memory.isPartial = true;
       memory.span = ShapedType::kDynamic;
     }
+  } else if (auto view = dyn_cast<StorageViewOp>(op)) {
+    memory.mayBeOnDevice =
+        view.getStorage().getType().getScope() == Scope::Device;
   } else if (isa<memref::MemorySpaceCastOp>(op)) {
     memory.changesSpace = true;
   } else if (!op->getNumRegions() && flow.getOrigin(value) == Origin::None) {
@@ -70,6 +82,34 @@ static ResultMemory describe(Value value, const BufferFlow &flow,
       memory.span = ShapedType::kDynamic;
   }
   return memory;
+}
+
+/// Whether the function starts work on a buffer that it does not wait for.
+static bool leavesWorkRunning(const BufferFlow &flow) {
+  auto isUnfinished = [&](OpOperand &use) {
+    if (!hasAny(flow.getUse(use).fate, Fate::Escapes))
+      return false;
+    for (Operation *op = use.getOwner(); op; op = op->getParentOp())
+      if (isAsynchronous(op))
+        return true;
+    return false;
+  };
+  return llvm::any_of(flow.getValues(), [&](Value value) {
+    return hasAny(flow.getFacts(value).fate, Fate::Escapes) &&
+           llvm::any_of(value.getUses(), isUnfinished);
+  });
+}
+
+/// The functions that may return while their work, or a callee's, still runs.
+static llvm::SetVector<const Calls::Node *>
+findBusyFunctions(const ModuleBuffers &buffers) {
+  llvm::SetVector<const Calls::Node *> busy;
+  for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder())
+    if (leavesWorkRunning(buffers.getFlow(node)))
+      busy.insert(node);
+  for (size_t next = 0; next < busy.size(); ++next)
+    busy.insert_range(busy[next]->callers);
+  return busy;
 }
 
 ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
@@ -91,6 +131,7 @@ ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
   };
 
   const Calls &calls = buffers.getCalls();
+  llvm::SetVector<const Calls::Node *> busy = findBusyFunctions(buffers);
   SymbolTableCollection symbols;
   for (const Calls::Node *node : calls.getBottomUpOrder()) {
     const BufferFlow &flow = buffers.getFlow(node);
@@ -99,6 +140,11 @@ ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
         continue;
       unsigned id = getId(value.getImpl());
       nodes[id].memory = describe(value, flow, symbols);
+      // Work may reach a global without being given it.
+      nodes[id].memory.mayBeBusy =
+          busy.contains(node) &&
+          (flow.getOrigin(value) == Origin::Global ||
+           hasAny(flow.getFacts(value).fate, Fate::Escapes));
       for (Value source : flow.getSources(value))
         addEdge(getId(source.getImpl()), id);
       if (auto call = value.getDefiningOp<CallOpInterface>())

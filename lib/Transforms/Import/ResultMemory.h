@@ -20,6 +20,10 @@ struct ResultMemory {
   bool isPartial = false;
   /// Whether it may be in another memory space than its type says.
   bool changesSpace = false;
+  /// Whether the host may not be able to read it.
+  bool mayBeOnDevice = false;
+  /// Whether asynchronous work may still write it after the return.
+  bool mayBeBusy = false;
   /// The elements of each of its allocations, from its base pointer on. Dynamic
   /// unless that is one static number; none if it has no allocation.
   std::optional<int64_t> span;
