@@ -113,7 +113,8 @@ Value AliasTests::createIsFresh(OpBuilder &builder, OpResult result) {
   for (unsigned argument : summary.arguments)
     borrowed.push_back(call.getArgOperands()[argument]);
   for (unsigned sibling : summary.siblings)
-    if (sibling < result.getResultNumber())
+    if (sibling < result.getResultNumber() &&
+        flow.getSummary(call->getResult(sibling)).mayBeFresh())
       borrowed.push_back(call->getResult(sibling));
   for (FlatSymbolRefAttr name : summary.globals) {
     auto global = symbols.lookupNearestSymbolFrom<memref::GlobalOp>(call, name);
