@@ -131,6 +131,8 @@ private:
         index, nullptr, {}, findDirectAllocation(index), !infersFrees};
     ScopeAttr mark = getMark(index);
     ResultMemory memory = memories.get(function, index);
+    if (memory.mayBePoison)
+      return refuse(index, "it would have to be copied, and may be poison");
     if (!output.replaced && memory.mayBeBusy)
       return refuse(index, "it would have to be copied, and asynchronous work "
                            "may still be using it");

@@ -41,6 +41,13 @@ func.func @empty(%rows: index, %v: i32) {
   return
 }
 
+// Its result must come from malloc.
+func.func @make(%rows: index, %v: i32) -> !padded {
+  %a = memref.alloc(%rows) : !padded
+  linalg.fill ins(%v : i32) outs(%a : !padded)
+  return %a : !padded
+}
+
 func.func @main() {
   %c0 = arith.constant 0 : index
   %c5 = arith.constant 5 : index
@@ -55,6 +62,10 @@ func.func @main() {
   // CHECK-NEXT: 5
   // CHECK-NEXT: 9
   call @layouts(%c100, %c5, %c9) : (index, index, index) -> ()
+  %made = call @make(%c100, %k1) : (index, i32) -> !padded
+  %any = memref.cast %made : !padded to !free
+  // CHECK-NEXT: 1
+  call @print_corner(%any) : (!free) -> ()
   return
 }
 

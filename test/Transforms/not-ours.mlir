@@ -63,6 +63,14 @@ func.func @calls_a_barrier(%v: f32, %i: index) {
   return
 }
 
+func.func private @given_dynamic_shared_memory(%base: memref<0xi8, 3>, %i: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %tile = memref.view %base[%c0][] : memref<0xi8, 3> to memref<16xi32, 3>
+  %v = memref.load %tile[%i] : memref<16xi32, 3>
+  gpu.barrier
+  return %v : i32
+}
+
 // The launch gives this global its size.
 memref.global "private" @dynamic : memref<0xi8, 3>
 func.func private @dynamic_shared_memory(%v: i32, %i: index) {

@@ -46,3 +46,12 @@ func.func @drops_device_memory() {
   %m = call @create() : () -> !buf
   return
 }
+
+// -----
+
+// CHECK-LABEL: @nothing
+// expected-warning @below {{cannot be copied, because it may be poison}}
+func.func @nothing() -> memref<1000000xi32> {
+  %none = ub.poison : memref<1000000xi32>
+  return %none : memref<1000000xi32>
+}

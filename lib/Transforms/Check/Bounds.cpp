@@ -26,9 +26,12 @@ struct Checker::Sum {
   int64_t constant;
 };
 
-bool Checker::isUnsizedGlobal(Value memref) {
-  auto global = memref.getDefiningOp<memref::GetGlobalOp>();
-  return global && global.getType().getNumElements() == 0;
+bool Checker::isUnsized(Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  Operation *op = memref.getDefiningOp();
+  return llvm::is_contained(type.getShape(), 0) &&
+         (isa_and_present<memref::GetGlobalOp>(op) ||
+          (type.getMemorySpace() && (!op || isa<CallOpInterface>(op))));
 }
 
 const DataLayout &Checker::getLayout() {
@@ -74,7 +77,7 @@ Checker::Sum Checker::getSum(OpFoldResult value) {
 std::optional<Checker::Sum> Checker::getDim(Value memref, unsigned dim) {
   for (unsigned step = 0; step < kMaxSteps; ++step) {
     auto type = dyn_cast<MemRefType>(memref.getType());
-    if (!type || dim >= type.getRank() || isUnsizedGlobal(memref))
+    if (!type || dim >= type.getRank() || isUnsized(memref))
       break;
     if (!type.isDynamicDim(dim))
       return Sum{{}, type.getDimSize(dim)};

@@ -187,7 +187,8 @@ private:
   // Bounds.cpp
   struct Sum;
   /// A global of no elements names memory that a launch or the linker sizes.
-  static bool isUnsizedGlobal(Value memref);
+  /// So may an argument or a result that has none, in a memory space.
+  static bool isUnsized(Value memref);
   void checkBounds(Operation *op);
   void checkIndices(Operation *op, Value memref, ValueRange indices);
   void checkSubView(Operation *op);

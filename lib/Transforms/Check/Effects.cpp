@@ -92,8 +92,7 @@ void Checker::allocate(Operation *op, const Supplier &supplier,
                        std::optional<Scope> scope,
                        std::optional<int64_t> bytes) {
   if (auto type = dyn_cast<MemRefType>(op->getResult(0).getType());
-      type && type.getLayout().isIdentity() &&
-      !isUnsizedGlobal(op->getResult(0))) {
+      type && type.getLayout().isIdentity() && !isUnsized(op->getResult(0))) {
     SmallVector<Value> sizes;
     if (!type.hasStaticShape())
       llvm::copy_if(op->getOperands(), std::back_inserter(sizes),

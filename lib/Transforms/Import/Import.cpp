@@ -121,8 +121,8 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
     std::optional<KernelFlow> kernels;
     if (memrefScope == MemRefScope::Auto)
       kernels.emplace(buffers, gpuDevice);
-    importMemRefs(others, kernels ? gpuDevice : device, target,
-                  [&](const FreeGroup &group) {
+    importMemRefs(others, buffers.getCalls(), kernels ? gpuDevice : device,
+                  target, [&](const FreeGroup &group) {
                     return kernels ? kernels->chooseScope(group)
                                    : static_cast<Scope>(memrefScope.getValue());
                   });

@@ -68,8 +68,8 @@ findImportObstacle(const FreeGroup &group,
 
 /// Rewrites `memref.alloc` and `memref.dealloc`, in whole groups, to the scope
 /// that `getScope` gives each group.
-void importMemRefs(ArrayRef<FreeGroup> groups, int32_t device,
-                   BackendChoice target,
+void importMemRefs(ArrayRef<FreeGroup> groups, const Calls &calls,
+                   int32_t device, BackendChoice target,
                    function_ref<Scope(const FreeGroup &)> getScope);
 
 /// Rewrites `omp.target_allocmem` and `omp.target_freemem`.

@@ -82,6 +82,27 @@ static void forwardExtents(memref::AllocOp alloc) {
   }
 }
 
+/// Upstream cannot lower the allocation of a memref with a layout, so one that
+/// keeps its allocator is flattened too.
+static void flattenLayout(memref::AllocOp original) {
+  MemRefType backing = getBackingType(original.getType());
+  if (!backing || backing == original.getType())
+    return;
+  if (!original->getParentOp()->hasTrait<OpTrait::AffineScope>())
+    forwardExtents(original);
+  OpBuilder builder(original);
+  auto allocate = [&](MemRefType type, ValueRange extents) {
+    auto flat = memref::AllocOp::create(builder, original.getLoc(), type,
+                                        extents, original.getAlignmentAttr());
+    flat->setDiscardableAttrs(original->getDiscardableAttrDictionary());
+    return flat.getResult();
+  };
+  original.replaceAllUsesWith(createWithBacking(
+      builder, original.getLoc(), original.getType(),
+      original.getDynamicSizes(), original.getSymbolOperands(), allocate));
+  original.erase();
+}
+
 namespace {
 /// One constant for each device in each function.
 class DeviceConstants {
@@ -114,20 +135,27 @@ private:
 } // namespace
 
 void mlir::devmem::importMemRefs(
-    ArrayRef<FreeGroup> groups, int32_t device, BackendChoice target,
-    function_ref<Scope(const FreeGroup &)> getScope) {
+    ArrayRef<FreeGroup> groups, const Calls &calls, int32_t device,
+    BackendChoice target, function_ref<Scope(const FreeGroup &)> getScope) {
   // All is decided first, since an obstacle may name an op of another group.
   SmallVector<std::pair<const FreeGroup *, Scope>> imported;
+  SmallVector<memref::AllocOp> kept;
   for (const FreeGroup &group : groups) {
     if (std::optional<Obstacle> obstacle = findImportObstacle(group, target)) {
-      for (Operation *op : group.allocations)
-        if (isa<memref::AllocOp>(op))
-          remarkMissed(op, "NotImported", *obstacle);
+      for (Operation *op : group.allocations) {
+        auto alloc = dyn_cast<memref::AllocOp>(op);
+        if (!alloc)
+          continue;
+        remarkMissed(op, "NotImported", *obstacle);
+        if (!calls.isLeftAlone(op))
+          kept.push_back(alloc);
+      }
     } else if (!group.allocations.empty()) {
       imported.emplace_back(&group, getScope(group));
     }
   }
 
+  llvm::for_each(kept, flattenLayout);
   DeviceConstants devices;
   for (auto [group, scope] : imported) {
     int32_t ordinal = scope == Scope::Host ? -1 : device;

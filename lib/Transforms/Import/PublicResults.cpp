@@ -235,6 +235,8 @@ static StringRef findCopyObstacle(func::FuncOp function, unsigned index,
     return "it has no rank, or a layout that cannot be allocated";
   if (memory.mayBeOnDevice || mayBeDeviceMemory(function, index, result))
     return "it may be on a device";
+  if (memory.mayBePoison)
+    return "it may be poison";
   return memory.mayBeBusy ? "asynchronous work may still be using it" : "";
 }
 

@@ -11,6 +11,7 @@
 #include "devmem/Analysis/KernelFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -18,7 +19,7 @@ using namespace mlir::devmem;
 bool ResultMemory::join(const ResultMemory &other) {
   auto fields = [this] {
     return std::tuple(alignment, isPartial, changesSpace, mayBeOnDevice,
-                      mayBeBusy, span);
+                      mayBeBusy, mayBePoison, span);
   };
   auto old = fields();
   alignment = std::max(alignment, other.alignment);
@@ -26,6 +27,7 @@ bool ResultMemory::join(const ResultMemory &other) {
   changesSpace |= other.changesSpace;
   mayBeOnDevice |= other.mayBeOnDevice;
   mayBeBusy |= other.mayBeBusy;
+  mayBePoison |= other.mayBePoison;
   if (other.span)
     span = !span || span == other.span ? other.span : ShapedType::kDynamic;
   return old != fields();
@@ -53,6 +55,7 @@ static ResultMemory describe(Value value, const BufferFlow &flow,
   if (!op)
     return memory;
   memory.alignment = getStatedAlignment(op, symbols);
+  memory.mayBePoison = isa<ub::PoisonOp>(op);
   if (isAllocation(op)) {
     auto type = cast<MemRefType>(value.getType());
     MemRefType backing = getBackingType(type);

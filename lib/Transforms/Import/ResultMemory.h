@@ -24,6 +24,8 @@ struct ResultMemory {
   bool mayBeOnDevice = false;
   /// Whether asynchronous work may still write it after the return.
   bool mayBeBusy = false;
+  /// Whether there may be no memory behind it at all.
+  bool mayBePoison = false;
   /// The elements of each of its allocations, from its base pointer on. Dynamic
   /// unless that is one static number; none if it has no allocation.
   std::optional<int64_t> span;
