@@ -225,6 +225,8 @@ def run_batch(arguments, seeds):
     except Failure as failure:
         print(f"seeds {seeds[0]} to {seeds[-1]}, in the oracle: {failure}", flush=True)
         return seeds, False
+    if arguments.only_oracle:
+        return seeds, True
     setting = choose_setting(seeds[0] // BATCH, arguments)
     failure = find_failure(programs, setting, expected)
     for part, part_failure in isolate(programs, setting, expected, failure) if failure else ():
@@ -244,6 +246,7 @@ def parse_arguments():
     parser.add_argument("--without", action="append", default=[], choices=FEATURES)
     parser.add_argument("--reduce", type=Path, help="a folder for small forms of what fails")
     parser.add_argument("--cache", type=Path, help="a folder for the oracle's output")
+    parser.add_argument("--only-oracle", action="store_true", help="only fill the cache")
     parser.add_argument("--log", type=Path, help="a file of the seeds that have run clean")
     return parser.parse_args()
 
@@ -264,7 +267,7 @@ def main():
             functools.partial(run_batch, arguments), batches
         ):
             failures += not is_clean
-            if is_clean and arguments.log:
+            if is_clean and arguments.log and not arguments.only_oracle:
                 with arguments.log.open("a") as log:
                     print(f"{seeds[0]}-{seeds[-1]}", file=log)
     print(f"{arguments.count} programs, {failures} failing batches")
