@@ -47,7 +47,11 @@ func.func @survey() {{
   %reached = memref.get_global @reached : memref<{count}xi1>
   affine.for %site = 0 to {count} {{
     %is_reached = affine.load %reached[%site] : memref<{count}xi1>
-    scf.if %is_reached {{ vector.print %site : index }}
+    scf.if %is_reached {{
+      %number = arith.index_cast %site : index to i64
+      func.call @printI64(%number) : (i64) -> ()
+      func.call @printNewline() : () -> ()
+    }}
   }}
   return
 }}
