@@ -55,8 +55,8 @@ def lend_argument(s):
         s.emit(f"func.call @record({total}) : (i32) -> ()")
 
 
-def get_argument_back(s, name=None):
-    buffer, name = some_argument(s), name or s.random.choice(["same", "rest"])
+def get_argument_back(s):
+    buffer, name = some_argument(s), s.random.choice(["same", "rest"])
     s.add(s.view(buffer, call(name, buffer.type.element, buffer.name), buffer.type, None))
 
 
@@ -78,6 +78,9 @@ def get_fresh_or_argument(s):
 
 def borrow(s):
     if s.chance(0.4):
-        return get_argument_back(s, "lend")
+        # A root without a handle keeps it in this block, so that no free gets hold of it.
+        buffer = some_argument(s)
+        name = s.value(call("lend", buffer.type.element, buffer.name))
+        return s.add(s.describe(name, buffer.type, {*buffer.roots, s.own()}))
     type = Type(s.random.choice(s.program.elements), TABLE)
     s.add(s.describe(s.value(call("table", type.element)), type, {OUTSIDE, GLOBAL}))
