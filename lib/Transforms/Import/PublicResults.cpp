@@ -77,21 +77,6 @@ static bool allocatesSpares(ArrayRef<Value> roots, const BufferFlow &flow,
   return false;
 }
 
-/// The first `count` elements from the base pointer of `buffer`.
-static Value viewFromBase(ImplicitLocOpBuilder &builder, Value buffer,
-                          OpFoldResult count) {
-  auto type = cast<MemRefType>(buffer.getType());
-  std::optional<int64_t> constant = getConstantIntValue(count);
-  auto flat = MemRefType::get(
-      constant.value_or(ShapedType::kDynamic), type.getElementType(),
-      MemRefLayoutAttrInterface(), type.getMemorySpace());
-  if (constant)
-    count = builder.getIndexAttr(*constant);
-  OpFoldResult zero = builder.getIndexAttr(0), one = builder.getIndexAttr(1);
-  return memref::ReinterpretCastOp::create(builder, flat, buffer, zero,
-                                           ArrayRef(count), ArrayRef(one));
-}
-
 /// Copies the elements of `original`, and the gaps that its type has between
 /// them.
 static Value copyElements(ImplicitLocOpBuilder &builder, Value original,

@@ -175,3 +175,17 @@ ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
       results[{function, index}] = nodes[getId(node, index)].memory;
   }
 }
+
+Value mlir::devmem::viewFromBase(ImplicitLocOpBuilder &builder, Value buffer,
+                                 OpFoldResult count) {
+  auto type = cast<MemRefType>(buffer.getType());
+  std::optional<int64_t> constant = getConstantIntValue(count);
+  auto flat = MemRefType::get(
+      constant.value_or(ShapedType::kDynamic), type.getElementType(),
+      MemRefLayoutAttrInterface(), type.getMemorySpace());
+  if (constant)
+    count = builder.getIndexAttr(*constant);
+  OpFoldResult zero = builder.getIndexAttr(0), one = builder.getIndexAttr(1);
+  return memref::ReinterpretCastOp::create(builder, flat, buffer, zero,
+                                           ArrayRef(count), ArrayRef(one));
+}

@@ -47,6 +47,10 @@ private:
   DenseMap<std::pair<Operation *, unsigned>, ResultMemory> results;
 };
 
+/// Gives the first `count` elements from the base pointer of `buffer`.
+Value viewFromBase(ImplicitLocOpBuilder &builder, Value buffer,
+                   OpFoldResult count);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_LIB_TRANSFORMS_IMPORT_RESULTMEMORY_H

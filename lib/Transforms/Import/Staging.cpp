@@ -14,6 +14,7 @@
 
 #include "Demands.h"
 #include "Import.h"
+#include "ResultMemory.h"
 #include "Stager.h"
 #include "devmem/Analysis/StreamOrder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -41,7 +42,7 @@ struct Round {
         [](const Calls::Node *node) { return !node->isDeviceCode; });
   }
 
-  void stageResults(const Calls::Node &node);
+  void stageResults(const Calls::Node &node, const ResultMemories &memories);
   void stageAtEntry(const Calls::Node &node);
   LogicalResult stageLaunches(const Calls::Node &node, bool &changed);
 
@@ -68,7 +69,8 @@ static bool isConstantGlobal(Value value) {
   return global && global.getConstant();
 }
 
-void Round::stageResults(const Calls::Node &node) {
+void Round::stageResults(const Calls::Node &node,
+                         const ResultMemories &memories) {
   if (node.isInternal)
     return;
   const CallSummary &summary = buffers.getSummary(node.function);
@@ -86,11 +88,26 @@ void Round::stageResults(const Calls::Node &node) {
       if (scope == Scope::Host &&
           !kernels.getSources(operand.get()).isKernelBuffer)
         continue;
+      // The module's own callers may reach around a view. If it is not known
+      // how far, the buffer stays on the host and each launch gets a copy.
+      ResultMemory memory =
+          memories.get(node.function, operand.getOperandNumber());
+      bool showsRest = memory.isPartial && !node.callSites.empty();
+      bool hasSpan = memory.span && ShapedType::isStatic(*memory.span);
+      if (scope == Scope::Host && showsRest && !hasSpan)
+        continue;
+      Staged staged{
+          {operand.get()}, /*isWritten=*/false, "a result", memory.alignment};
+      if (showsRest && hasSpan)
+        staged.originals.push_back(viewFromBase(
+            stager, operand.get(), stager.getIndexAttr(*memory.span)));
       auto allocateMarked = [&](MemRefType type, ValueRange sizes) -> Value {
         Value on = arith::ConstantIntOp::create(stager, device, 32);
-        return AllocOp::create(stager, type, on, scope, sizes);
+        auto alloc = AllocOp::create(stager, type, on, scope, sizes);
+        if (memory.alignment)
+          alloc.setAlignment(memory.alignment);
+        return alloc;
       };
-      Staged staged{{operand.get()}, /*isWritten=*/false, "a result"};
       if (scope == Scope::Host)
         stager.copyIn(staged);
       else
@@ -274,8 +291,9 @@ LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
 
 void mlir::devmem::stageResults(ModuleOp module, int32_t device) {
   Round round(module, device);
+  ResultMemories memories(round.buffers);
   for (const Calls::Node *node : round.getHostFunctions())
-    round.stageResults(*node);
+    round.stageResults(*node, memories);
 }
 
 LogicalResult mlir::devmem::stageInputs(ModuleOp module, int32_t device) {
