@@ -9,6 +9,7 @@
 #include "BufferUse.h"
 #include "devmem/Analysis/Completion.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -155,32 +156,53 @@ void BufferFlow::classifyFrees() {
   }
 }
 
-/// Returns whether `into` changed.
-static bool joinFacts(BufferFacts &into, const BufferFacts &from) {
-  BufferFacts old = into;
+static void joinFacts(BufferFacts &into, const BufferFacts &from) {
   into.accesses.join(from.accesses);
   into.reach.join(from.reach);
   into.fate |= from.fate;
   into.hasShiftedAlias |= from.hasShiftedAlias;
   if (!into.hiddenBy)
     into.hiddenBy = from.hiddenBy;
-  return !(into.accesses == old.accesses && into.reach == old.reach &&
-           into.fate == old.fate &&
-           into.hasShiftedAlias == old.hasShiftedAlias);
 }
 
+namespace {
+/// A node, as LLVM's graph algorithms need it.
+struct Vertex {
+  SmallVector<Vertex *, 1> targets;
+};
+} // namespace
+
+template <>
+struct llvm::GraphTraits<Vertex *> {
+  using NodeRef = Vertex *;
+  using ChildIteratorType = Vertex **;
+  static NodeRef getEntryNode(NodeRef vertex) { return vertex; }
+  static Vertex **child_begin(NodeRef from) { return from->targets.begin(); }
+  static Vertex **child_end(NodeRef from) { return from->targets.end(); }
+};
+
 void BufferFlow::propagateFacts() {
-  // Most edges point forward, so one backward sweep settles them. Only a node
-  // that the sweep has passed needs another visit.
-  SmallVector<unsigned> changed;
-  for (unsigned sweep = nodes.size(); sweep-- > 0;) {
-    changed.push_back(sweep);
-    while (!changed.empty()) {
-      const Node &target = nodes[changed.pop_back_val()];
-      for (unsigned id : target.sources)
-        if (joinFacts(nodes[id].facts, target.facts) && id >= sweep)
-          changed.push_back(id);
+  std::vector<Vertex> vertices(nodes.size());
+  Vertex all;
+  for (auto [node, vertex] : llvm::zip_equal(nodes, vertices)) {
+    for (unsigned target : node.targets)
+      vertex.targets.push_back(&vertices[target]);
+    if (!node.targets.empty())
+      all.targets.push_back(&vertex);
+  }
+  // The values of a cycle have the same facts, and come after their targets.
+  for (auto it = llvm::scc_begin(&all); (*it).front() != &all; ++it) {
+    auto getFacts = [&](Vertex *vertex) -> BufferFacts & {
+      return nodes[vertex - vertices.data()].facts;
+    };
+    BufferFacts facts;
+    for (Vertex *member : *it) {
+      joinFacts(facts, getFacts(member));
+      for (Vertex *target : member->targets)
+        joinFacts(facts, getFacts(target));
     }
+    for (Vertex *member : *it)
+      joinFacts(getFacts(member), facts);
   }
 }
 

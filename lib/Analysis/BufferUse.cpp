@@ -130,11 +130,9 @@ private:
 
 class UseClassifier {
 public:
-  UseClassifier(OpOperand &operand, const BufferFlow &flow, Waits &waits,
-                BranchTargets &branchTargets)
+  UseClassifier(OpOperand &operand, const BufferFlow &flow, UseCache &cache)
       : operand(operand), op(operand.getOwner()), flow(flow),
-        order(flow.getOrder()), calls(flow.getCalls()), waits(waits),
-        branchTargets(branchTargets),
+        order(flow.getOrder()), calls(flow.getCalls()), cache(cache),
         span(order.getUseSpan(operand.get(), op)) {}
 
   BufferUse classify() {
@@ -240,24 +238,17 @@ private:
       lastUntil(reader);
       if (isAsynchronous(reader))
         lastUntilWaitBeside(reader);
-      if (isInOtherTask(reader, task->getParentRegion()))
+      if (getConcurrentParent(reader, task.getToken()))
         hide(Fate::Escapes);
     }
   }
 
   void lastUntilWaitBeside(Operation *task) {
-    Operation *wait = waits.find(task);
+    Operation *wait = cache.waits.find(task);
     if (wait && wait->getParentRegion() == task->getParentRegion())
       lastUntil(wait);
     else
       hide(Fate::Escapes);
-  }
-
-  static bool isInOtherTask(Operation *op, Region *home) {
-    for (; op->getParentRegion() != home; op = op->getParentOp())
-      if (!runsInOrder(op->getParentOp()))
-        return true;
-    return false;
   }
 
   /// No memref value holds a buffer while it is in a future, so the one that
@@ -271,7 +262,7 @@ private:
         if (!isBuffer(value))
           continue;
         lastUntil(reader);
-        if (Operation *wait = waits.find(reader))
+        if (Operation *wait = cache.waits.find(reader))
           lastUntil(wait);
       }
     }
@@ -310,7 +301,7 @@ private:
     if (!runsInOrder(parent) || !(isEntry || exit))
       return hide(Fate::Escapes);
 
-    auto [targets, isNew] = branchTargets.try_emplace(op);
+    auto [targets, isNew] = cache.branchTargets.try_emplace(op);
     if (isNew)
       cast<RegionBranchOpInterface>(parent).getSuccessorOperandInputMapping(
           targets->second, isEntry ? RegionBranchPoint::parent() : exit);
@@ -352,12 +343,13 @@ private:
   /// where the operand is defined.
   void waitForAsynchronousWork() {
     Region *home = operand.get().getParentRegion();
-    for (Operation *current = op;; current = current->getParentOp()) {
+    for (Operation *current = op; current;
+         current = getConcurrentParent(current, operand.get())) {
       if (isAsynchronous(current) && getStream(current)) {
         if (!waitForStream(current))
           return outliveUnawaited(current);
       } else if (isAsynchronous(current)) {
-        Operation *wait = waits.find(current);
+        Operation *wait = cache.waits.find(current);
         // The usual case first: a search at each level is cubic in the depth.
         if (!wait || (wait->getBlock() != current->getBlock() &&
                       !home->isAncestor(wait->getParentRegion())))
@@ -365,13 +357,28 @@ private:
         lastUntil(wait);
         if (auto task = dyn_cast<async::ExecuteOp>(current))
           lastUntilResultsAreRead(task);
-      } else if (current != op && !runsInOrder(current) &&
-                 !finishesItsRegions(current)) {
+      } else if (current != op && !finishesItsRegions(current)) {
         return hide(Fate::Escapes);
       }
-      if (current->getParentRegion() == home)
-        return;
     }
+  }
+
+  Operation *getConcurrentParent(Region *region) {
+    if (Operation *known = cache.concurrentParents.lookup(region))
+      return known;
+    Operation *parent = region->getParentOp();
+    if (runsInOrder(parent))
+      parent = getConcurrentParent(parent->getParentRegion());
+    return cache.concurrentParents[region] = parent;
+  }
+
+  /// The next op around `inner` that does not run in order, if `value` is
+  /// defined outside that.
+  Operation *getConcurrentParent(Operation *inner, Value value) {
+    Operation *parent = getConcurrentParent(inner->getParentRegion());
+    bool isInside = parent == flow.getFunction() ||
+                    order.getSpan(parent).contains(order.getDefinition(value));
+    return isInside ? nullptr : parent;
   }
 
   /// The memory must exist until the host has waited for `work`, but others may
@@ -405,14 +412,12 @@ private:
   const BufferFlow &flow;
   const ProgramOrder &order;
   const Calls &calls;
-  Waits &waits;
-  BranchTargets &branchTargets;
+  UseCache &cache;
   Span span;
   BufferUse use;
 };
 } // namespace
 
 BufferUse BufferFlow::getUse(OpOperand &operand) const {
-  return UseClassifier(operand, *this, memo->waits, memo->branchTargets)
-      .classify();
+  return UseClassifier(operand, *this, memo->uses).classify();
 }

@@ -14,12 +14,17 @@
 
 namespace mlir::devmem {
 
-/// Where each op that enters or leaves a region passes its operands.
-using BranchTargets = DenseMap<Operation *, RegionBranchSuccessorMapping>;
+/// What the uses of one function's buffers have in common.
+struct UseCache {
+  Waits waits;
+  /// Where each op that enters or leaves a region passes its operands.
+  DenseMap<Operation *, RegionBranchSuccessorMapping> branchTargets;
+  /// The innermost op around each region that does not run it in order.
+  DenseMap<Region *, Operation *> concurrentParents;
+};
 
 struct BufferFlow::Memo {
-  Waits waits;
-  BranchTargets branchTargets;
+  UseCache uses;
   DominanceInfo dominance;
   /// The nodes that the graph connects.
   llvm::IntEqClasses relatives;

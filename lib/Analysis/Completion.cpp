@@ -85,11 +85,12 @@ static bool isNamed(Operation *op, ArrayRef<StringRef> names) {
   return llvm::is_contained(names, op->getName().getStringRef());
 }
 
-/// Whether all of the team's tasks are over at the end of `op`.
+/// Whether all of the team's tasks are over at the end of `op`. Upstream erases
+/// one that has no effects, barrier and all.
 static bool endsInBarrier(Operation *op) {
   return isNamed(op, {"omp.barrier", "omp.sections", "omp.single",
                       "omp.workshare", "omp.wsloop"}) &&
-         !op->hasAttr("nowait");
+         !op->hasAttr("nowait") && !wouldOpBeTriviallyDead(op);
 }
 
 static bool waitsForChildren(Operation *op) {

@@ -42,7 +42,6 @@ func.func @closure(%v: f32) {
 
 // CHECK-LABEL: @in_a_future
 async.func private @in_a_future() -> !async.value<memref<f32>> {
-  // expected-warning @below {{this buffer is never freed, because it is returned as an async value}}
   %b = memref.alloc() : memref<f32>
   return %b : memref<f32>
 }
@@ -53,9 +52,32 @@ async.func @handed_out() -> !async.value<memref<f32>> {
   return %b : memref<f32>
 }
 
-func.func @awaits() -> f32 {
+func.func @awaits_twice() -> f32 {
+  // expected-warning @below {{this buffer is never freed, because its async value has another use than one await}}
   %future = async.call @in_a_future() : () -> !async.value<memref<f32>>
+  %first = async.await %future : !async.value<memref<f32>>
   %b = async.await %future : !async.value<memref<f32>>
   %v = memref.load %b[] : memref<f32>
   return %v : f32
+}
+
+// -----
+
+// Upstream erases a loop that has no effects, and its barrier too.
+// CHECK-LABEL: @erasable_barrier
+func.func @erasable_barrier(%v: f32, %n: index) {
+  // expected-warning @below {{this buffer is never freed, because asynchronous work may still be using it}}
+  %b = memref.alloc() : memref<f32>
+  omp.task {
+    // expected-note @below {{from here on}}
+    memref.store %v, %b[] : memref<f32>
+    omp.terminator
+  }
+  omp.wsloop {
+    omp.loop_nest (%i) : index = (%n) to (%n) step (%n) {
+      omp.yield
+    }
+  }
+  %x = memref.load %b[] : memref<f32>
+  return
 }

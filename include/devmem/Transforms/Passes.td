@@ -155,8 +155,9 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
     Replaces `devmem.alloc` ops by `memref.view` ops of one larger
     `devmem.alloc`, in which buffers that are never live together share bytes.
     A function has an arena for each device, scope and memory space. The body of
-    a parallel region has its own, as has a branch that would inflate it, and
-    sizes that are computed late start another.
+    a parallel region has its own, as has a branch or a loop that would inflate
+    it. Another starts where a size is computed late, after an assertion or a
+    call that may end the program, and where one would be held mostly idle.
 
     A buffer that cannot be planned stays as it is, and a remark of the category
     `devmem` says why. After this pass distinct memrefs may alias.

@@ -22,6 +22,19 @@ namespace mlir::devmem {
 using namespace mlir;
 using namespace mlir::devmem;
 
+static Value createEmptyBuffer(ImplicitLocOpBuilder &builder, MemRefType type) {
+  if (builder.getInsertionPoint()
+          ->getParentWithTrait<OpTrait::AutomaticAllocationScope>())
+    return memref::AllocaOp::create(builder, type);
+  // A coroutine has no stack of its own, but only the address is ever used.
+  auto scope = memref::AllocaScopeOp::create(builder, type);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&scope.getBodyRegion());
+  memref::AllocaScopeReturnOp::create(
+      builder, memref::AllocaOp::create(builder, type).getResult());
+  return scope.getResult(0);
+}
+
 /// A memref of `type` that points to no buffer, or null if it has no strides.
 static Value createPlaceholder(ImplicitLocOpBuilder &builder,
                                BaseMemRefType type) {
@@ -29,7 +42,7 @@ static Value createPlaceholder(ImplicitLocOpBuilder &builder,
   if (ranked && !ranked.isStrided())
     return nullptr;
   MemRefType empty = MemRefType::get(0, type.getElementType());
-  Value base = memref::AllocaOp::create(builder, empty);
+  Value base = createEmptyBuffer(builder, empty);
   if (Attribute space = type.getMemorySpace())
     base = memref::MemorySpaceCastOp::create(
         builder, MemRefType(MemRefType::Builder(empty).setMemorySpace(space)),
@@ -55,8 +68,7 @@ static Value createPlaceholder(ImplicitLocOpBuilder &builder,
 static void definePoisonBuffers(ModuleOp module) {
   SmallVector<ub::PoisonOp> poisons;
   module.walk([&](ub::PoisonOp poison) {
-    if (isBuffer(poison) && poison->getParentOfType<FunctionOpInterface>() &&
-        poison->getParentWithTrait<OpTrait::AutomaticAllocationScope>())
+    if (isBuffer(poison) && poison->getParentOfType<FunctionOpInterface>())
       poisons.push_back(poison);
   });
   if (poisons.empty())

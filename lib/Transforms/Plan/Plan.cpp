@@ -128,7 +128,8 @@ static BitVector findArenasForCallers(const FunctionPlan &plan,
     if (arena.block != entry)
       continue;
     std::optional<int64_t> bytes;
-    if (arena.isStatic())
+    if (arena.isTrivial() ? arena.getExample().getType().hasStaticShape()
+                          : arena.isStatic())
       bytes = layout.plan.height;
     Operation *begin = arena.isTrivial() ? arena.getExample() : arena.begin;
     unsigned first = plan.order.getSpan(begin).first;

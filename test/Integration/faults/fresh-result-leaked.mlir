@@ -1,0 +1,33 @@
+// A fresh result that the pool puts right after an argument is no view of it.
+
+// RUN: devmem-run %s --fail-on-leak | FileCheck %s --match-full-lines
+// RUN: devmem-run %s --fail-on-leak --target=memref | FileCheck %s --match-full-lines
+// CHECK: 3
+
+func.func private @pick(%m: memref<256xi8>, %size: memref<index>, %c: i1) -> memref<4xf32> {
+  %c64 = arith.constant 64 : index
+  %r = scf.if %c -> memref<4xf32> {
+    %v = memref.view %m[%c64][] : memref<256xi8> to memref<4xf32>
+    scf.yield %v : memref<4xf32>
+  } else {
+    %n = memref.load %size[] : memref<index>
+    %x = memref.alloc(%n) : memref<?xf32>
+    %y = memref.cast %x : memref<?xf32> to memref<4xf32>
+    scf.yield %y : memref<4xf32>
+  }
+  return %r : memref<4xf32>
+}
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %f3 = arith.constant 3.0 : f32
+  %false = arith.constant false
+  %size = memref.alloca() : memref<index>
+  memref.store %c4, %size[] : memref<index>
+  %a = memref.alloc() : memref<256xi8>
+  %r = call @pick(%a, %size, %false) : (memref<256xi8>, memref<index>, i1) -> memref<4xf32>
+  linalg.fill ins(%f3 : f32) outs(%r : memref<4xf32>)
+  %p1 = memref.load %r[%c0] : memref<4xf32>
+  vector.print %p1 : f32
+  return
+}
