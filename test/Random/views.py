@@ -26,14 +26,19 @@ def halves(s, buffer):
     rows, columns = buffer.extents
     if 0 in buffer.extents:
         return [buffer]
+    # Upstream folds a view of what turns out to be empty into one that it rejects, unless the
+    # offsets are unknown.
+    may_fold = s.program.features & {"affine", "empties", "guards", "sizes"}
+    zero = s.arith("shrui", s.salt, 40) if may_fold and None in map(known, buffer.extents) else 0
     if known(rows):
-        top, bottom = rows // 2, rows - rows // 2
+        starts, counts = (0, rows // 2), (rows // 2, rows - rows // 2)
     else:
-        top = s.value(f"arith.divui {rows}, {s.index(2)} : index")
-        bottom = s.value(f"arith.subi {rows}, {top} : index")
+        top = s.arith("divui", rows, 2)
+        starts = (zero, s.arith("addi", top, zero) if zero else top)
+        counts = (top, s.arith("subi", rows, top))
     return [
-        slice_of(s, buffer, (start, 0), (count, columns), (1, 1))
-        for start, count in ((0, top), (top, bottom))
+        slice_of(s, buffer, (start, 0 if known(columns) else zero), (count, columns), (1, 1))
+        for start, count in zip(starts, counts, strict=True)
         if count
     ]
 
