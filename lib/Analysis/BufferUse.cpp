@@ -7,6 +7,7 @@
 #include "BufferUse.h"
 
 #include "devmem/Analysis/Completion.h"
+#include "devmem/Analysis/ModuleBuffers.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Async/IR/Async.h"
@@ -36,7 +37,9 @@ static bool runsInOrder(Operation *op) {
 }
 
 static Origin findOriginInFuture(Value future) {
-  return findReaders(future) ? Origin::None : Origin::Unknown;
+  return future.getDefiningOp<async::ExecuteOp>() && findReaders(future)
+             ? Origin::None
+             : Origin::Unknown;
 }
 
 Origin mlir::devmem::findOrigin(Value value) {
@@ -71,6 +74,16 @@ Origin mlir::devmem::findOrigin(Value value) {
       (isView(op) && llvm::any_of(op->getOperands(), isBuffer)))
     return Origin::None;
   return Origin::Unknown;
+}
+
+const ResultSummary *
+mlir::devmem::findSummaryOfFuture(OpResult future, const CallSummary &call) {
+  auto type = dyn_cast<async::ValueType>(future.getType());
+  if (!type || !isa<BaseMemRefType>(type.getValueType()))
+    return nullptr;
+  // A summary counts what is returned, which leaves out a leading token.
+  bool hasToken = isa<async::TokenType>(future.getOwner()->getResultTypes()[0]);
+  return &call.results[future.getResultNumber() - hasToken];
 }
 
 namespace {
@@ -227,18 +240,21 @@ private:
   /// be many buffers for one value.
   void classifyTaskResult() {
     auto task = cast<async::ExecuteOp>(op->getParentOp());
-    auto readers =
-        findReaders(task.getBodyResults()[operand.getOperandNumber()]);
+    forwardThrough(task.getBodyResults()[operand.getOperandNumber()]);
+  }
+
+  void forwardThrough(Value future) {
+    auto readers = findReaders(future);
     if (!readers)
       return hide(Fate::Escapes);
     access(/*mayWrite=*/false);
-    lastUntilWaitBeside(task);
+    lastUntilWaitBeside(future.getDefiningOp());
     for (auto [reader, alias] : *readers) {
       forwardTo(alias);
       lastUntil(reader);
       if (isAsynchronous(reader))
         lastUntilWaitBeside(reader);
-      if (getConcurrentParent(reader, task.getToken()))
+      if (getConcurrentParent(reader, future))
         hide(Fate::Escapes);
     }
   }
@@ -277,6 +293,13 @@ private:
     if (index >= summary.arguments.size())
       return hide(Fate::Escapes);
     hide(summary.arguments[index]);
+    if (isa<async::CallOp>(op) && calls.getCallee(call)) {
+      for (OpResult future : op->getResults())
+        if (const ResultSummary *about = findSummaryOfFuture(future, summary);
+            about && llvm::is_contained(about->arguments, index))
+          forwardThrough(future);
+      return;
+    }
     for (auto [result, about] : llvm::zip(op->getResults(), summary.results)) {
       if (about.mayBeAnyArgument)
         return forwardTo(result);

@@ -239,7 +239,7 @@ Operation *Waits::find(Operation *op) {
 
 std::optional<SmallVector<std::pair<Operation *, Value>>>
 mlir::devmem::findReaders(Value future) {
-  if (!future.getDefiningOp<async::ExecuteOp>())
+  if (!isa_and_present<async::ExecuteOp, async::CallOp>(future.getDefiningOp()))
     return std::nullopt;
   SmallVector<std::pair<Operation *, Value>> readers;
   for (OpOperand &use : future.getUses()) {

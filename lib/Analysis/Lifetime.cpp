@@ -68,15 +68,16 @@ mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow) {
     return explainHiddenUse(facts);
   if (hasAny(facts.fate, Fate::Returned))
     return Obstacle{"it is returned from its function",
-                    "pass the result in as an argument"};
+                    "have the caller allocate it, and pass it in"};
   if (hasAny(facts.fate, Fate::Freed))
-    return Obstacle{"it is not certain which free ends its life",
-                    "free it in the block that allocates it"};
+    return Obstacle{
+        "it is not certain which free ends its life",
+        "if the block that allocates it has its last use, free it there"};
   if (!isInferred(allocation))
-    return Obstacle{"it is never freed", "free it, or set ownership=infer"};
+    return Obstacle{"it is never freed",
+                    "free it after its last use, or set ownership=infer"};
   if (getCarryingLoop(buffer, flow))
-    return Obstacle{"it outlives the loop iteration that allocates it",
-                    "allocate it before the loop, and update it in place"};
+    return Obstacle{"it outlives the loop iteration that allocates it", ""};
 
   lifetime.reach = getInferredReach(buffer, flow);
   if (hasAny(facts.fate, Fate::AddressTaken))

@@ -36,6 +36,7 @@ static bool joinSummaries(CallSummary &into, const CallSummary &from) {
     result.isInferred |= other.isInferred;
     result.mayBeUnknown |= other.mayBeUnknown;
     result.isShifted |= other.isShifted;
+    result.hasMoreGlobals |= other.hasMoreGlobals;
   }
   return !(into == old);
 }
@@ -67,6 +68,30 @@ static CallSummary summarizeExternal(TypeRange arguments, TypeRange results) {
   ResultSummary fresh;
   fresh.allocator = {Allocator::MemRef};
   return summarizeUnseen(arguments, results, Fate::None, fresh);
+}
+
+/// As summarizeExternal, but in linear space: the arguments may be the first
+/// buffer, and each buffer may be its neighbours.
+static CallSummary summarizeWideExternal(TypeRange arguments,
+                                         TypeRange results) {
+  CallSummary summary = summarizeExternal({}, results);
+  summary.arguments.assign(arguments.size(), Fate::None);
+  std::optional<unsigned> previous;
+  for (auto [index, result] : llvm::enumerate(summary.results)) {
+    if (!result.mayBeFresh())
+      continue;
+    result.mayBeAnyArgument = result.isShifted = true;
+    if (previous) {
+      result.siblings.push_back(*previous);
+      summary.results[*previous].siblings.push_back(index);
+    } else {
+      result.arguments = summarizeExternal(arguments, results[index])
+                             .results.front()
+                             .arguments;
+    }
+    previous = index;
+  }
+  return summary;
 }
 
 static CallSummary applyMarks(FunctionOpInterface function,
@@ -185,11 +210,18 @@ CallSummary ModuleBuffers::summarizeCallees(CallOpInterface call) const {
       return ofType;
   }
 
+  constexpr size_t kMaxBuffers = 32;
+  auto countBuffers = [](ValueRange values) -> size_t {
+    return llvm::count_if(values, isBuffer);
+  };
+  bool isWide = std::min(countBuffers(call.getArgOperands()),
+                         countBuffers(call->getResults())) > kMaxBuffers;
   CallSummary summary =
       callee || Calls::isIndirect(call)
           ? summarizeUnseen(arguments, call->getResultTypes(),
                             indirectArgumentFate, indirectResult)
-          : summarizeExternal(arguments, call->getResultTypes());
+      : isWide ? summarizeWideExternal(arguments, call->getResultTypes())
+               : summarizeExternal(arguments, call->getResultTypes());
   for (auto [result, declared] : llvm::zip(summary.results, ofType.results))
     result.mayBeUnknown |= declared.mayBeUnknown;
   for (ResultSummary &result : summary.results)

@@ -39,6 +39,7 @@ add_devmem_library(DevmemTransforms
   Plan/ArenaRewriter.cpp
   Plan/Arenas.cpp
   Plan/Footprint.cpp
+  Plan/HandUp.cpp
   Plan/IdleArenas.cpp
   Plan/Layout.cpp
   Plan/Limits.cpp

@@ -85,3 +85,21 @@ func.func @families() {
   gpu.dealloc %b : memref<8xf32> // expected-note {{this free makes ownership explicit}}
   return
 }
+
+// -----
+
+// A path that ends the program does not come out of its region.
+func.func private @abort()
+func.func @no_leak_on_a_dead_end(%ok: i1) {
+  %r = scf.execute_region -> memref<f32> {
+    %a = memref.alloc() : memref<f32>
+    cf.cond_br %ok, ^on, ^stop
+  ^stop:
+    func.call @abort() : () -> ()
+    llvm.unreachable
+  ^on:
+    scf.yield %a : memref<f32>
+  }
+  memref.dealloc %r : memref<f32>
+  return
+}

@@ -136,6 +136,32 @@ async.func private @give(%v: i32) -> (!async.token, !future) {
   return %a : !buf
 }
 
+async.func private @give_back(%m: !buf, %fresh: i1, %v: i32) -> !future {
+  %r = scf.if %fresh -> !buf {
+    %a = memref.alloc() : !buf
+    func.call @set(%a, %v) : (!buf, i32) -> ()
+    scf.yield %a : !buf
+  } else {
+    scf.yield %m : !buf
+  }
+  return %r : !buf
+}
+
+// CHECK-NEXT: 3
+func.func @may_be_borrowed(%one: i32, %two: i32) {
+  %true = arith.constant true
+  %false = arith.constant false
+  %own = memref.alloc() : !buf
+  call @set(%own, %one) : (!buf, i32) -> ()
+  %f0 = async.call @give_back(%own, %true, %two) : (!buf, i1, i32) -> !future
+  %f1 = async.call @give_back(%own, %false, %two) : (!buf, i1, i32) -> !future
+  %fresh = async.await %f0 : !future
+  %borrowed = async.await %f1 : !future
+  call @count(%fresh) : (!buf) -> ()
+  call @count(%borrowed) : (!buf) -> ()
+  return
+}
+
 // The waits are in both arms of a branch, and in a later block.
 // CHECK-NEXT: 4
 func.func @awaited_elsewhere(%one: i32, %two: i32) {
@@ -176,6 +202,8 @@ func.func @main() {
   call @inside_single(%one, %two) : (i32, i32) -> ()
   call @report() : () -> ()
   call @through_futures(%one, %two) : (i32, i32) -> ()
+  call @report() : () -> ()
+  call @may_be_borrowed(%one, %two) : (i32, i32) -> ()
   call @report() : () -> ()
   call @awaited_elsewhere(%one, %two) : (i32, i32) -> ()
   call @report() : () -> ()

@@ -163,7 +163,8 @@ Checker::Edges Checker::visitBlocks(Region &region) {
     if (headers.contains(block))
       loops[block] = enterLoop(block->getArguments());
     visitBody(*block);
-    if (heap.path.isNever() || block->empty())
+    if (heap.path.isNever() || block->empty() ||
+        isa<LLVM::UnreachableOp>(block->back()))
       continue;
     Operation *last = &block->back();
     if (!last->getNumSuccessors()) {

@@ -34,7 +34,11 @@ struct Round {
                 [](const FreeGroup &group) {
                   return findImportObstacle(group).has_value();
                 }),
-        demands(findDemands(buffers)) {}
+        demands(findDemands(buffers)) {
+    module.walk([&](memref::GlobalOp global) {
+      hasMutableGlobal |= !global.getConstant();
+    });
+  }
 
   auto getHostFunctions() const {
     return llvm::make_filter_range(
@@ -42,6 +46,7 @@ struct Round {
         [](const Calls::Node *node) { return !node->isDeviceCode; });
   }
 
+  bool isConstantGlobal(Value value);
   void stageResults(const Calls::Node &node, const ResultMemories &memories);
   void stageAtEntry(const Calls::Node &node);
   LogicalResult stageLaunches(const Calls::Node &node, bool &changed);
@@ -50,6 +55,8 @@ struct Round {
   int32_t device;
   KernelFlow kernels;
   DenseMap<Value, Demand> demands;
+  SymbolTableCollection symbols;
+  bool hasMutableGlobal = false;
 };
 
 /// What one launch is given, of the memory that must be staged.
@@ -61,9 +68,9 @@ struct LaunchInputs {
 };
 } // namespace
 
-static bool isConstantGlobal(Value value) {
+bool Round::isConstantGlobal(Value value) {
   auto get = value.getDefiningOp<memref::GetGlobalOp>();
-  auto global = get ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+  auto global = get ? symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
                           get, get.getNameAttr())
                     : nullptr;
   return global && global.getConstant();
@@ -139,15 +146,17 @@ void Round::stageAtEntry(const Calls::Node &node) {
   };
 
   // The function might see that an argument is a copy: in the bytes around a
-  // view that the module passed, or through an argument whose overlap cannot be
-  // checked. Each launch then gets its own copy.
+  // view that the module passed, in a global that it passed, or through an
+  // argument whose overlap cannot be checked. Each launch then gets its own
+  // copy.
   bool hasUncheckedArgument = llvm::any_of(function.getArgumentTypes(),
                                            llvm::IsaPred<UnrankedMemRefType>);
   auto isBetterAtLaunches = [&](Value argument) {
     KernelFlow::Uses uses = kernels.getUses(argument);
     return !uses.needsDevice && !uses.needsPinned &&
            (hasUncheckedArgument ||
-            (demands.lookup(argument).mayWiden && !node.callSites.empty()));
+            ((demands.lookup(argument).mayWiden || hasMutableGlobal) &&
+             !node.callSites.empty()));
   };
 
   SmallVector<Staged> staged, others;

@@ -8,6 +8,7 @@
 
 #include "../Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -69,8 +70,9 @@ Value AliasTests::createIsNoneOf(OpBuilder &builder, Value root, Value buffer,
 void AliasTests::testAllResults(OpBuilder &builder, CallOpInterface call) {
   Location loc = call.getLoc();
   auto buffers = llvm::filter_to_vector(call.getArgOperands(), isBuffer);
-  llvm::append_range(buffers,
-                     llvm::make_filter_range(call->getResults(), isBuffer));
+  for (Value result : call->getResults())
+    if (isBuffer(result) && flow.getSummary(result).mayBeFresh())
+      buffers.push_back(result);
   Value table = memref::AllocOp::create(
       builder, loc, MemRefType::get(buffers.size(), builder.getIndexType()));
   Value zero = createIndex(builder, loc, 0), one = createIndex(builder, loc, 1);
@@ -95,12 +97,11 @@ void AliasTests::testAllResults(OpBuilder &builder, CallOpInterface call) {
   memref::DeallocOp::create(builder, loc, table);
 }
 
-Value AliasTests::createIsFresh(OpBuilder &builder, OpResult result) {
-  builder.setInsertionPointAfter(result.getOwner());
-  auto call = dyn_cast<CallOpInterface>(result.getOwner());
-  if (!call)
-    return nullptr;
-  const ResultSummary &summary = flow.getSummary(result);
+Value AliasTests::createIsFresh(OpBuilder &builder, OpResult result,
+                                const ResultSummary &summary) {
+  auto await = result.getDefiningOp<async::AwaitOp>();
+  auto call = (await ? Value(await.getOperand()) : Value(result))
+                  .getDefiningOp<CallOpInterface>();
   if (summary.mayBeAnyArgument) {
     if (!isFresh.contains(result))
       testAllResults(builder, call);

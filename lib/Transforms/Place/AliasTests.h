@@ -36,10 +36,12 @@ public:
   Value createIsNoneOf(OpBuilder &builder, Value root, Value buffer,
                        ValueRange others) const;
 
-  /// An `i1` that says that a call's result is a new allocation, and the first
-  /// result that is a view of it. Null if that is certain. The insertion point
-  /// is left after the call and the test.
-  Value createIsFresh(OpBuilder &builder, OpResult result);
+  /// An `i1` that says that a call's result, awaited or not, is a new
+  /// allocation, and the first result that is a view of it. Null if that is
+  /// certain. The insertion point must be just after `result`, and is left
+  /// after the test.
+  Value createIsFresh(OpBuilder &builder, OpResult result,
+                      const ResultSummary &summary);
 
 private:
   void testAllResults(OpBuilder &builder, CallOpInterface call);

@@ -37,7 +37,12 @@ public:
         builder(site) {}
 
   void emit() {
-    Value isFresh = tests.createIsFresh(builder, cast<OpResult>(source.buffer));
+    builder.setInsertionPointAfter(site);
+    Value isFresh =
+        source.summary
+            ? tests.createIsFresh(builder, cast<OpResult>(source.buffer),
+                                  *source.summary)
+            : Value();
     Value handle = createHandle(builder, loc, source.buffer);
     if (source.needsCells)
       return emitWithCells(handle, isFresh);

@@ -75,6 +75,7 @@ private:
 
     Source source;
     source.buffer = buffer;
+    source.summary = summary;
     source.allocator = summary ? summary->allocator : Allocator::of(site);
     std::optional<Obstacle> obstacle;
     if (isa<async::AwaitOp>(site) && hasAny(fate, Fate::Returned))
@@ -142,8 +143,8 @@ private:
     if (!await || !findAwaitedResult(await.getResult(), buffers))
       warnNeverFreed(
           future.getDefiningOp(),
-          {summary->mayBeBorrowed()
-               ? "its async value may also hold a borrowed buffer"
+          {!summary->siblings.empty()
+               ? "another async value may hold it too"
                : "its async value has another use than one await in this block",
            ""});
   }

@@ -16,6 +16,8 @@ namespace mlir::devmem {
 /// An op result that may be a fresh, inferred buffer.
 struct Source {
   Value buffer;
+  /// What its callee says of it. Null for an allocation.
+  const ResultSummary *summary = nullptr;
   Allocator allocator;
   /// The block that covers all its uses, and the points after them.
   Block *home = nullptr;

@@ -66,13 +66,9 @@ const ResultSummary *
 mlir::devmem::findResultInFuture(Value future, const ModuleBuffers &buffers) {
   auto call = future.getDefiningOp<async::CallOp>();
   Calls::Node *callee = call ? buffers.getCalls().getCallee(call) : nullptr;
-  auto type = dyn_cast<async::ValueType>(future.getType());
-  if (!callee || !type || !isa<BaseMemRefType>(type.getValueType()))
-    return nullptr;
-  // A summary counts what is returned, which leaves out a leading token.
-  bool hasToken = isa<async::TokenType>(call.getResult(0).getType());
-  return &buffers.getSummary(callee->function)
-              .results[cast<OpResult>(future).getResultNumber() - hasToken];
+  return callee ? findSummaryOfFuture(cast<OpResult>(future),
+                                      buffers.getSummary(callee->function))
+                : nullptr;
 }
 
 const ResultSummary *
@@ -82,5 +78,5 @@ mlir::devmem::findAwaitedResult(Value buffer, const ModuleBuffers &buffers) {
       await.getOperand().getParentBlock() != await->getBlock())
     return nullptr;
   const ResultSummary *result = findResultInFuture(await.getOperand(), buffers);
-  return result && !result->mayBeBorrowed() ? result : nullptr;
+  return result && result->siblings.empty() ? result : nullptr;
 }

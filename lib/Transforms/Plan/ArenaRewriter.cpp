@@ -7,6 +7,7 @@
 #include "ArenaRewriter.h"
 
 #include "../Utils.h"
+#include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -23,7 +24,6 @@ public:
   ExtentBuilder(OpBuilder &builder, Location loc, const Layout &layout)
       : builder(builder), loc(loc), layout(layout) {}
 
-  /// Computes the terms, and fails at run time unless every sum of them fits.
   void createTerms(const Arena &arena, const BufferSizes &sizes,
                    unsigned position, bool clamps) {
     IRMapping copies;
@@ -48,18 +48,30 @@ public:
         factors.push_back(factor);
       }
       Value bytes = SizeOp::create(builder, loc, factors, term.coefficient);
-      // No offset is above the arena's size, so if this passes then the term's
-      // share of any sum is small enough. What fails it could not be allocated.
-      int64_t most = 1;
-      for (const Sum &sum : layout.bytes)
-        most = std::max(most, sum[index]);
-      bytes = withHeadroom(bytes, 4 * most * layout.terms.size());
       if (term.coefficient % layout.termAlignment)
         bytes = alignUp(bytes);
       // Programs tell buffers apart by address, so no slot is empty.
       terms.push_back(arith::MaxUIOp::create(builder, loc, bytes,
                                              constant(layout.termAlignment)));
     }
+  }
+
+  /// The arena's size, which fails at run time unless it fits in an index. No
+  /// offset is above it. The check is part of the value's computation, so that
+  /// a copy of that includes it.
+  Value createCheckedSize(int64_t maxSize) {
+    llvm::SaveAndRestore checking(isChecking, true);
+    Value bytes = get(layout.bytes);
+    if (!signs)
+      return bytes;
+    Value fits = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::sge,
+                                       signs, constant(0));
+    auto unlessOver = [&](Value value, int64_t otherwise) -> Value {
+      return arith::SelectOp::create(builder, loc, fits, value,
+                                     constant(otherwise));
+    };
+    Value factors[] = {unlessOver(bytes, maxSize), unlessOver(constant(1), 2)};
+    return SizeOp::create(builder, loc, factors, 1);
   }
 
   Value get(Extent extent) {
@@ -81,16 +93,15 @@ private:
     return value;
   }
 
-  /// `bytes`, in such a way that a copy of its computation includes the check.
-  Value withHeadroom(Value bytes, int64_t factor) {
-    return arith::DivUIOp::create(builder, loc,
-                                  SizeOp::create(builder, loc, bytes, factor),
-                                  constant(factor));
+  /// The sum of two sizes does not wrap, but is negative if it is too large.
+  Value addChecked(Value a, Value b) {
+    Value sum = arith::AddIOp::create(builder, loc, a, b);
+    signs = signs ? arith::OrIOp::create(builder, loc, signs, sum) : sum;
+    return sum;
   }
 
   Value alignUp(Value bytes) {
-    Value padded = arith::AddIOp::create(builder, loc, bytes,
-                                         constant(layout.termAlignment - 1));
+    Value padded = addChecked(bytes, constant(layout.termAlignment - 1));
     return arith::AndIOp::create(builder, loc, padded,
                                  constant(-layout.termAlignment));
   }
@@ -106,10 +117,14 @@ private:
     Sum rest = sum;
     rest[last] = 0;
     Value value = terms[last];
-    if (sum[last] != 1)
+    if (sum[last] != 1 && isChecking)
+      value = SizeOp::create(builder, loc, value, sum[last]);
+    else if (sum[last] != 1)
       value = arith::MulIOp::create(builder, loc, value, constant(sum[last]));
     if (llvm::any_of(rest, [](int64_t count) { return count != 0; }))
-      value = arith::AddIOp::create(builder, loc, get(rest), value);
+      value = isChecking
+                  ? addChecked(get(rest), value)
+                  : arith::AddIOp::create(builder, loc, get(rest), value);
     return sums[sum] = value;
   }
 
@@ -117,6 +132,9 @@ private:
   Location loc;
   const Layout &layout;
   SmallVector<Value> terms;
+  bool isChecking = false;
+  /// Negative if any checked sum is.
+  Value signs;
   std::map<int64_t, Value> constants;
   std::map<Sum, Value> sums;
   std::map<Extent, Value> extents;
@@ -188,7 +206,7 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout,
                       clampsSizes());
   SmallVector<Value> dynamicSize;
   if (!arena.isStatic())
-    dynamicSize.push_back(extents.get(layout.bytes));
+    dynamicSize.push_back(extents.createCheckedSize(getMaxSize(example)));
   auto type = MemRefType::get(arena.isStatic() ? layout.plan.height
                                                : ShapedType::kDynamic,
                               builder.getI8Type(), MemRefLayoutAttrInterface(),

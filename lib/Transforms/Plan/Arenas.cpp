@@ -295,7 +295,8 @@ private:
                          isa<CallOpInterface>(guard)
                              ? "if an external function always returns, mark "
                                "its declaration will_return"
-                             : "check the condition before the first buffer",
+                             : "if it can be checked before the first buffer "
+                               "is used, check it there",
                          guard};
     }
     return run;

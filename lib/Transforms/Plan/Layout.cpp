@@ -22,6 +22,13 @@ using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
 
+int64_t Layout::getLargestNumber() const {
+  int64_t largest = 0;
+  for (const Sum &sum : bytes)
+    largest = std::max(largest, *llvm::max_element(sum));
+  return largest;
+}
+
 FailureOr<Layout> mlir::devmem::layOutStatic(const Arena &arena,
                                              const packing::Options &options) {
   Layout layout;

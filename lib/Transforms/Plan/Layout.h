@@ -31,6 +31,9 @@ struct Layout {
   std::vector<::devmem::packing::Buffer> buffers;
   ::devmem::packing::Plan plan;
   int64_t sampleExtent = 0;
+
+  /// Of the constants in its size, which no offset's exceed.
+  int64_t getLargestNumber() const;
 };
 
 struct PackedArena {

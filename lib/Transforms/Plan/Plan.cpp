@@ -8,9 +8,11 @@
 #include "../Import/Import.h"
 #include "../Utils.h"
 #include "ArenaRewriter.h"
+#include "HandUp.h"
 #include "PlanReport.h"
 #include "RotateSlots.h"
 #include "Workspace.h"
+#include "devmem/Dialect/Sizes.h"
 #include "devmem/Packing/Verifier.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -26,10 +28,6 @@ using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
 
 static_assert(kDefaultEffort == packing::kDefaultEffort);
-
-/// Functions that return several buffers from several calls each would
-/// otherwise double their arguments at every level.
-static constexpr unsigned kMaxHoistedResults = 16;
 
 /// Frees under flags, on several paths or in other functions cannot be erased
 /// one by one. Where all of a group is static, and so bound for arenas, they go
@@ -53,52 +51,22 @@ static bool takeOverFrees(ArrayRef<FreeGroup> groups) {
   return changed;
 }
 
-/// Has callers allocate the buffers that the function may return. Returns
-/// whether there are any.
-static bool hoistReturnedBuffers(FunctionPlan &plan, Calls::Node &node) {
-  const BufferFlow &flow = plan.flow;
-  const ProgramOrder &order = plan.order;
-  SmallVector<AllocOp> returned;
-  for (Operation *op : flow.getAllocations()) {
-    auto alloc = dyn_cast<AllocOp>(op);
-    if (!alloc || !alloc.getInferred() || order.getLoop(op->getBlock()) ||
-        !order.isReachable(op->getBlock()))
-      continue;
-    Fate fate = flow.getFacts(alloc).fate;
-    if (!hasAny(fate, Fate::Returned) ||
-        hasAny(fate, Fate::Hidden | Fate::Freed))
-      continue;
-    std::optional<Monomial> bytes = plan.sizes.getBytes(alloc);
-    if (bytes && plan.motion.canAllocateAt(
-                     &node.function.front().front(), op,
-                     bytes->isConstant() ? std::optional(bytes->coefficient)
-                                         : std::nullopt))
-      returned.push_back(alloc);
-  }
-  if (returned.size() > kMaxHoistedResults)
-    return false;
-  unsigned firstNew = node.function.getNumArguments();
-  for (AllocOp alloc : returned)
-    (void)hoistToCallers(alloc, /*frees=*/{}, node);
-  dropReturnedArguments(node, firstNew);
-  return node.function.getNumArguments() != firstNew;
-}
-
 static std::vector<PackedArena> packArenas(FunctionPlan &plan,
                                            const packing::Options &options) {
   findSlots(plan);
   shareSlots(plan);
+  int64_t maxSize = getMaxSize(plan.flow.getFunction());
   std::vector<PackedArena> packed;
   for (Arena &arena : formArenas(plan)) {
     FailureOr<Layout> layout = arena.isStatic() ? layOutStatic(arena, options)
                                                 : layOutDynamic(arena, options);
-    if (succeeded(layout)) {
+    if (succeeded(layout) && layout->getLargestNumber() <= maxSize) {
       packed.push_back({std::move(arena), std::move(*layout)});
       continue;
     }
     for (const Slot *slot : arena.slots)
-      plan.reject(*slot, {"its arena would be larger than any memory",
-                          "check the shapes"});
+      plan.reject(*slot,
+                  {"its arena would be larger than an index can address", ""});
   }
   return packed;
 }
@@ -110,55 +78,6 @@ static LogicalResult verifyLayout(const PackedArena &packed) {
     return emitError(arena.getExample().getLoc())
            << "internal error: the plan of this arena is wrong: " << *fault;
   return success();
-}
-
-/// The arenas that callers may hold during the whole call. Those that the
-/// function may not need, or needs one after another, are small together.
-static BitVector findArenasForCallers(const FunctionPlan &plan,
-                                      ArrayRef<PackedArena> arenas) {
-  Block *entry = &plan.flow.getFunction().front();
-  Span whole = {0, plan.order.getEnd(entry, /*position=*/~0u)};
-  BitVector chosen(arenas.size());
-  int64_t allowance = kSpeculativeBytes;
-  DenseMap<MemoryKind, unsigned> counts;
-  for (const PackedArena &packed : arenas)
-    ++counts[packed.arena.slots.front()->memory];
-  for (auto [index, packed] : llvm::enumerate(arenas)) {
-    const auto &[arena, layout] = packed;
-    if (arena.block != entry)
-      continue;
-    std::optional<int64_t> bytes;
-    if (arena.isTrivial() ? arena.getExample().getType().hasStaticShape()
-                          : arena.isStatic())
-      bytes = layout.plan.height;
-    Operation *begin = arena.isTrivial() ? arena.getExample() : arena.begin;
-    unsigned first = plan.order.getSpan(begin).first;
-    if (!plan.motion.canHoldIdle({whole.first, first - 1}, bytes) ||
-        !plan.motion.canHoldIdle(
-            {findLastUse(arena, plan.order) + 1, whole.last}, bytes))
-      continue;
-    bool isFree = counts[arena.slots.front()->memory] == 1 &&
-                  !plan.motion.isAvoidable(begin, &entry->front());
-    if (!isFree && bytes.value_or(INT64_MAX) > allowance)
-      continue;
-    allowance -= isFree ? 0 : *bytes;
-    chosen.set(index);
-  }
-  return chosen;
-}
-
-/// Has callers allocate the arena, under a name for their reports.
-static LogicalResult handUp(ArenaAllocation &arena, Calls::Node &node) {
-  Location own = arena.alloc.getLoc();
-  auto named = dyn_cast<NameLoc>(own);
-  arena.alloc->setLoc(NameLoc::get(
-      StringAttr::get(own.getContext(), "arena of @" + node.function.getName()),
-      named && !isa<UnknownLoc>(named.getChildLoc()) ? named.getChildLoc()
-                                                     : own));
-  if (succeeded(hoistToCallers(arena.alloc, arena.frees, node)))
-    return success();
-  arena.alloc->setLoc(own);
-  return failure();
 }
 
 namespace {
@@ -192,9 +111,8 @@ private:
     for (const FreeGroup &group : groups)
       for (Operation *op : group.allocations)
         if (!isa<AllocOp>(op))
-          report.addNotImported(
-              op, findImportObstacle(group).value_or(
-                      Obstacle{"it was not imported", "run --devmem-import"}));
+          report.addNotImported(op, findImportObstacle(group).value_or(
+                                        Obstacle{"it was not imported", ""}));
   }
 
   /// Buffers are held to their limit first, while no arena passes for one.
@@ -221,22 +139,23 @@ private:
                       *callees, options);
     };
     analyse(hasChangedCallee.contains(&node));
-    if (options.arenas && options.acrossIterations && rotateSlots(*current))
+    Refusals refusals;
+    if (options.arenas && rotateSlots(*current, refusals))
       analyse(/*hasChanged=*/true);
     bool takesWorkspace = current->takesWorkspace;
-    if (takesWorkspace && failed(verifyCallerWorkspace(node)))
+    if (takesWorkspace && failed(verifyCallerWorkspace(node, &symbols)))
       return failure();
-    bool handsUp = options.arenas && options.acrossCalls && node.isInternal &&
-                   !takesWorkspace && !node.isRecursive &&
-                   !node.callSites.empty();
+    bool handsUp = !findCallerObstacle(*current, node);
     unsigned oldArguments = node.function.getNumArguments();
-    if (handsUp && hoistReturnedBuffers(*current, node))
+    if (options.arenas && handUpResults(*current, node, refusals))
       analyse(/*hasChanged=*/true);
 
     FunctionPlan &plan = *current;
     packing::Options packerOptions;
     packerOptions.effort = options.effort;
     std::vector<PackedArena> packed = packArenas(plan, packerOptions);
+    for (UnplannedBuffer &buffer : plan.unplanned)
+      buffer.obstacle = refusals.lookup_or(buffer.allocation, buffer.obstacle);
     std::vector<ReusedResult> reused;
     if (options.reuseResults && !takesWorkspace)
       reused = reuseResults(plan, packed, packerOptions);
@@ -306,6 +225,7 @@ private:
   PlanReport &report;
   std::optional<ModuleBuffers> buffers;
   std::optional<CalleeEffects> callees;
+  SymbolTableCollection symbols;
   FailureOr<Limits> limits;
   DenseMap<Operation *, WorkspaceNeeds> workspaceNeeds;
   DenseSet<const Calls::Node *> hasChangedCallee;

@@ -25,41 +25,45 @@ struct Rotation {
 };
 } // namespace
 
-static std::optional<Rotation> findRotation(AllocOp alloc, FunctionPlan &plan) {
-  const BufferFlow &flow = plan.flow;
-  const ProgramOrder &order = flow.getOrder();
-  const ProgramOrder::Loop *loop = getCarryingLoop(alloc, flow);
-  if (!loop || !alloc.getInferred() || alloc.getPool() || alloc.getStream() ||
-      !order.isReachable(alloc->getBlock()))
-    return std::nullopt;
+static std::variant<Rotation, Obstacle>
+findRotation(AllocOp alloc, const ProgramOrder::Loop &loop,
+             FunctionPlan &plan) {
+  if (!plan.options.acrossIterations)
+    return Obstacle{"it outlives the loop iteration that allocates it",
+                    "set across-iterations=true"};
   // The slots may share an arena, so only their aligned pointers tell them
   // apart.
-  const BufferFacts &facts = flow.getFacts(alloc);
-  if (facts.hasShiftedAlias ||
-      hasAny(facts.fate, Fate::Hidden | Fate::Freed | Fate::Distinct))
-    return std::nullopt;
-
-  Rotation rotation{
-      alloc, loop->op ? loop->op : &loop->region->front().back(), {}};
+  const BufferFacts &facts = plan.flow.getFacts(alloc);
+  if (facts.hasShiftedAlias)
+    return Obstacle{"it outlives its loop iteration, and a view or a callee "
+                    "may move its pointer",
+                    ""};
+  Rotation rotation{alloc, loop.op ? loop.op : &loop.region->front().back(),
+                    plan.flow.findSurvivors(alloc)};
   auto isKnownEarly = [&](Value operand) {
     return matchPattern(operand, m_Constant()) ||
-           order.getDefinition(operand) <
-               order.getSpan(rotation.beforeLoop).first;
+           plan.order.getDefinition(operand) <
+               plan.order.getSpan(rotation.beforeLoop).first;
   };
   std::optional<Monomial> bytes = plan.sizes.getBytes(alloc);
   if (!bytes || !llvm::all_of(alloc->getOperands(), isKnownEarly))
-    return std::nullopt;
-  rotation.survivors = flow.findSurvivors(alloc);
+    return Obstacle{"it outlives its loop iteration, and its size or device is "
+                    "computed in the loop",
+                    "if those never change, compute them before the loop"};
   if (rotation.survivors.size() >= kMaxSlots)
-    return std::nullopt;
+    return Obstacle{"it outlives its loop iteration, and would need over 8 "
+                    "slots to rotate through",
+                    ""};
 
   bool isSmall = bytes->isConstant() &&
                  bytes->coefficient <=
                      kSpeculativeBytes / int64_t(rotation.survivors.size() + 1);
-  bool canMove = isSmall ||
-                 (plan.takesWorkspace && plan.sizes.isHarmless(*bytes)) ||
-                 !plan.motion.isAvoidable(alloc, rotation.beforeLoop);
-  return canMove ? std::optional(rotation) : std::nullopt;
+  if (isSmall || (plan.takesWorkspace && plan.sizes.isHarmless(*bytes)) ||
+      !plan.motion.isAvoidable(alloc, rotation.beforeLoop))
+    return rotation;
+  return Obstacle{"it outlives its loop iteration, is large or dynamic, and "
+                  "may never be needed",
+                  ""};
 }
 
 static void rotate(Rotation &rotation) {
@@ -91,12 +95,24 @@ static void rotate(Rotation &rotation) {
   alloc.erase();
 }
 
-bool mlir::devmem::rotateSlots(FunctionPlan &plan) {
+bool mlir::devmem::rotateSlots(FunctionPlan &plan, Refusals &refusals) {
   SmallVector<Rotation> rotations;
-  for (Operation *op : plan.flow.getAllocations())
-    if (auto alloc = dyn_cast<AllocOp>(op))
-      if (std::optional<Rotation> rotation = findRotation(alloc, plan))
-        rotations.push_back(std::move(*rotation));
+  for (Operation *op : plan.flow.getAllocations()) {
+    auto alloc = dyn_cast<AllocOp>(op);
+    if (!alloc || !alloc.getInferred() || alloc.getPool() ||
+        alloc.getStream() || !plan.order.isReachable(op->getBlock()) ||
+        hasAny(plan.flow.getFacts(alloc).fate,
+               Fate::Hidden | Fate::Freed | Fate::Distinct))
+      continue;
+    const ProgramOrder::Loop *loop = getCarryingLoop(alloc, plan.flow);
+    if (!loop)
+      continue;
+    std::variant<Rotation, Obstacle> found = findRotation(alloc, *loop, plan);
+    if (auto *rotation = std::get_if<Rotation>(&found))
+      rotations.push_back(std::move(*rotation));
+    else
+      refusals[op] = std::get<Obstacle>(found);
+  }
   llvm::for_each(rotations, rotate);
   return !rotations.empty();
 }

@@ -15,7 +15,7 @@ namespace mlir::devmem {
 /// choice among buffers that are allocated before the loop. There is one more
 /// of those than there are values that may still hold an earlier one, so one is
 /// always free. Returns whether anything changed.
-bool rotateSlots(FunctionPlan &plan);
+bool rotateSlots(FunctionPlan &plan, Refusals &refusals);
 
 } // namespace mlir::devmem
 

@@ -49,6 +49,9 @@ struct UnplannedBuffer {
   Obstacle obstacle;
 };
 
+/// Why steps that come before slots left some allocations as they were.
+using Refusals = DenseMap<Operation *, Obstacle>;
+
 /// What the steps of planning one function share.
 struct FunctionPlan {
   FunctionPlan(const BufferFlow &flow, const CalleeEffects &callees,
