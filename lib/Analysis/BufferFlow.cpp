@@ -8,6 +8,8 @@
 
 #include "BufferUse.h"
 #include "devmem/Analysis/Completion.h"
+#include "devmem/Analysis/Futures.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -19,6 +21,22 @@ using namespace mlir::devmem;
 static constexpr size_t kMaxCarriedAliases = 128;
 static constexpr size_t kMaxGlobals = 8;
 
+/// The terminator, such as `scf.reduce`, in whose regions the reach of `root`
+/// ends, if that is in the block that would free it.
+static Operation *findFinalTerminator(Value root, Span reach,
+                                      const ProgramOrder &order) {
+  const ProgramOrder::Loop *loop = order.getLoop(root.getParentBlock());
+  while (loop && !loop->iteration.contains(reach))
+    loop = loop->parent;
+  if (!loop || !loop->op || loop->op->getRegion(0).empty() ||
+      !loop->op->getRegion(0).back().mightHaveTerminator())
+    return nullptr;
+  Operation *last = &loop->op->getRegion(0).back().back();
+  Span span = order.getSpan(last);
+  bool endsInside = span.first < reach.last && reach.last <= span.last;
+  return endsInside && reach.first < span.first ? last : nullptr;
+}
+
 BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
                        SummaryFn summarizeCall)
     : function(function), calls(calls), order(function),
@@ -29,6 +47,16 @@ BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
   propagateRoots();
   classifyFrees();
   propagateFacts();
+  // No op can follow a terminator's regions, to free what they use.
+  for (Node &node : nodes) {
+    if (Operation *last =
+            node.origin == Origin::None
+                ? nullptr
+                : findFinalTerminator(node.value, node.facts.reach, order)) {
+      node.facts.fate |= Fate::Escapes;
+      node.facts.hiddenBy = last;
+    }
+  }
 }
 
 BufferFlow::~BufferFlow() = default;
@@ -56,7 +84,7 @@ void BufferFlow::collect(SummaryFn summarizeCall) {
              op->hasTrait<OpTrait::ReturnLike>())
       returns.push_back(op);
     else if (auto call = dyn_cast<CallOpInterface>(op))
-      if (llvm::any_of(op->getOperands(), isBuffer) ||
+      if (isa<async::CallOp>(op) || llvm::any_of(op->getOperands(), isBuffer) ||
           llvm::any_of(op->getResults(), isBuffer))
         callSummaries[op] = summarizeCall(call);
     return WalkResult::advance();
@@ -100,6 +128,14 @@ void BufferFlow::addUses(unsigned id) {
   } else {
     node.origin = findOrigin(node.value);
     node.isShifted = definer && shiftsPointer(definer);
+    if (Value future = getSourceFuture(node.value))
+      if (const ResultSummary *summary = findSummaryOfFuture(future, *this))
+        node.isShifted = summary->isShifted;
+    if (auto awaited = findAwaitedResult(node.value, *this)) {
+      facts.fate = awaited->summary->fate;
+      for (Value sibling : awaited->siblings)
+        addEdge(id, sibling);
+    }
   }
 
   facts.hasShiftedAlias = node.isShifted;
@@ -328,7 +364,8 @@ static void insertOnce(Range &range, Element element) {
 /// Records that a result may be `root`. Returns whether that may be fresh.
 static bool addRoot(ResultSummary &result, Value root, const BufferFlow &flow) {
   Operation *op = root.getDefiningOp();
-  switch (flow.getOrigin(root)) {
+  std::optional<AwaitedResult> awaited = findAwaitedResult(root, flow);
+  switch (awaited ? Origin::Call : flow.getOrigin(root)) {
   case Origin::Argument:
     result.arguments.push_back(cast<BlockArgument>(root).getArgNumber());
     return false;
@@ -340,7 +377,8 @@ static bool addRoot(ResultSummary &result, Value root, const BufferFlow &flow) {
     result.isInferred |= isInferred(op);
     break;
   case Origin::Call: {
-    const ResultSummary &inner = flow.getSummary(root);
+    const ResultSummary &inner =
+        awaited ? *awaited->summary : flow.getSummary(root);
     for (FlatSymbolRefAttr global : inner.globals)
       insertOnce(result.globals, global);
     result.hasMoreGlobals |= inner.hasMoreGlobals;

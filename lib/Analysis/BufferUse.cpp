@@ -7,7 +7,7 @@
 #include "BufferUse.h"
 
 #include "devmem/Analysis/Completion.h"
-#include "devmem/Analysis/ModuleBuffers.h"
+#include "devmem/Analysis/Futures.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Async/IR/Async.h"
@@ -36,21 +36,16 @@ static bool runsInOrder(Operation *op) {
   return op->getNumRegions() && getExecution(op) != Execution::Concurrent;
 }
 
-static Origin findOriginInFuture(Value future) {
-  return future.getDefiningOp<async::ExecuteOp>() && findReaders(future)
-             ? Origin::None
-             : Origin::Unknown;
-}
-
 Origin mlir::devmem::findOrigin(Value value) {
+  if (Value future = getSourceFuture(value))
+    return future.getDefiningOp<async::ExecuteOp>() && findReaders(future)
+               ? Origin::None
+               : Origin::Unknown;
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     Block *block = argument.getOwner();
     if (block->isEntryBlock()) {
       if (isa<FunctionOpInterface>(block->getParentOp()))
         return Origin::Argument;
-      if (auto task = dyn_cast<async::ExecuteOp>(block->getParentOp()))
-        return findOriginInFuture(
-            task.getBodyOperands()[argument.getArgNumber()]);
       return runsInOrder(block->getParentOp()) ? Origin::None : Origin::Unknown;
     }
     for (BlockOperand &edge : block->getUses()) {
@@ -68,22 +63,10 @@ Origin mlir::devmem::findOrigin(Value value) {
     return Origin::Global;
   if (isa<memref::AllocaOp>(op))
     return Origin::Stack;
-  if (auto await = dyn_cast<async::AwaitOp>(op))
-    return findOriginInFuture(await.getOperand());
   if (runsInOrder(op) ||
       (isView(op) && llvm::any_of(op->getOperands(), isBuffer)))
     return Origin::None;
   return Origin::Unknown;
-}
-
-const ResultSummary *
-mlir::devmem::findSummaryOfFuture(OpResult future, const CallSummary &call) {
-  auto type = dyn_cast<async::ValueType>(future.getType());
-  if (!type || !isa<BaseMemRefType>(type.getValueType()))
-    return nullptr;
-  // A summary counts what is returned, which leaves out a leading token.
-  bool hasToken = isa<async::TokenType>(future.getOwner()->getResultTypes()[0]);
-  return &call.results[future.getResultNumber() - hasToken];
 }
 
 namespace {
@@ -295,7 +278,7 @@ private:
     hide(summary.arguments[index]);
     if (isa<async::CallOp>(op) && calls.getCallee(call)) {
       for (OpResult future : op->getResults())
-        if (const ResultSummary *about = findSummaryOfFuture(future, summary);
+        if (const ResultSummary *about = findSummaryOfFuture(future, flow);
             about && llvm::is_contained(about->arguments, index))
           forwardThrough(future);
       return;

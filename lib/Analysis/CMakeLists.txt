@@ -8,6 +8,7 @@ add_devmem_library(DevmemAnalysis
   Calls.cpp
   Completion.cpp
   FreeGroups.cpp
+  Futures.cpp
   KernelFlow.cpp
   Lifetime.cpp
   ModuleBuffers.cpp

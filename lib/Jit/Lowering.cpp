@@ -136,7 +136,10 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
                    "convert-vector-to-scf,") +
               when(dialects.contains("complex"),
                    "convert-complex-to-standard,") +
-              when(hasReshapes, "memref-expand,") + "expand-strided-metadata")))
+              when(hasReshapes, "memref-expand,") +
+              // The expansion would take an affine loop's counter for a symbol.
+              when(dialects.contains("affine"), "lower-affine,") +
+              "expand-strided-metadata")))
     return failure();
   expandAllocaScopes(module);
   freeInDefaultSpace(module);

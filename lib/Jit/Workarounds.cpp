@@ -50,8 +50,30 @@ static void restoreStackAfter(Operation *op) {
   LLVM::StackRestoreOp::create(builder, stack);
 }
 
+/// Passes the scope's buffers through memory. Otherwise upstream would fold
+/// their uses into those of an unranked memref whose stack has been given back.
+static void detachResults(memref::AllocaScopeOp scope) {
+  WalkResult walk = scope.walk([](memref::CastOp cast) {
+    return cast.getSource().getType().hasRank() ? WalkResult::advance()
+                                                : WalkResult::interrupt();
+  });
+  if (!walk.wasInterrupted())
+    return;
+  Operation *exit = scope.getBodyRegion().front().getTerminator();
+  ImplicitLocOpBuilder builder(exit->getLoc(), exit);
+  for (OpOperand &result : exit->getOpOperands()) {
+    if (!isa<MemRefType>(result.get().getType()))
+      continue;
+    Value slot = memref::AllocaOp::create(
+        builder, MemRefType::get({}, result.get().getType()));
+    memref::StoreOp::create(builder, result.get(), slot);
+    result.set(memref::LoadOp::create(builder, slot));
+  }
+}
+
 void mlir::devmem::expandAllocaScopes(ModuleOp module) {
   module.walk([](memref::AllocaScopeOp scope) {
+    detachResults(scope);
     restoreStackAfter(scope);
     IRRewriter rewriter(scope);
     Block *body = &scope.getBodyRegion().front();

@@ -39,6 +39,7 @@ def build_body(ir, b, n, out):
 
     shared = b.pool_default(b.pool_type("host"), host, "naive")
     staging = b.alloc(out.type, host, "host", pool=shared, dynamic_sizes=[n])
+    b.base_address(staging)
     b.copy(view, device, "device", staging, host, "host")
     b.copy(staging, host, "host", out, host, "host")
     b.dealloc(host, "host", staging, pool=shared)

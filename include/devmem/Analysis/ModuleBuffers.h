@@ -61,11 +61,6 @@ private:
   DenseMap<std::pair<Operation *, Type>, CallSummary> indirectSummaries;
 };
 
-/// What the summary of an `async.func` says of the buffer in `future`, a result
-/// of a call to it. Null if that holds no buffer.
-const ResultSummary *findSummaryOfFuture(OpResult future,
-                                         const CallSummary &call);
-
 } // namespace mlir::devmem
 
 #endif // DEVMEM_ANALYSIS_MODULEBUFFERS_H

@@ -106,6 +106,15 @@ static bool takesSource(const Reader &reader, const Rearrangement &copy) {
          reader.operand->get() == copy.target->get();
 }
 
+/// Whether a linalg op makes the copy, and so may close gaps between the
+/// source's rows: even an identity layout has a dynamic stride over a dynamic
+/// extent.
+static bool mayCompact(const Rearrangement &copy) {
+  return !isa<memref::CopyOp>(copy.target->getOwner()) &&
+         llvm::any_of(copy.source.getType().getStridesAndOffset().first,
+                      ShapedType::isDynamic);
+}
+
 /// Whether the reader goes over its operand many times, innermost along rows
 /// that the copy has made contiguous. Such a copy may be there for speed.
 static bool losesLocality(const Reader &reader, const Rearrangement &copy) {
@@ -156,8 +165,9 @@ static SmallVector<Reader> findTargetReaders(const Temporary &target,
       return {};
     Reader &reader = readers.emplace_back(Reader{access.operand, *dimensions});
     // Upstream needs a library for a strided `memref.copy`.
-    if (takesAnyStrides(access.getOp()) ? losesLocality(reader, copy)
-                                        : !takesSource(reader, copy))
+    if (takesAnyStrides(access.getOp())
+            ? losesLocality(reader, copy)
+            : !takesSource(reader, copy) || mayCompact(copy))
       return {};
   }
   return readers;

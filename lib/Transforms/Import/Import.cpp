@@ -28,7 +28,7 @@ using namespace mlir;
 using namespace mlir::devmem;
 
 /// Expands each `memref.realloc` of ours, and notes the `frees` that this adds.
-static LogicalResult expandReallocs(ModuleOp module, bool withFrees,
+static LogicalResult expandReallocs(ModuleOp module,
                                     DenseSet<Operation *> &frees) {
   SmallVector<Operation *> reallocs;
   DenseSet<Operation *> ownFrees;
@@ -45,7 +45,7 @@ static LogicalResult expandReallocs(ModuleOp module, bool withFrees,
                  [&](Operation *op) { return calls.isLeftAlone(op); });
 
   RewritePatternSet patterns(module.getContext());
-  memref::populateExpandReallocPatterns(patterns, withFrees);
+  memref::populateExpandReallocPatterns(patterns);
   ConversionTarget target(*module.getContext());
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
   target.addIllegalOp<memref::ReallocOp>();
@@ -89,8 +89,7 @@ struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
     InferredFamilies inferred(module, ownership);
     DenseSet<Operation *> reallocFrees;
     if (failed(expandBufferizationOps()) ||
-        failed(expandReallocs(module, /*withFrees=*/!inferred.memref,
-                              reallocFrees)))
+        failed(expandReallocs(module, reallocFrees)))
       return failure();
     markInferredBuffers(module, inferred, ownership, reallocFrees);
 

@@ -58,11 +58,27 @@ static bool canEndLeak(const FreeGroup &group) {
           !hasAny(group.fate, Fate::Returned));
 }
 
+/// Erases the frees that `memref.realloc` makes, where inference frees the old
+/// buffers instead: unless the program frees others of their group itself.
+static void dropReallocFrees(ModuleOp module,
+                             const DenseSet<Operation *> &reallocFrees) {
+  ModuleBuffers buffers(module);
+  for (const FreeGroup &group : findFreeGroups(buffers))
+    if (llvm::none_of(group.allocations, isManual) &&
+        llvm::all_of(group.frees, [&](Operation *free) {
+          return reallocFrees.contains(free);
+        }))
+      for (Operation *free : group.frees)
+        free->erase();
+}
+
 void mlir::devmem::markInferredBuffers(
     ModuleOp module, InferredFamilies families, Ownership ownership,
     const DenseSet<Operation *> &reallocFrees) {
   if (ownership == Ownership::Explicit)
     return;
+  if (families.memref && !reallocFrees.empty())
+    dropReallocFrees(module, reallocFrees);
   Calls calls(module);
   auto isOffLimits = [&](Operation *op) {
     if (isa<AllocOp>(op))

@@ -43,7 +43,16 @@ static MemRefType getCopyType(Type type) {
   if (!ranked)
     return {};
   MemRefType plain = MemRefType::Builder(ranked).setLayout({});
-  if (plain == ranked || memref::CastOp::areCastCompatible(plain, ranked))
+  // A cast may promise a static stride that the copy's extents do not give.
+  auto keepsStrides = [&] {
+    return llvm::all_of_zip(
+        plain.getStridesAndOffset().first, ranked.getStridesAndOffset().first,
+        [](int64_t has, int64_t wanted) {
+          return ShapedType::isDynamic(wanted) || has == wanted;
+        });
+  };
+  if (plain == ranked ||
+      (memref::CastOp::areCastCompatible(plain, ranked) && keepsStrides()))
     return plain;
   // A dynamic stride may be negative.
   return getBackingType(ranked) &&

@@ -7,8 +7,8 @@
 #include "AliasTests.h"
 
 #include "../Utils.h"
+#include "devmem/Analysis/Futures.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -99,9 +99,9 @@ void AliasTests::testAllResults(OpBuilder &builder, CallOpInterface call) {
 
 Value AliasTests::createIsFresh(OpBuilder &builder, OpResult result,
                                 const ResultSummary &summary) {
-  auto await = result.getDefiningOp<async::AwaitOp>();
-  auto call = (await ? Value(await.getOperand()) : Value(result))
-                  .getDefiningOp<CallOpInterface>();
+  std::optional<AwaitedResult> awaited = findAwaitedResult(result, flow);
+  auto call =
+      awaited ? awaited->call : cast<CallOpInterface>(result.getOwner());
   if (summary.mayBeAnyArgument) {
     if (!isFresh.contains(result))
       testAllResults(builder, call);
@@ -113,10 +113,17 @@ Value AliasTests::createIsFresh(OpBuilder &builder, OpResult result,
   SmallVector<Value> borrowed;
   for (unsigned argument : summary.arguments)
     borrowed.push_back(call.getArgOperands()[argument]);
-  for (unsigned sibling : summary.siblings)
-    if (sibling < result.getResultNumber() &&
-        flow.getSummary(call->getResult(sibling)).mayBeFresh())
-      borrowed.push_back(call->getResult(sibling));
+  bool needsBase = usesPools || summary.hasMoreGlobals || summary.isShifted;
+  for (auto [index, sibling] : llvm::enumerate(summary.siblings)) {
+    const ResultSummary &other = flow.getSummary(call).results[sibling];
+    Value value = awaited ? awaited->siblings[index] : call->getResult(sibling);
+    bool isEarlier = awaited ? flow.getOrder().getDefinition(value) <
+                                   flow.getOrder().getDefinition(result)
+                             : sibling < result.getResultNumber();
+    if (isEarlier && other.mayBeFresh())
+      borrowed.push_back(value);
+    needsBase |= other.isShifted;
+  }
   for (FlatSymbolRefAttr name : summary.globals) {
     auto global = symbols.lookupNearestSymbolFrom<memref::GlobalOp>(call, name);
     borrowed.push_back(
@@ -124,10 +131,6 @@ Value AliasTests::createIsFresh(OpBuilder &builder, OpResult result,
   }
   if (borrowed.empty())
     return nullptr;
-  bool needsBase = usesPools || summary.hasMoreGlobals || summary.isShifted ||
-                   llvm::any_of(summary.siblings, [&](unsigned sibling) {
-                     return flow.getSummary(call->getResult(sibling)).isShifted;
-                   });
   Value matches;
   addMatches(builder, loc, needsBase ? createBase : createAddress, result,
              borrowed, matches);

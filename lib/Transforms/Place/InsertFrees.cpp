@@ -13,6 +13,7 @@
 
 #include "../Utils.h"
 #include "Source.h"
+#include "devmem/Analysis/Futures.h"
 #include "devmem/Analysis/Lifetime.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 
@@ -35,9 +36,8 @@ static bool isForCallerToFree(const ResultSummary &summary) {
 namespace {
 class SourceFinder {
 public:
-  SourceFinder(const Calls::Node &node, const ModuleBuffers &buffers)
-      : node(node), buffers(buffers), flow(buffers.getFlow(&node)),
-        order(flow.getOrder()) {
+  SourceFinder(const Calls::Node &node, const BufferFlow &flow)
+      : node(node), flow(flow), order(flow.getOrder()) {
     for (Operation *exit : flow.getReturns()) {
       DenseSet<Value> roots;
       for (Value value : exit->getOperands())
@@ -62,9 +62,11 @@ private:
   /// Decides how `buffer` is freed, if it is this function's to free.
   std::optional<Source> findSource(Value buffer) {
     Operation *site = buffer.getDefiningOp();
-    const ResultSummary *summary = flow.getOrigin(buffer) == Origin::Call
-                                       ? &flow.getSummary(buffer)
-                                       : findAwaitedResult(buffer, buffers);
+    const ResultSummary *summary = nullptr;
+    if (flow.getOrigin(buffer) == Origin::Call)
+      summary = &flow.getSummary(buffer);
+    else if (auto awaited = findAwaitedResult(buffer, flow))
+      summary = awaited->summary;
     bool isOurs = summary ? isForCallerToFree(*summary)
                           : flow.getOrigin(buffer) == Origin::Allocation &&
                                 isInferred(site);
@@ -78,9 +80,7 @@ private:
     source.summary = summary;
     source.allocator = summary ? summary->allocator : Allocator::of(site);
     std::optional<Obstacle> obstacle;
-    if (isa<async::AwaitOp>(site) && hasAny(fate, Fate::Returned))
-      obstacle = {"it comes from an async value, and is returned", ""};
-    else if (!hasAny(fate, Fate::Escapes) && isAlwaysReturned(buffer))
+    if (!hasAny(fate, Fate::Escapes) && isAlwaysReturned(buffer))
       return std::nullopt;
     else if (summary && (summary->mayBeUnknown ||
                          summary->allocator.kind == Allocator::Mixed))
@@ -134,23 +134,18 @@ private:
   }
 
   void warnIfLost(Value future) const {
-    const ResultSummary *summary = findResultInFuture(future, buffers);
+    const ResultSummary *summary = findSummaryOfFuture(future, flow);
     if (!summary || !isForCallerToFree(*summary))
       return;
-    auto await = future.hasOneUse()
-                     ? dyn_cast<async::AwaitOp>(*future.user_begin())
-                     : nullptr;
-    if (!await || !findAwaitedResult(await.getResult(), buffers))
+    auto readers = findReaders(future);
+    if (!readers || readers->empty() ||
+        !findAwaitedResult(readers->front().second, flow))
       warnNeverFreed(
           future.getDefiningOp(),
-          {!summary->siblings.empty()
-               ? "another async value may hold it too"
-               : "its async value has another use than one await in this block",
-           ""});
+          {"its async value has another use than one await in this block", ""});
   }
 
   const Calls::Node &node;
-  const ModuleBuffers &buffers;
   const BufferFlow &flow;
   const ProgramOrder &order;
   /// At how many returns each root is certain to be a result.
@@ -180,7 +175,7 @@ void mlir::devmem::insertFrees(ModuleOp module, bool usesPools) {
   for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
     const BufferFlow &flow = buffers.getFlow(node);
     AliasTests tests(flow, symbols, usesPools);
-    for (const Source &source : SourceFinder(*node, buffers).run())
+    for (const Source &source : SourceFinder(*node, flow).run())
       emitFrees(source, flow, tests);
   }
   for (Operation *op : marked)

@@ -8,7 +8,6 @@
 #define DEVMEM_LIB_TRANSFORMS_PLACE_SOURCE_H
 
 #include "AliasTests.h"
-#include "devmem/Analysis/ModuleBuffers.h"
 #include "devmem/Analysis/ReleasePoints.h"
 
 namespace mlir::devmem {
@@ -39,13 +38,6 @@ bool isRematerializable(Value operand);
 /// Chooses the ends of a buffer that only OpenMP tasks make escape, because no
 /// wait for them follows where it is in scope. Returns whether there are any.
 bool endWithTasks(Source &source, const BufferFlow &flow);
-
-/// What an `async.call` says of `buffer`, if that is what its one await gives.
-const ResultSummary *findAwaitedResult(Value buffer,
-                                       const ModuleBuffers &buffers);
-/// What the callee says of the buffer in a future that an `async.call` gives.
-const ResultSummary *findResultInFuture(Value future,
-                                        const ModuleBuffers &buffers);
 
 } // namespace mlir::devmem
 

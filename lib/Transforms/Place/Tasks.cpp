@@ -1,11 +1,10 @@
-//===- Tasks.cpp - Frees of buffers that tasks use or give ----------------===//
+//===- Tasks.cpp - Frees of buffers that OpenMP tasks use -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Source.h"
-#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -60,23 +59,4 @@ bool mlir::devmem::endWithTasks(Source &source, const BufferFlow &flow) {
   }
   source.home = block;
   return !source.ends.empty();
-}
-
-const ResultSummary *
-mlir::devmem::findResultInFuture(Value future, const ModuleBuffers &buffers) {
-  auto call = future.getDefiningOp<async::CallOp>();
-  Calls::Node *callee = call ? buffers.getCalls().getCallee(call) : nullptr;
-  return callee ? findSummaryOfFuture(cast<OpResult>(future),
-                                      buffers.getSummary(callee->function))
-                : nullptr;
-}
-
-const ResultSummary *
-mlir::devmem::findAwaitedResult(Value buffer, const ModuleBuffers &buffers) {
-  auto await = buffer.getDefiningOp<async::AwaitOp>();
-  if (!await || !await.getOperand().hasOneUse() ||
-      await.getOperand().getParentBlock() != await->getBlock())
-    return nullptr;
-  const ResultSummary *result = findResultInFuture(await.getOperand(), buffers);
-  return result && result->siblings.empty() ? result : nullptr;
 }

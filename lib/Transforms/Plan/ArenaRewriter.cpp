@@ -141,12 +141,6 @@ private:
 };
 } // namespace
 
-/// A caller computes its workspace's size before any guard has run, so that
-/// must not fail on a negative size.
-bool ArenaRewriter::clampsSizes() const {
-  return plan.takesWorkspace && plan.motion.hasGuards();
-}
-
 void ArenaRewriter::addViews(const Arena &arena, Value memory,
                              ValueRange offsets) {
   OpBuilder builder(memory.getContext());
@@ -157,7 +151,7 @@ void ArenaRewriter::addViews(const Arena &arena, Value memory,
       builder.setInsertionPoint(
           plan.order.getFirstUser(alloc, alloc->getBlock()));
       // A bound, or a clamp, has said nothing about a size being negative.
-      if ((slot->bytes.isConstant() || clampsSizes()) &&
+      if ((slot->bytes.isConstant() || arena.clampsSizes) &&
           !alloc.getDynamicSizes().empty())
         SizeOp::create(builder, alloc.getLoc(), alloc.getDynamicSizes(), 1);
       replacements.emplace_back(
@@ -193,7 +187,7 @@ SmallVector<ArenaAllocation> ArenaRewriter::add(ArrayRef<PackedArena> arenas) {
 ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout,
                                    ArrayRef<CodePoint> ends) {
   AllocOp example = arena.getExample();
-  if (arena.isTrivial() && (arena.isStatic() || !clampsSizes())) {
+  if (arena.isTrivial()) {
     if (Operation *free = arena.slots.front()->buffers.front().lifetime.free)
       return {example, {free}, arena.getAlignment()};
     return {example, {}, arena.getAlignment()};
@@ -203,7 +197,7 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout,
   Location loc = example.getLoc();
   ExtentBuilder extents(builder, loc, layout);
   extents.createTerms(arena, plan.sizes, plan.order.getSpan(arena.begin).first,
-                      clampsSizes());
+                      arena.clampsSizes);
   SmallVector<Value> dynamicSize;
   if (!arena.isStatic())
     dynamicSize.push_back(extents.createCheckedSize(getMaxSize(example)));

@@ -24,7 +24,6 @@ public:
   void finish();
 
 private:
-  bool clampsSizes() const;
   SmallVector<CodePoint, 1> findEnds(const Arena &arena) const;
   ArenaAllocation add(const Arena &arena, const Layout &layout,
                       ArrayRef<CodePoint> ends);

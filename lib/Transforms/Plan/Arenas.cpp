@@ -33,7 +33,8 @@ bool Arena::isTrivial() const {
     return dim && dim.getSource().getDefiningOp<ViewLikeOpInterface>();
   });
   return slots.size() == 1 && slots.front()->buffers.size() == 1 &&
-         alloc->getBlock() == block && !needsBound && !asksAView;
+         alloc->getBlock() == block && !needsBound && !asksAView &&
+         !clampsSizes;
 }
 
 int64_t Arena::getAlignment() const {
@@ -283,12 +284,11 @@ private:
 
   Run beginRun(const Slots &certain, const Slots &optional,
                bool followsAnother) const {
-    // A device may exist only where the program has checked for it.
-    bool mayLackDevice =
-        certain.empty() &&
-        AllocOp(optional.front()->buffers.front().alloc).getScope() !=
-            Scope::Host;
-    Run run{Footprint(certain), mayLackDevice ? 0.0 : kSpeculativeBytes, {}};
+    int64_t allowance =
+        certain.empty()
+            ? getSpeculativeBytes(optional.front()->buffers.front().alloc)
+            : kSpeculativeBytes;
+    Run run{Footprint(certain), double(allowance), {}};
     if (followsAnother) {
       Operation *guard = motion.getLastGuard(certain.front()->need);
       run.whySeparate = {"the program may end before it needs this much",
@@ -374,5 +374,8 @@ std::vector<Arena> mlir::devmem::formArenas(FunctionPlan &plan) {
   std::vector<Arena> arenas = ArenaFormer(plan).run();
   if (!plan.takesWorkspace)
     splitIdleArenas(plan, arenas);
+  else if (plan.motion.hasGuards())
+    for (Arena &arena : arenas)
+      arena.clampsSizes = !arena.isStatic();
   return arenas;
 }

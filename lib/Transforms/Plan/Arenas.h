@@ -21,6 +21,9 @@ struct Arena {
   Operation *begin = nullptr;
   /// Why its slots are not in the arena before it, if that is worth a remark.
   std::optional<Obstacle> whySeparate;
+  /// Whether a negative extent counts as 0, since a caller computes its
+  /// workspace's size before any guard has run.
+  bool clampsSizes = false;
 
   bool isStatic() const {
     return llvm::all_of(

@@ -41,8 +41,8 @@ static std::optional<Obstacle> findResultObstacle(AllocOp alloc,
           &plan.flow.getFunction().front().front(), alloc,
           bytes->isConstant() ? std::optional(bytes->coefficient)
                               : std::nullopt))
-    return Obstacle{"it is returned, is large or dynamic, and comes after a "
-                    "branch, a guard or a call that allocates",
+    return Obstacle{"it is returned, is large, dynamic or on a device, and "
+                    "comes after a branch, a guard or a call that allocates",
                     ""};
   return std::nullopt;
 }
@@ -104,7 +104,8 @@ BitVector mlir::devmem::findArenasForCallers(const FunctionPlan &plan,
       continue;
     bool isFree = counts[arena.slots.front()->memory] == 1 &&
                   !plan.motion.isAvoidable(begin, &entry->front());
-    if (!isFree && bytes.value_or(INT64_MAX) > allowance)
+    if (!isFree && (bytes.value_or(INT64_MAX) > allowance ||
+                    !getSpeculativeBytes(arena.getExample())))
       continue;
     allowance -= isFree ? 0 : *bytes;
     chosen.set(index);

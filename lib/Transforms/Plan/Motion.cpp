@@ -13,6 +13,11 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
+int64_t mlir::devmem::getSpeculativeBytes(Operation *alloc) {
+  auto own = dyn_cast<AllocOp>(alloc);
+  return own && own.getScope() != Scope::Host ? 0 : kSpeculativeBytes;
+}
+
 CalleeEffects::CalleeEffects(const Calls &calls) : calls(calls) {
   SmallVector<const Calls::Node *> pending;
   for (const Calls::Node *node : calls.getBottomUpOrder()) {
@@ -141,7 +146,8 @@ bool Motion::canHoldIdle(Span span, std::optional<int64_t> bytes) const {
 
 bool Motion::canAllocateAt(Operation *from, Operation *op,
                            std::optional<int64_t> bytes) const {
-  return ((bytes && *bytes <= kSpeculativeBytes) || !isAvoidable(op, from)) &&
+  return ((bytes && std::max<int64_t>(*bytes, 1) <= getSpeculativeBytes(op)) ||
+          !isAvoidable(op, from)) &&
          canHoldIdle({order.getSpan(from).first, order.getSpan(op).first},
                      bytes);
 }

@@ -17,6 +17,10 @@ inline constexpr int64_t kSpeculativeBytes = 1 << 20;
 /// The most bytes that are held idle without regard to other allocations.
 inline constexpr int64_t kIdleBytes = 64 << 10;
 
+/// The most static bytes of `alloc`'s memory that are allocated in that way. A
+/// device may exist only where the program has checked for it.
+int64_t getSpeculativeBytes(Operation *alloc);
+
 /// What a call may do that matters to the memory around it.
 class CalleeEffects {
 public:

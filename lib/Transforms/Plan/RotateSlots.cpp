@@ -9,6 +9,7 @@
 #include "../Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -35,7 +36,7 @@ findRotation(AllocOp alloc, const ProgramOrder::Loop &loop,
   // apart.
   const BufferFacts &facts = plan.flow.getFacts(alloc);
   if (facts.hasShiftedAlias)
-    return Obstacle{"it outlives its loop iteration, and a view or a callee "
+    return Obstacle{"it outlives the loop iteration, and a view or a callee "
                     "may move its pointer",
                     ""};
   Rotation rotation{alloc, loop.op ? loop.op : &loop.region->front().back(),
@@ -47,22 +48,31 @@ findRotation(AllocOp alloc, const ProgramOrder::Loop &loop,
   };
   std::optional<Monomial> bytes = plan.sizes.getBytes(alloc);
   if (!bytes || !llvm::all_of(alloc->getOperands(), isKnownEarly))
-    return Obstacle{"it outlives its loop iteration, and its size or device is "
+    return Obstacle{"it outlives the loop iteration, and its size or device is "
                     "computed in the loop",
                     "if those never change, compute them before the loop"};
   if (rotation.survivors.size() >= kMaxSlots)
-    return Obstacle{"it outlives its loop iteration, and would need over 8 "
+    return Obstacle{"it outlives the loop iteration, and would need over 8 "
                     "slots to rotate through",
                     ""};
 
-  bool isSmall = bytes->isConstant() &&
-                 bytes->coefficient <=
-                     kSpeculativeBytes / int64_t(rotation.survivors.size() + 1);
-  if (isSmall || (plan.takesWorkspace && plan.sizes.isHarmless(*bytes)) ||
+  if (plan.takesWorkspace && plan.sizes.isHarmless(*bytes))
+    return rotation;
+  std::optional<int64_t> total;
+  if (bytes->isConstant())
+    total = llvm::checkedMul<int64_t>(std::max<int64_t>(bytes->coefficient, 1),
+                                      rotation.survivors.size() + 1);
+  if (!plan.motion.canHoldIdle(
+          {plan.order.getSpan(rotation.beforeLoop).first, loop.extent.first},
+          total))
+    return Obstacle{"it outlives the loop iteration, and its slots would be "
+                    "held while a call before the loop allocates",
+                    ""};
+  if ((total && *total <= getSpeculativeBytes(alloc)) ||
       !plan.motion.isAvoidable(alloc, rotation.beforeLoop))
     return rotation;
-  return Obstacle{"it outlives its loop iteration, is large or dynamic, and "
-                  "may never be needed",
+  return Obstacle{"it outlives the loop iteration, may never be needed, "
+                  "and is large, dynamic or on a device",
                   ""};
 }
 

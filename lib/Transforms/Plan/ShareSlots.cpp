@@ -93,7 +93,8 @@ private:
     for (size_t next = 0; next < aliases.size(); ++next) {
       if (next == kMaxAliases ||
           isa_and_present<memref::SubViewOp, memref::ReinterpretCastOp,
-                          CallOpInterface>(aliases[next].getDefiningOp()))
+                          memref::TransposeOp, CallOpInterface>(
+              aliases[next].getDefiningOp()))
         return true;
       aliases.insert_range(flow.getSources(aliases[next]));
     }
