@@ -1,0 +1,15 @@
+// A realloc frees a buffer whose frees are manual.
+
+// RUN: devmem-run %s --plan=false --fail-on-leak | FileCheck %s --match-full-lines
+// CHECK: 1
+
+func.func @main() -> i32 {
+  %c0 = arith.constant 0 : index
+  %one = arith.constant 1 : i32
+  %a = memref.alloc() {bufferization.manual_deallocation} : memref<4xi32>
+  memref.store %one, %a[%c0] : memref<4xi32>
+  %b = memref.realloc %a : memref<4xi32> to memref<64xi32>
+  %x = memref.load %b[%c0] : memref<64xi32>
+  memref.dealloc %b {bufferization.manual_deallocation} : memref<64xi32>
+  return %x : i32
+}
