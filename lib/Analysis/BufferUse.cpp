@@ -351,10 +351,11 @@ private:
     Region *home = operand.get().getParentRegion();
     for (Operation *current = op; current;
          current = getConcurrentParent(current, operand.get())) {
-      if (isAsynchronous(current) && getStream(current)) {
+      bool isStillRunning = mayStillRun(current);
+      if (isStillRunning && getStream(current)) {
         if (!waitForStream(current))
           return outliveUnawaited(current);
-      } else if (isAsynchronous(current)) {
+      } else if (isStillRunning) {
         Operation *wait = cache.waits.find(current);
         // The usual case first: a search at each level is cubic in the depth.
         if (!wait || (wait->getBlock() != current->getBlock() &&
@@ -367,6 +368,15 @@ private:
         return hide(Fate::Escapes);
       }
     }
+  }
+
+  bool mayStillRun(Operation *work) {
+    if (!isa<func::CallOp>(work))
+      return isAsynchronous(work);
+    auto [known, isNew] = cache.asynchronousCalls.try_emplace(work);
+    if (isNew)
+      known->second = isAsynchronous(work);
+    return known->second;
   }
 
   Operation *getConcurrentParent(Region *region) {

@@ -19,6 +19,8 @@ struct UseCache {
   Waits waits;
   /// Where each op that enters or leaves a region passes its operands.
   DenseMap<Operation *, RegionBranchSuccessorMapping> branchTargets;
+  /// For calls, which may have thousands of operands.
+  DenseMap<Operation *, bool> asynchronousCalls;
   /// The innermost op around each region that does not run it in order.
   DenseMap<Region *, Operation *> concurrentParents;
 };

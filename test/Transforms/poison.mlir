@@ -41,3 +41,18 @@ func.func private @other_types() {
   call @take(%a, %b, %c) : (!strided, memref<*xf32>, memref<f32>) -> ()
   return
 }
+
+// A coroutine has no stack on which to put what stands for the poison.
+async.func @in_a_coroutine(%n: index) -> !async.token {
+  %c1 = arith.constant 1 : index
+  %none = ub.poison : !buf
+  %last = scf.for %i = %c1 to %n step %c1 iter_args(%old = %none) -> !buf {
+    %new = memref.alloc() : !buf
+    %later = arith.cmpi ne, %i, %c1 : index
+    scf.if %later {
+      memref.copy %old, %new : !buf to !buf
+    }
+    scf.yield %new : !buf
+  }
+  return
+}

@@ -65,13 +65,12 @@ def main() -> None:
     if unknown := set(arguments.shapes) - set(shapes.SHAPES):
         parser.error(f"there is no shape {', '.join(sorted(unknown))}")
 
-    # What the tool takes for a tiny program would hide the growth.
-    start = measure("reuse", 1, arguments)
     print(f"{'shape':16}{'size':>7}{'seconds':>9}{'time':>8}{'memory':>8}{'ops':>8}")
     above = []
     for name in arguments.shapes or shapes.SHAPES:
         size = min(arguments.size, MOST_LEVELS) if name.startswith("nest") else arguments.size
-        small, large = (measure(name, n, arguments) for n in (size, size * GROWTH))
+        # What the tool takes for a tiny program would hide the growth.
+        start, small, large = (measure(name, n, arguments) for n in (2, size, size * GROWTH))
         ratios = [
             (large.seconds - start.seconds) / max(small.seconds - start.seconds, 1e-3),
             (large.bytes - start.bytes) / max(small.bytes - start.bytes, 1),
