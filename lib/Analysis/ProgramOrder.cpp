@@ -81,7 +81,9 @@ void ProgramOrder::number(Region &region, const Loop *loop, bool reachable) {
     }
     llvm::sort(members,
                [&](Block *a, Block *b) { return rank.at(a) < rank.at(b); });
+    // A position of its own, so that a cycle is more than its only block.
     unsigned first = nextPosition();
+    opAtPosition.push_back(nullptr);
     SmallVector<Loop *> cycle;
     for (Block *block : members) {
       Loop &own = loops.emplace_back(Loop{{}, {}, loop, nullptr, &region});

@@ -54,6 +54,7 @@ add_devmem_library(DevmemTransforms
   Reorder/Reorder.cpp
   Reorder/Scheduler.cpp
   ResultsToArguments.cpp
+  RunTimeChecks.cpp
   Sanitize/AccessChecks.cpp
   Sanitize/Quarantine.cpp
   Sanitize/Sanitize.cpp

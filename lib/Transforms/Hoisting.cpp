@@ -6,11 +6,9 @@
 
 #include "Hoisting.h"
 
-#include "Utils.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -76,22 +74,6 @@ static void eraseWithSlice(Operation *op, ArrayRef<Operation *> slice) {
       part->erase();
 }
 
-/// The conversions refuse constant sizes that are invalid, but a call that
-/// passes some may never run. So what would be such a constant becomes a sum.
-static void leaveInvalidSizesToRunTime(OpBuilder &builder, Operation *op) {
-  if (!isa<AllocOp, BoundOp, SizeOp>(op))
-    return;
-  ScopedDiagnosticHandler silence(op->getContext(), [](Diagnostic &) {});
-  if (succeeded(checkConstantOperands(op)))
-    return;
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPoint(op);
-  for (OpOperand &size : op->getOpOperands())
-    if (size.get().getType().isIndex())
-      size.set(arith::AddIOp::create(builder, op->getLoc(), size.get(),
-                                     createIndex(builder, op->getLoc(), 0)));
-}
-
 LogicalResult mlir::devmem::hoistToCallers(Operation *allocation,
                                            ArrayRef<Operation *> frees,
                                            Calls::Node &node) {
@@ -110,10 +92,6 @@ LogicalResult mlir::devmem::hoistToCallers(Operation *allocation,
     OpBuilder builder(call);
     IRMapping copies = copySlice(builder, *slice, function, call.getOperands());
     Value passed = builder.clone(*allocation, copies)->getResult(0);
-    for (Operation *op : *slice)
-      if (Operation *copy = copies.lookupOrNull(op))
-        leaveInvalidSizesToRunTime(builder, copy);
-    leaveInvalidSizesToRunTime(builder, passed.getDefiningOp());
     call.getOperandsMutable().append(passed);
     if (ArrayAttr attrs = call.getArgAttrsAttr()) {
       SmallVector<Attribute> extended(attrs.getValue());

@@ -8,10 +8,12 @@
 #include "Hoisting.h"
 #include "Import/Import.h"
 #include "Import/ResultMemory.h"
+#include "RunTimeChecks.h"
 #include "Utils.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::devmem {
@@ -198,7 +200,8 @@ private:
     for (Operation *exit : flow.getReturns()) {
       builder.setInsertionPoint(exit);
       Value original = exit->getOperand(output.index);
-      memref::CopyOp::create(builder, exit->getLoc(), original, buffer);
+      copyResult(builder, exit->getLoc(), original, buffer,
+                 memories.get(function, output.index));
       if (output.freesOriginal)
         memref::DeallocOp::create(builder, exit->getLoc(), original);
       exit->setOperand(output.index, buffer);
@@ -233,6 +236,7 @@ struct ResultsToArgumentsPass
     if (!isWanted)
       return markAllAnalysesPreserved();
 
+    RunTimeChecksScope checks(getOperation());
     if (failed(keepAliasesForOwnCalls()))
       return signalPassFailure();
     InferredFamilies inferred(getOperation(), ownership);

@@ -306,14 +306,14 @@ def loop_of_blocks(s):
 
 
 def tangle_of_blocks(s):
-    """A cycle that has two entries and two exits."""
+    """A cycle that has two entries and two exits, or a block that branches to itself."""
     if not s.allows_blocks:
         return while_loop(s)
     signature = random_signature(s, 0, 2)
-    *labels, end = (s.name("^b") for _ in range(3))
+    *labels, end = (s.name("^b") for _ in range(s.random.choice([2, 3])))
     initial, limit = enter(s, signature)[0], trip_count(s)
     entries = [successor(label, signature, initial, s.index(0)) for label in labels]
-    s.emit(f"cf.cond_br {s.condition()}, {join(entries)}")
+    s.emit(f"cf.cond_br {s.condition()}, {entries[0]}, {entries[-1]}")
     for label, other in zip(labels, labels[::-1], strict=True):
         counter = s.name()
         block = iteration(s, signature, start_block(s, label, signature, counter), counter, False)
@@ -332,5 +332,5 @@ WEIGHTS = {
     for_loop: 7,
     while_loop: 2,
     loop_of_blocks: 3,
-    tangle_of_blocks: 1,
+    tangle_of_blocks: 2,
 }

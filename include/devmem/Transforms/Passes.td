@@ -99,7 +99,8 @@ def ResultsToArgumentsPass : Pass<"devmem-results-to-arguments", "ModuleOp"> {
       "Who frees buffers", "getOwnershipValues()">,
   ];
   let dependentDialects = [
-    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect"
+    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect",
+    "scf::SCFDialect"
   ];
 }
 

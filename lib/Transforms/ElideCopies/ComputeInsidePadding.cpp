@@ -150,9 +150,10 @@ bool mlir::devmem::computeInsidePadding(memref::CopyOp copy,
   for (Operation *op : {padded->alloc.getOperation(), fill, &*inside})
     if (temporaries.getPosition(op) >= temporaries.getPosition(first))
       moved.push_back(op);
-  // The padded buffer would be allocated where the program may yet end.
+  // The padded buffer would be allocated and filled where the program may yet
+  // end.
   if (temporaries.isGuarded(temporaries.getPosition(first),
-                            temporaries.getPosition(padded->alloc)))
+                            temporaries.getPosition(fill)))
     return false;
   if (first == copy || !canMoveUp(moved, first, temporaries) ||
       !live.tryToEmbed(chain.front(), temporaries.getPosition(first), *padded))

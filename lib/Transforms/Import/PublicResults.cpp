@@ -30,6 +30,7 @@ struct ResultCopy {
   /// The input's frees stand, so the original needs one.
   bool freesOriginal;
   uint64_t alignment;
+  ResultMemory memory;
   /// Set if the result is a view, and its allocation, of so many elements, is
   /// copied with it.
   std::optional<int64_t> span = {};
@@ -89,7 +90,7 @@ static bool allocatesSpares(ArrayRef<Value> roots, const BufferFlow &flow,
 /// Copies the elements of `original`, and the gaps that its type has between
 /// them.
 static Value copyElements(ImplicitLocOpBuilder &builder, Value original,
-                          AllocateFn allocate) {
+                          const ResultMemory &memory, AllocateFn allocate) {
   auto type = cast<MemRefType>(original.getType());
   MemRefType copyType = getCopyType(type);
   SmallVector<Value> extents, symbols;
@@ -98,7 +99,7 @@ static Value copyElements(ImplicitLocOpBuilder &builder, Value original,
       extents.push_back(memref::DimOp::create(builder, original, dimension));
   if (copyType.getLayout().isIdentity()) {
     Value copy = allocate(copyType, extents);
-    memref::CopyOp::create(builder, original, copy);
+    copyResult(builder, builder.getLoc(), original, copy, memory);
     return copyType == type ? copy
                             : memref::CastOp::create(builder, type, copy);
   }
@@ -165,7 +166,7 @@ static void insertCopy(const ResultCopy &copy) {
     exit.setOperand(
         copy.index,
         copy.span ? copyAllocation(builder, original, *copy.span, allocate)
-                  : copyElements(builder, original, allocate));
+                  : copyElements(builder, original, copy.memory, allocate));
     if (copy.freesOriginal)
       memref::DeallocOp::create(builder, original);
   }
@@ -313,7 +314,7 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
       }
 
       ResultCopy copy{function, index, !isNeeded && !result.isInferred,
-                      getCopyAlignment(function, index, memory)};
+                      getCopyAlignment(function, index, memory), memory};
       if (isNeeded) {
         // The module's own calls must go on getting the buffers themselves.
         if (!node->callSites.empty() || node->isAddressTaken)

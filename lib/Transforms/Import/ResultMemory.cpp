@@ -6,11 +6,14 @@
 
 #include "ResultMemory.h"
 
+#include "../Utils.h"
 #include "Layouts.h"
 #include "devmem/Analysis/Completion.h"
 #include "devmem/Analysis/KernelFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 
 using namespace mlir;
@@ -19,7 +22,7 @@ using namespace mlir::devmem;
 bool ResultMemory::join(const ResultMemory &other) {
   auto fields = [this] {
     return std::tuple(alignment, isPartial, changesSpace, mayBeOnDevice,
-                      mayBeBusy, mayBePoison, span);
+                      mayBeBusy, mayBePoison, mayHaveRowGaps, span);
   };
   auto old = fields();
   alignment = std::max(alignment, other.alignment);
@@ -28,6 +31,7 @@ bool ResultMemory::join(const ResultMemory &other) {
   mayBeOnDevice |= other.mayBeOnDevice;
   mayBeBusy |= other.mayBeBusy;
   mayBePoison |= other.mayBePoison;
+  mayHaveRowGaps |= other.mayHaveRowGaps;
   if (other.span)
     span = !span || span == other.span ? other.span : ShapedType::kDynamic;
   return old != fields();
@@ -47,6 +51,17 @@ static uint64_t getStatedAlignment(Operation *op,
              : 0;
 }
 
+/// Whether `op` gives an identity layout to a view whose rows may be apart.
+static bool hidesRowGaps(Operation *op) {
+  if (!isa<memref::CastOp, memref::ReinterpretCastOp>(op))
+    return false;
+  auto from = dyn_cast<MemRefType>(op->getOperand(0).getType());
+  auto to = dyn_cast<MemRefType>(op->getResult(0).getType());
+  return to && to.getLayout().isIdentity() &&
+         llvm::any_of(to.getStridesAndOffset().first, ShapedType::isDynamic) &&
+         !(isa<memref::CastOp>(op) && from && from.getLayout().isIdentity());
+}
+
 /// What the op that defines `value` adds to the memory of its sources.
 static ResultMemory describe(Value value, const BufferFlow &flow,
                              SymbolTableCollection &symbols) {
@@ -56,6 +71,7 @@ static ResultMemory describe(Value value, const BufferFlow &flow,
     return memory;
   memory.alignment = getStatedAlignment(op, symbols);
   memory.mayBePoison = isa<ub::PoisonOp>(op);
+  memory.mayHaveRowGaps = hidesRowGaps(op);
   if (isAllocation(op)) {
     auto type = cast<MemRefType>(value.getType());
     MemRefType backing = getBackingType(type);
@@ -188,4 +204,25 @@ Value mlir::devmem::viewFromBase(ImplicitLocOpBuilder &builder, Value buffer,
   OpFoldResult zero = builder.getIndexAttr(0), one = builder.getIndexAttr(1);
   return memref::ReinterpretCastOp::create(builder, flat, buffer, zero,
                                            ArrayRef(count), ArrayRef(one));
+}
+
+void mlir::devmem::copyByElement(OpBuilder &builder, Location loc, Value source,
+                                 Value target) {
+  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+      builder, loc, memref::getMixedSizes(builder, loc, target));
+  SmallVector<Value> zeros(sizes.size(), createIndex(builder, loc, 0));
+  SmallVector<Value> ones(sizes.size(), createIndex(builder, loc, 1));
+  scf::buildLoopNest(
+      builder, loc, zeros, sizes, ones,
+      [&](OpBuilder &body, Location, ValueRange indices) {
+        Value element = memref::LoadOp::create(body, loc, source, indices);
+        memref::StoreOp::create(body, loc, element, target, indices);
+      });
+}
+
+void mlir::devmem::copyResult(OpBuilder &builder, Location loc, Value source,
+                              Value target, const ResultMemory &memory) {
+  if (memory.mayHaveRowGaps)
+    return copyByElement(builder, loc, source, target);
+  memref::CopyOp::create(builder, loc, source, target);
 }

@@ -26,6 +26,9 @@ struct ResultMemory {
   bool mayBeBusy = false;
   /// Whether there may be no memory behind it at all.
   bool mayBePoison = false;
+  /// Whether it may have gaps between its rows although its layout is the
+  /// identity, whose stride over a dynamic extent is dynamic.
+  bool mayHaveRowGaps = false;
   /// The elements of each of its allocations, from its base pointer on. Dynamic
   /// unless that is one static number; none if it has no allocation.
   std::optional<int64_t> span;
@@ -46,6 +49,13 @@ public:
 private:
   DenseMap<std::pair<Operation *, unsigned>, ResultMemory> results;
 };
+
+/// Copies with loops, which unlike a strided `memref.copy` need no library.
+void copyByElement(OpBuilder &builder, Location loc, Value source,
+                   Value target);
+/// Copies the elements of a result that has `memory`.
+void copyResult(OpBuilder &builder, Location loc, Value source, Value target,
+                const ResultMemory &memory);
 
 /// Gives the first `count` elements from the base pointer of `buffer`.
 Value viewFromBase(ImplicitLocOpBuilder &builder, Value buffer,

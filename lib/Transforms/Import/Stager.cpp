@@ -6,6 +6,7 @@
 
 #include "Stager.h"
 
+#include "ResultMemory.h"
 #include "devmem/Analysis/Calls.h"
 #include "devmem/Dialect/Devmem.h"
 #include "devmem/Dialect/Sizes.h"
@@ -13,7 +14,6 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <numeric>
 
@@ -71,7 +71,7 @@ void Stager::copyOut(const Staged &staged) {
   Value mirror = AllocOp::create(*this, type, host, Scope::Host, size);
   copy(viewLike(mirror, staged.outer), staged.inner);
   for (Value original : staged.originals)
-    copyElements(original, viewLike(mirror, original));
+    copyByElement(*this, getLoc(), viewLike(mirror, original), original);
   DeallocOp::create(*this, host, Scope::Host, mirror);
 }
 
@@ -108,20 +108,6 @@ Value Stager::multiply(Value a, Value b) {
 void Stager::copy(Value target, Value source) {
   gpu::MemcpyOp::create(*this, /*asyncToken=*/Type(), ValueRange(), target,
                         source);
-}
-
-/// `memref.copy` would make the program need MLIR's runner library.
-void Stager::copyElements(Value target, Value source) {
-  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
-      *this, getLoc(), memref::getMixedSizes(*this, getLoc(), target));
-  SmallVector<Value> zeros(sizes.size(), index(0)),
-      ones(sizes.size(), index(1));
-  scf::buildLoopNest(
-      *this, getLoc(), zeros, sizes, ones,
-      [&](OpBuilder &builder, Location loc, ValueRange indices) {
-        Value element = memref::LoadOp::create(builder, loc, source, indices);
-        memref::StoreOp::create(builder, loc, element, target, indices);
-      });
 }
 
 Value Stager::viewLike(Value memory, Value buffer) {

@@ -65,7 +65,6 @@ private:
   Value add(Value a, Value b);
   Value multiply(Value a, Value b);
   void copy(Value target, Value source);
-  void copyElements(Value target, Value source);
   /// Gives a view of `memory` with the type, offset and strides of `buffer`.
   Value viewLike(Value memory, Value buffer);
 

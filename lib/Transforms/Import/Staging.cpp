@@ -17,14 +17,27 @@
 #include "ResultMemory.h"
 #include "Stager.h"
 #include "devmem/Analysis/StreamOrder.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/RegionKindInterface.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
 namespace {
+/// What one launch is given, of the memory that must be staged.
+struct LaunchInputs {
+  /// By root if they have its aligned pointer and element type, or else by
+  /// value.
+  llvm::MapVector<Value, Staged> groups;
+  SmallVector<OpOperand *> operands;
+  /// What it is given as it is, and may be the same memory.
+  SmallVector<Staged, 0> others;
+};
+
 /// One round of staging, with the analyses that it reads. It decides all for a
 /// function before it changes that.
 struct Round {
@@ -35,9 +48,14 @@ struct Round {
                   return findImportObstacle(group).has_value();
                 }),
         demands(findDemands(buffers)) {
-    module.walk([&](memref::GlobalOp global) {
-      hasMutableGlobal |= !global.getConstant();
+    module.walk([&](Operation *op) {
+      if (auto global = dyn_cast<memref::GlobalOp>(op);
+          global && !global.getConstant())
+        mutableGlobals.push_back(global);
+      loadsBuffers |= isa<memref::LoadOp, affine::AffineLoadOp>(op) &&
+                      isBuffer(op->getResult(0));
     });
+    findConcurrentFunctions();
   }
 
   auto getHostFunctions() const {
@@ -46,7 +64,10 @@ struct Round {
         [](const Calls::Node *node) { return !node->isDeviceCode; });
   }
 
+  void findConcurrentFunctions();
   bool isConstantGlobal(Value value);
+  bool mayBeWidened(OpOperand &operand);
+  void addUnstagedAliases(Operation *launch, LaunchInputs &inputs);
   void stageResults(const Calls::Node &node, const ResultMemories &memories);
   void stageAtEntry(const Calls::Node &node);
   LogicalResult stageLaunches(const Calls::Node &node, bool &changed);
@@ -56,17 +77,67 @@ struct Round {
   KernelFlow kernels;
   DenseMap<Value, Demand> demands;
   SymbolTableCollection symbols;
-  bool hasMutableGlobal = false;
-};
-
-/// What one launch is given, of the memory that must be staged.
-struct LaunchInputs {
-  /// By root if they have its aligned pointer and element type, or else by
-  /// value.
-  llvm::MapVector<Value, Staged> groups;
-  SmallVector<OpOperand *> operands;
+  /// Other ways than an argument in which a function may reach that memory.
+  SmallVector<memref::GlobalOp> mutableGlobals;
+  bool loadsBuffers = false;
+  /// The functions that the module may run on several threads at once.
+  llvm::SetVector<const Calls::Node *> concurrent;
 };
 } // namespace
+
+static bool isCalledByModule(const Calls::Node &node) {
+  return !node.callSites.empty() || node.isAddressTaken;
+}
+
+static bool isInConcurrentRegion(Operation *op) {
+  while ((op = op->getParentOp()) && !isa<FunctionOpInterface>(op))
+    if (getExecution(op) == Execution::Concurrent)
+      return true;
+  return false;
+}
+
+void Round::findConcurrentFunctions() {
+  const Calls &calls = buffers.getCalls();
+  auto addIfConcurrent = [&](const Calls::Node *node) {
+    if (llvm::any_of(node->callSites, isInConcurrentRegion))
+      concurrent.insert(node);
+  };
+  addIfConcurrent(&calls.getIndirectCallee());
+  llvm::for_each(calls.getBottomUpOrder(), addIfConcurrent);
+  for (size_t next = 0; next < concurrent.size(); ++next)
+    concurrent.insert_range(concurrent[next]->callees);
+}
+
+/// Whether a launch may reach outside the elements of its operand.
+bool Round::mayBeWidened(OpOperand &operand) {
+  auto launch = dyn_cast<gpu::LaunchFuncOp>(operand.getOwner());
+  if (!launch)
+    return demands.lookup(operand.get()).mayWiden;
+  auto kernel = symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+      launch, launch.getKernel());
+  unsigned index = operand.getOperandNumber() -
+                   launch.getKernelOperands().getBeginOperandIndex();
+  return kernel && !kernel.isExternal() &&
+         demands.lookup(kernel.getArgument(index)).mayWiden;
+}
+
+/// A value that is only sometimes foreign may also be one that is not staged.
+void Round::addUnstagedAliases(Operation *launch, LaunchInputs &inputs) {
+  auto isMixed = [&](OpOperand *operand) {
+    KernelFlow::Sources sources = kernels.getSources(operand->get());
+    return sources.isKernelBuffer || sources.isDeviceBuffer;
+  };
+  if (llvm::none_of(inputs.operands, isMixed))
+    return;
+  llvm::SetVector<Value> given(llvm::from_range, launch->getOperands());
+  getUsedValuesDefinedAbove(launch->getRegions(), given);
+  Stager stager(launch);
+  for (Value value : given)
+    if (stager.canStage(value) && !kernels.getSources(value).isForeign)
+      inputs.others.push_back({{value},
+                               kernels.getUses(value).isWritten,
+                               "a buffer of the kernel"});
+}
 
 bool Round::isConstantGlobal(Value value) {
   auto get = value.getDefiningOp<memref::GetGlobalOp>();
@@ -99,7 +170,7 @@ void Round::stageResults(const Calls::Node &node,
       // how far, the buffer stays on the host and each launch gets a copy.
       ResultMemory memory =
           memories.get(node.function, operand.getOperandNumber());
-      bool showsRest = memory.isPartial && !node.callSites.empty();
+      bool showsRest = memory.isPartial && isCalledByModule(node);
       bool hasSpan = memory.span && ShapedType::isStatic(*memory.span);
       if (scope == Scope::Host && showsRest && !hasSpan)
         continue;
@@ -146,17 +217,21 @@ void Round::stageAtEntry(const Calls::Node &node) {
   };
 
   // The function might see that an argument is a copy: in the bytes around a
-  // view that the module passed, in a global that it passed, or through an
-  // argument whose overlap cannot be checked. Each launch then gets its own
-  // copy.
-  bool hasUncheckedArgument = llvm::any_of(function.getArgumentTypes(),
-                                           llvm::IsaPred<UnrankedMemRefType>);
+  // view that the module passed, in a global or a stored buffer that it passed,
+  // or through an argument whose overlap cannot be checked. Each launch then
+  // gets its own copy.
+  bool hasUncheckedArgument =
+      llvm::any_of(function.getArgumentTypes(), [](Type type) {
+        auto memref = dyn_cast<BaseMemRefType>(type);
+        return memref && (!memref.hasRank() ||
+                          isa<BaseMemRefType>(memref.getElementType()));
+      });
   auto isBetterAtLaunches = [&](Value argument) {
     KernelFlow::Uses uses = kernels.getUses(argument);
+    bool mayBeSeen = demands.lookup(argument).mayWiden ||
+                     !mutableGlobals.empty() || loadsBuffers;
     return !uses.needsDevice && !uses.needsPinned &&
-           (hasUncheckedArgument ||
-            ((demands.lookup(argument).mayWiden || hasMutableGlobal) &&
-             !node.callSites.empty()));
+           (hasUncheckedArgument || (mayBeSeen && isCalledByModule(node)));
   };
 
   SmallVector<Staged> staged, others;
@@ -172,6 +247,16 @@ void Round::stageAtEntry(const Calls::Node &node) {
                     "argument " + std::to_string(argument.getArgNumber())});
   }
   size_t numArguments = staged.size();
+  // An argument that must be on the device cannot wait for a launch.
+  if (numArguments && isCalledByModule(node))
+    for (memref::GlobalOp global : mutableGlobals)
+      if (global->getParentOp() == function->getParentOp() &&
+          global.getType().isStrided() &&
+          !hasForeignMemorySpace(global.getType()))
+        others.push_back({{memref::GetGlobalOp::create(stager, global.getType(),
+                                                       global.getName())},
+                          /*isWritten=*/true,
+                          ("the global @" + global.getName()).str()});
   for (Value value : flow.getValues()) {
     if (flow.getOrigin(value) != Origin::Global || !wantsStaging(value) ||
         !isConstantGlobal(value) ||
@@ -206,10 +291,7 @@ void Round::stageAtEntry(const Calls::Node &node) {
 
 static LogicalResult checkLaunch(Operation *launch, const LaunchInputs &inputs,
                                  const Stager &stager) {
-  bool isConcurrent = false;
-  for (Operation *op = launch->getParentOp(); !isa<FunctionOpInterface>(op);
-       op = op->getParentOp())
-    isConcurrent |= getExecution(op) == Execution::Concurrent;
+  bool isConcurrent = isInConcurrentRegion(launch);
   for (const auto &[key, staged] : inputs.groups) {
     StringRef reason;
     if (hasForeignTokens(launch))
@@ -244,6 +326,8 @@ static void stageLaunch(Operation *launch, LaunchInputs &inputs,
   for (auto *it = inputs.groups.begin(); it != inputs.groups.end(); ++it) {
     for (auto &earlier : llvm::make_range(inputs.groups.begin(), it))
       stager.requireDisjoint(earlier.second, it->second);
+    for (const Staged &other : inputs.others)
+      stager.requireDisjoint(other, it->second);
     stager.copyIn(it->second);
     for (auto [original, standIn] :
          llvm::zip(it->second.originals, it->second.standIns))
@@ -264,6 +348,7 @@ static void stageLaunch(Operation *launch, LaunchInputs &inputs,
 LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
   const BufferFlow &flow = buffers.getFlow(node.function);
   llvm::MapVector<Operation *, LaunchInputs> launches;
+  DominanceInfo dominance(node.function);
   for (Value value : flow.getValues()) {
     if (!kernels.getSources(value).isForeign)
       continue;
@@ -284,9 +369,25 @@ LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
           std::max(staged.alignment, demands.lookup(value).alignment);
       if (!llvm::is_contained(staged.originals, value))
         staged.originals.push_back(value);
+      if (isAlike && mayBeWidened(operand) && Stager(launch).canStage(root) &&
+          !llvm::is_contained(staged.originals, root) &&
+          dominance.properlyDominates(root, launch))
+        staged.originals.push_back(root);
       staged.isWritten |= !(root && isConstantGlobal(root)) &&
                           kernels.isWrittenBy(operand, flow);
     }
+  }
+  for (auto &[launch, inputs] : launches) {
+    addUnstagedAliases(launch, inputs);
+    auto mayRace = [&](const auto &group) {
+      return group.second.isWritten &&
+             flow.getOrigin(group.first) != Origin::Stack;
+    };
+    if (concurrent.contains(&node) && llvm::any_of(inputs.groups, mayRace))
+      launch->emitWarning(
+          "several threads may run this kernel, and each copies "
+          "its host buffers back whole, so they must not share "
+          "one; allocate a shared one with gpu.alloc");
   }
   for (auto &[launch, inputs] : launches) {
     Stager stager(launch);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../RunTimeChecks.h"
 #include "../Temporaries.h"
 #include "../Utils.h"
 #include "InsertFrees.h"
@@ -95,6 +96,7 @@ struct PlacePass : devmem::impl::PlacePassBase<PlacePass> {
       return signalPassFailure();
     if (failed(verifyAlignmentOption(getOperation(), alignment)))
       return signalPassFailure();
+    RunTimeChecksScope checks(getOperation());
     insertFrees(getOperation(), pool != PoolChoice::None);
     definePoisonBuffers(getOperation());
     placeTemporaries(getOperation(), pool, alignment);

@@ -29,6 +29,7 @@ public:
     IRMapping copies;
     DenseMap<unsigned, Value> symbols;
     terms.emplace_back();
+    Value zero = clamps ? constant(0) : Value();
     for (size_t index = 1; index < layout.terms.size(); ++index) {
       const Monomial &term = layout.terms[index];
       // A failure names the first buffer that has such a size.
@@ -40,11 +41,8 @@ public:
       SmallVector<Value> factors;
       for (unsigned symbol : term.symbols) {
         Value &factor = symbols[symbol];
-        if (!factor) {
+        if (!factor)
           factor = sizes.materialize(builder, symbol, position, copies);
-          if (clamps)
-            factor = arith::MaxSIOp::create(builder, loc, factor, constant(0));
-        }
         factors.push_back(factor);
       }
       Value bytes = SizeOp::create(builder, loc, factors, term.coefficient);
@@ -54,6 +52,8 @@ public:
       terms.push_back(arith::MaxUIOp::create(builder, loc, bytes,
                                              constant(layout.termAlignment)));
     }
+    if (clamps)
+      clampFactorsSince(zero);
   }
 
   /// The arena's size, which fails at run time unless it fits in an index. No
@@ -91,6 +91,19 @@ private:
     if (!value)
       value = createIndex(builder, loc, number);
     return value;
+  }
+
+  /// Raises the negative factors of the products that follow `zero`.
+  void clampFactorsSince(Value zero) {
+    for (Operation &op : llvm::make_range(zero.getDefiningOp()->getIterator(),
+                                          builder.getInsertionPoint())) {
+      if (!isa<SizeOp>(op))
+        continue;
+      OpBuilder before(&op);
+      for (OpOperand &factor : op.getOpOperands())
+        factor.set(
+            arith::MaxSIOp::create(before, op.getLoc(), factor.get(), zero));
+    }
   }
 
   /// The sum of two sizes does not wrap, but is negative if it is too large.

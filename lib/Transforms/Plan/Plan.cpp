@@ -6,6 +6,7 @@
 
 #include "../CallerWorkspace.h"
 #include "../Import/Import.h"
+#include "../RunTimeChecks.h"
 #include "../Utils.h"
 #include "ArenaRewriter.h"
 #include "HandUp.h"
@@ -89,6 +90,7 @@ public:
       : module(module), options(options), report(report) {}
 
   LogicalResult run() {
+    RunTimeChecksScope checks(module);
     buffers.emplace(module);
     if (failed(takeLimits()))
       return failure();

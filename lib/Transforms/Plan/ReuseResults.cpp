@@ -39,6 +39,10 @@ static SmallVector<Room> findRooms(FunctionPlan &plan) {
     if (!alloc || op->getBlock() != &plan.flow.getFunction().front() ||
         !alloc.getType().getLayout().isIdentity())
       continue;
+    // As bytes it would lose the alignment that its elements imply.
+    if (!alloc.getAlignment() &&
+        !alloc.getType().getElementType().isIntOrIndexOrFloat())
+      continue;
     const BufferFacts &facts = plan.flow.getFacts(alloc);
     std::optional<int64_t> bytes =
         getStaticByteSize(alloc.getType(), plan.sizes.getDataLayout());

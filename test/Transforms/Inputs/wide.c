@@ -1,4 +1,5 @@
-// The external function of wide.py. Even results are fresh, and odd ones its second argument.
+// The external function of wide.py. Even results are fresh, and odd ones its
+// second argument.
 
 #include <stdint.h>
 #include <stdlib.h>
