@@ -49,9 +49,8 @@ struct Round {
                 }),
         demands(findDemands(buffers)) {
     module.walk([&](Operation *op) {
-      if (auto global = dyn_cast<memref::GlobalOp>(op);
-          global && !global.getConstant())
-        mutableGlobals.push_back(global);
+      if (auto global = dyn_cast<memref::GlobalOp>(op))
+        hasMutableGlobal |= !global.getConstant();
       loadsBuffers |= isa<memref::LoadOp, affine::AffineLoadOp>(op) &&
                       isBuffer(op->getResult(0));
     });
@@ -65,6 +64,7 @@ struct Round {
   }
 
   void findConcurrentFunctions();
+  llvm::SetVector<memref::GlobalOp> findMutableGlobals(const Calls::Node &node);
   bool isConstantGlobal(Value value);
   bool mayBeWidened(OpOperand &operand);
   void addUnstagedAliases(Operation *launch, LaunchInputs &inputs);
@@ -78,8 +78,7 @@ struct Round {
   DenseMap<Value, Demand> demands;
   SymbolTableCollection symbols;
   /// Other ways than an argument in which a function may reach that memory.
-  SmallVector<memref::GlobalOp> mutableGlobals;
-  bool loadsBuffers = false;
+  bool hasMutableGlobal = false, loadsBuffers = false;
   /// The functions that the module may run on several threads at once.
   llvm::SetVector<const Calls::Node *> concurrent;
 };
@@ -106,6 +105,24 @@ void Round::findConcurrentFunctions() {
   llvm::for_each(calls.getBottomUpOrder(), addIfConcurrent);
   for (size_t next = 0; next < concurrent.size(); ++next)
     concurrent.insert_range(concurrent[next]->callees);
+}
+
+/// Those that the function or its callees name.
+llvm::SetVector<memref::GlobalOp>
+Round::findMutableGlobals(const Calls::Node &node) {
+  llvm::SetVector<memref::GlobalOp> globals;
+  llvm::SetVector<const Calls::Node *> reached;
+  reached.insert(&node);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    reached.insert_range(reached[next]->callees);
+    if (FunctionOpInterface function = reached[next]->function)
+      function.walk([&](memref::GetGlobalOp get) {
+        if (!isConstantGlobal(get))
+          globals.insert(symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+              get, get.getNameAttr()));
+      });
+  }
+  return globals;
 }
 
 /// Whether a launch may reach outside the elements of its operand.
@@ -228,8 +245,8 @@ void Round::stageAtEntry(const Calls::Node &node) {
       });
   auto isBetterAtLaunches = [&](Value argument) {
     KernelFlow::Uses uses = kernels.getUses(argument);
-    bool mayBeSeen = demands.lookup(argument).mayWiden ||
-                     !mutableGlobals.empty() || loadsBuffers;
+    bool mayBeSeen =
+        demands.lookup(argument).mayWiden || hasMutableGlobal || loadsBuffers;
     return !uses.needsDevice && !uses.needsPinned &&
            (hasUncheckedArgument || (mayBeSeen && isCalledByModule(node)));
   };
@@ -248,8 +265,8 @@ void Round::stageAtEntry(const Calls::Node &node) {
   }
   size_t numArguments = staged.size();
   // An argument that must be on the device cannot wait for a launch.
-  if (numArguments && isCalledByModule(node))
-    for (memref::GlobalOp global : mutableGlobals)
+  if (numArguments && hasMutableGlobal && isCalledByModule(node))
+    for (memref::GlobalOp global : findMutableGlobals(node))
       if (global->getParentOp() == function->getParentOp() &&
           global.getType().isStrided() &&
           !hasForeignMemorySpace(global.getType()))
