@@ -29,8 +29,10 @@ add_devmem_library(DevmemTransforms
   Import/Ownership.cpp
   Import/PublicResults.cpp
   Import/ResultMemory.cpp
+  Import/StageLaunches.cpp
   Import/Stager.cpp
   Import/Staging.cpp
+  Import/StagingRound.cpp
   Place/AliasTests.cpp
   Place/EmitFrees.cpp
   Place/InsertFrees.cpp

@@ -53,7 +53,11 @@ mlir::devmem::findDemands(const ModuleBuffers &buffers) {
     if (flow.getOrigin(value) != Origin::Argument)
       continue;
     unsigned index = cast<BlockArgument>(value).getArgNumber();
-    for (CallOpInterface call : calls.getNode(function).callSites)
+    const Calls::Node &node = calls.getNode(function);
+    SmallVector<CallOpInterface> sites = node.callSites;
+    if (node.isAddressTaken)
+      llvm::append_range(sites, calls.getIndirectCallee().callSites);
+    for (CallOpInterface call : sites)
       if (auto caller = call->getParentOfType<FunctionOpInterface>();
           caller && index < call.getArgOperands().size() &&
           isBuffer(call.getArgOperands()[index]))

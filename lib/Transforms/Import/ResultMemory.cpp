@@ -9,6 +9,7 @@
 #include "../Utils.h"
 #include "Layouts.h"
 #include "devmem/Analysis/Completion.h"
+#include "devmem/Analysis/Futures.h"
 #include "devmem/Analysis/KernelFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -169,6 +170,14 @@ ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
       if (auto call = value.getDefiningOp<CallOpInterface>())
         if (const Calls::Node *callee = calls.getCallee(call))
           addEdge(getId(callee, cast<OpResult>(value).getResultNumber()), id);
+      if (Value future = getSourceFuture(value);
+          future && findSummaryOfFuture(future, flow)) {
+        auto call = future.getDefiningOp<CallOpInterface>();
+        addEdge(getId(calls.getCallee(call),
+                      findSummaryOfFuture(future, flow) -
+                          flow.getSummary(call).results.data()),
+                id);
+      }
     }
     for (Operation *exit : flow.getReturns())
       for (OpOperand &result : exit->getOpOperands()) {

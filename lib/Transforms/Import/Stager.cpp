@@ -70,8 +70,19 @@ void Stager::copyOut(const Staged &staged) {
   Value host = arith::ConstantIntOp::create(*this, -1, 32);
   Value mirror = AllocOp::create(*this, type, host, Scope::Host, size);
   copy(viewLike(mirror, staged.outer), staged.inner);
-  for (Value original : staged.originals)
-    copyByElement(*this, getLoc(), viewLike(mirror, original), original);
+  if (!staged.mayBeOnDevice) {
+    for (Value original : staged.originals)
+      copyByElement(*this, getLoc(), viewLike(mirror, original), original);
+  } else {
+    // The elements are merged into the span as it is now, on the host.
+    Value merged = AllocOp::create(*this, type, host, Scope::Host, size);
+    copy(viewLike(merged, staged.outer), staged.outer);
+    for (Value original : staged.originals)
+      copyByElement(*this, getLoc(), viewLike(mirror, original),
+                    viewLike(merged, original));
+    copy(staged.outer, viewLike(merged, staged.outer));
+    DeallocOp::create(*this, host, Scope::Host, merged);
+  }
   DeallocOp::create(*this, host, Scope::Host, mirror);
 }
 

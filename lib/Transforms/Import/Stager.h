@@ -19,6 +19,8 @@ struct Staged {
   std::string name;
   /// What the copy must be aligned to, or 0.
   uint64_t alignment = 0;
+  /// Whether the host may not be able to touch the originals.
+  bool mayBeOnDevice = false;
 
   /// Set by `copyIn`: the stand-in for each original, the memory behind them,
   /// and the two sides of the copy.
