@@ -74,6 +74,28 @@ static void eraseWithSlice(Operation *op, ArrayRef<Operation *> slice) {
       part->erase();
 }
 
+/// The function now touches an argument's memory where it had its own, and may
+/// return that. LLVM would rely on attributes that say otherwise.
+static void dropClaimsAboutMemory(func::FuncOp function) {
+  function->removeAttr("memory_effects");
+  function->removeAttr("llvm.readnone");
+  for (unsigned index : llvm::seq(function.getNumResults()))
+    function.removeResultAttr(
+        index, StringAttr::get(function.getContext(), "llvm.noalias"));
+  auto passthrough = function->getAttrOfType<ArrayAttr>("passthrough");
+  if (!passthrough)
+    return;
+  auto isKept = [](Attribute entry) {
+    if (auto pair = dyn_cast<ArrayAttr>(entry); pair && !pair.empty())
+      entry = pair[0];
+    auto name = dyn_cast<StringAttr>(entry);
+    return !name || name.getValue() != "memory";
+  };
+  function->setAttr("passthrough", ArrayAttr::get(function.getContext(),
+                                                  llvm::filter_to_vector(
+                                                      passthrough, isKept)));
+}
+
 LogicalResult mlir::devmem::hoistToCallers(Operation *allocation,
                                            ArrayRef<Operation *> frees,
                                            Calls::Node &node) {
@@ -107,6 +129,7 @@ LogicalResult mlir::devmem::hoistToCallers(Operation *allocation,
 
   for (Operation *free : frees)
     free->erase();
+  dropClaimsAboutMemory(function);
   unsigned index = function.getNumArguments();
   (void)function.insertArgument(index, buffer.getType(), /*argAttrs=*/{},
                                 allocation->getLoc());

@@ -115,11 +115,17 @@ private:
     });
     if (!llvm::all_equal(extents) || sizes.getReadyPosition(extents.front()))
       return nullptr;
+    // The function may stop before it would have used an invalid extent.
+    Operation *start =
+        createIndex(builder, function.getLoc(), 0).getDefiningOp();
     SmallVector<Value> factors;
     for (unsigned symbol : extents.front().symbols)
       factors.push_back(sizes.materialize(builder, symbol, 1, copies));
-    return SizeOp::create(builder, function.getLoc(), factors,
-                          extents.front().coefficient);
+    Value extent = SizeOp::create(builder, function.getLoc(), factors,
+                                  extents.front().coefficient);
+    clampInsteadOfChecking({start->getIterator(), builder.getInsertionPoint()});
+    start->erase();
+    return extent;
   }
 
   FailureOr<Output> prepare(unsigned index) {
@@ -194,6 +200,12 @@ private:
   void redirect(const Output &output) {
     Value buffer = output.allocation->getResult(0);
     if (output.replaced) {
+      auto extents = llvm::filter_to_vector(
+          output.replaced->getOperands(),
+          [](Value operand) { return operand.getType().isIndex(); });
+      builder.setInsertionPoint(output.replaced);
+      if (!extents.empty())
+        SizeOp::create(builder, output.replaced->getLoc(), extents, 1);
       output.replaced->replaceAllUsesWith(ValueRange(buffer));
       return output.replaced->erase();
     }

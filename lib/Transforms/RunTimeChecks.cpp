@@ -37,3 +37,21 @@ RunTimeChecksScope::~RunTimeChecksScope() {
         operand.set(arith::OrIOp::create(builder, value, value));
   }
 }
+
+void mlir::devmem::clampInsteadOfChecking(
+    llvm::iterator_range<Block::iterator> ops) {
+  for (Operation &op : ops) {
+    if (!isa<BoundOp, SizeOp>(op))
+      continue;
+    ImplicitLocOpBuilder builder(op.getLoc(), &op);
+    Value zero = arith::ConstantIndexOp::create(builder, 0);
+    for (OpOperand &operand : op.getOpOperands()) {
+      Value size = arith::MaxSIOp::create(builder, operand.get(), zero);
+      if (auto bound = dyn_cast<BoundOp>(op))
+        size = arith::MinSIOp::create(
+            builder, size,
+            arith::ConstantIndexOp::create(builder, bound.getMax()));
+      operand.set(size);
+    }
+  }
+}

@@ -25,6 +25,10 @@ private:
   bool wasValid;
 };
 
+/// Makes the size arithmetic in `ops` clamp its operands where it would have
+/// refused them, so that it can run ahead of the program's own checks.
+void clampInsteadOfChecking(llvm::iterator_range<Block::iterator> ops);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_LIB_TRANSFORMS_RUNTIMECHECKS_H

@@ -6,6 +6,7 @@
 
 #include "ArenaRewriter.h"
 
+#include "../RunTimeChecks.h"
 #include "../Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -53,7 +54,8 @@ public:
                                              constant(layout.termAlignment)));
     }
     if (clamps)
-      clampFactorsSince(zero);
+      clampInsteadOfChecking(
+          {zero.getDefiningOp()->getIterator(), builder.getInsertionPoint()});
   }
 
   /// The arena's size, which fails at run time unless it fits in an index. No
@@ -91,19 +93,6 @@ private:
     if (!value)
       value = createIndex(builder, loc, number);
     return value;
-  }
-
-  /// Raises the negative factors of the products that follow `zero`.
-  void clampFactorsSince(Value zero) {
-    for (Operation &op : llvm::make_range(zero.getDefiningOp()->getIterator(),
-                                          builder.getInsertionPoint())) {
-      if (!isa<SizeOp>(op))
-        continue;
-      OpBuilder before(&op);
-      for (OpOperand &factor : op.getOpOperands())
-        factor.set(
-            arith::MaxSIOp::create(before, op.getLoc(), factor.get(), zero));
-    }
   }
 
   /// The sum of two sizes does not wrap, but is negative if it is too large.
