@@ -15,6 +15,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -250,19 +251,30 @@ private:
       hide(Fate::Escapes);
   }
 
-  /// No memref value holds a buffer while it is in a future, so the one that
-  /// the task was given stands for it.
-  void lastUntilResultsAreRead(async::ExecuteOp task) {
-    for (Value future : task.getBodyResults()) {
-      auto readers = findReaders(future);
-      if (!readers)
-        continue;
-      for (auto [reader, value] : *readers) {
-        if (!isBuffer(value))
+  /// No memref value holds a buffer while it is in a future. So that a loop
+  /// does not take it for dead, the value that `first` was given stands for it,
+  /// through all the tasks that may pass it on.
+  void lastUntilResultsAreRead(Operation *first) {
+    if (!order.getLoop(first->getBlock()))
+      return;
+    llvm::SmallSetVector<Operation *, 4> tasks;
+    tasks.insert(first);
+    for (size_t next = 0; next < tasks.size(); ++next) {
+      for (Value future : tasks[next]->getResults()) {
+        auto readers = isa<async::ValueType>(future.getType())
+                           ? findReaders(future)
+                           : std::nullopt;
+        if (!readers)
           continue;
-        lastUntil(reader);
-        if (Operation *wait = cache.waits.find(reader))
-          lastUntil(wait);
+        for (auto [reader, value] : *readers) {
+          if (!isBuffer(value))
+            continue;
+          lastUntil(reader);
+          if (Operation *wait = cache.waits.find(reader))
+            lastUntil(wait);
+          if (isa<async::ExecuteOp>(reader))
+            tasks.insert(reader);
+        }
       }
     }
   }
@@ -362,8 +374,8 @@ private:
                       !home->isAncestor(wait->getParentRegion())))
           return outliveUnawaited(current);
         lastUntil(wait);
-        if (auto task = dyn_cast<async::ExecuteOp>(current))
-          lastUntilResultsAreRead(task);
+        if (isa<async::ExecuteOp>(current) || !use.aliases.empty())
+          lastUntilResultsAreRead(current);
       } else if (current != op && !finishesItsRegions(current)) {
         return hide(Fate::Escapes);
       }

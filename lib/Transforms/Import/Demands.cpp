@@ -6,6 +6,8 @@
 
 #include "Demands.h"
 
+#include "Layouts.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -14,14 +16,24 @@ using namespace mlir::devmem;
 static bool staysInside(memref::ReinterpretCastOp cast) {
   auto source = dyn_cast<MemRefType>(cast.getSource().getType());
   MemRefType view = cast.getType();
-  return source && source.hasStaticShape() && view.hasStaticShape() &&
-         source.getLayout().isIdentity() && view.getLayout().isIdentity() &&
-         view.getNumElements() <= source.getNumElements();
+  if (!source || !source.hasStaticShape() || !source.getLayout().isIdentity())
+    return false;
+  MemRefType backing = getBackingType(view);
+  return backing && backing.hasStaticShape() &&
+         backing.getNumElements() <= source.getNumElements();
 }
 
 static Demand getDemand(Operation *user) {
   if (auto assume = dyn_cast<memref::AssumeAlignmentOp>(user))
     return {assume.getAlignment(), false};
+  if (isa<memref::ExtractAlignedPointerAsIndexOp, BaseAddressOp>(user))
+    return {0, false,
+            llvm::any_of(user->getUsers(), llvm::IsaPred<arith::CmpIOp>)};
+  if (auto metadata = dyn_cast<memref::ExtractStridedMetadataOp>(user))
+    return {0, !llvm::all_of(metadata.getBaseBuffer().getUsers(),
+                             [](Operation *op) {
+                               return getFreedBuffer(op) != nullptr;
+                             })};
   auto cast = dyn_cast<memref::ReinterpretCastOp>(user);
   return {0, cast && !staysInside(cast)};
 }
@@ -32,10 +44,12 @@ mlir::devmem::findDemands(const ModuleBuffers &buffers) {
   SmallVector<std::pair<Value, FunctionOpInterface>> worklist;
   auto add = [&](Value value, FunctionOpInterface function, Demand more) {
     Demand known = demands.lookup(value);
-    if (more.alignment <= known.alignment && more.mayWiden <= known.mayWiden)
+    if (more.alignment <= known.alignment && more.mayWiden <= known.mayWiden &&
+        more.showsAddress <= known.showsAddress)
       return;
     demands[value] = {std::max(known.alignment, more.alignment),
-                      known.mayWiden || more.mayWiden};
+                      known.mayWiden || more.mayWiden,
+                      known.showsAddress || more.showsAddress};
     worklist.emplace_back(value, function);
   };
   const Calls &calls = buffers.getCalls();

@@ -18,6 +18,8 @@ struct Demand {
   uint64_t alignment = 0;
   /// Whether a `memref.reinterpret_cast` may reach outside its elements.
   bool mayWiden = false;
+  /// Whether its address is compared with another.
+  bool showsAddress = false;
 };
 
 /// Gives the demand on each memref of the module that has one.

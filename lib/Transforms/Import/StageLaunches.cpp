@@ -122,12 +122,16 @@ void Round::warnOfHazards(Operation *launch, const LaunchInputs &inputs,
                              !flow.isShifted(operand->get());
     return !isWhole && mayBeWidened(*operand);
   };
-  bool casts = isa<gpu::LaunchFuncOp>(launch) ||
-               launch
-                   ->walk([](memref::ReinterpretCastOp) {
-                     return WalkResult::interrupt();
-                   })
-                   .wasInterrupted();
+  bool casts =
+      isa<gpu::LaunchFuncOp>(launch) ||
+      launch
+          ->walk([](Operation *op) {
+            return isa<memref::ReinterpretCastOp,
+                       memref::ExtractStridedMetadataOp, CallOpInterface>(op)
+                       ? WalkResult::interrupt()
+                       : WalkResult::advance();
+          })
+          .wasInterrupted();
   if (casts && llvm::any_of(inputs.operands, mayMissRest))
     launch->emitWarning("this kernel casts a host buffer of which only the "
                         "elements are copied to the device; if it reaches "

@@ -10,9 +10,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../CallerWorkspace.h"
 #include "GpuImport.h"
+#include "Import.h"
 #include "StagingRound.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -69,14 +74,38 @@ void Round::stageResults(const Calls::Node &node,
   }
 }
 
+/// Whether the function might see that an argument is a copy: through another
+/// whose overlap cannot be checked or, if the module calls it, in any of the
+/// ways that outside callers are told to avoid.
+bool Round::mayShowCopies(const Calls::Node &node) const {
+  FunctionOpInterface function = node.function;
+  auto isUnchecked = [](Type type) {
+    auto memref = dyn_cast<BaseMemRefType>(type);
+    return memref ? !memref.hasRank() ||
+                        isa<BaseMemRefType>(memref.getElementType())
+                  : isa<LLVM::LLVMPointerType>(type);
+  };
+  auto showsPlace = [&](Value argument) {
+    Demand demand = demands.lookup(argument);
+    return demand.mayWiden || demand.showsAddress;
+  };
+  return llvm::any_of(function.getArgumentTypes(), isUnchecked) ||
+         (isCalledByModule(node) &&
+          (hasMutableGlobal || loadsBuffers || concurrent.contains(&node) ||
+           llvm::any_of(function.getArguments(), showsPlace)));
+}
+
 void Round::stageAtEntry(const Calls::Node &node) {
   FunctionOpInterface function = node.function;
   const BufferFlow &flow = buffers.getFlow(function);
   Stager stager(&function.front().front());
   stager.setLoc(function.getLoc());
-  // A caller's stream may still be writing an argument when the call begins.
+  // A caller's stream or task may still be writing an argument when the call
+  // begins.
   bool hasOuterStream =
-      llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<StreamType>) ||
+      llvm::any_of(function.getArgumentTypes(),
+                   llvm::IsaPred<StreamType, async::TokenType, async::ValueType,
+                                 async::GroupType, gpu::AsyncTokenType>) ||
       function->walk([](StreamFromHandleOp) { return WalkResult::interrupt(); })
           .wasInterrupted();
   auto wantsStaging = [&](Value value) {
@@ -87,22 +116,10 @@ void Round::stageAtEntry(const Calls::Node &node) {
                    Fate::Hidden | Fate::Freed | Fate::Returned);
   };
 
-  // The function might see that an argument is a copy: in the bytes around a
-  // view that the module passed, in a global or a stored buffer that it passed,
-  // from another thread, or through an argument whose overlap cannot be
-  // checked. Each launch then gets its own copy.
-  bool hasUncheckedArgument =
-      llvm::any_of(function.getArgumentTypes(), [](Type type) {
-        auto memref = dyn_cast<BaseMemRefType>(type);
-        return memref && (!memref.hasRank() ||
-                          isa<BaseMemRefType>(memref.getElementType()));
-      });
+  bool showsCopies = mayShowCopies(node);
   auto isBetterAtLaunches = [&](Value argument) {
     KernelFlow::Uses uses = kernels.getUses(argument);
-    bool mayBeSeen = demands.lookup(argument).mayWiden || hasMutableGlobal ||
-                     loadsBuffers || concurrent.contains(&node);
-    return !uses.needsDevice && !uses.needsPinned &&
-           (hasUncheckedArgument || (mayBeSeen && isCalledByModule(node)));
+    return showsCopies && !uses.needsDevice && !uses.needsPinned;
   };
 
   SmallVector<Staged> staged, others;
@@ -146,6 +163,12 @@ void Round::stageAtEntry(const Calls::Node &node) {
       stager.requireDisjoint(other, staged[i]);
   for (auto [one, itsUses] : llvm::zip(staged, uses)) {
     one.alignment = demands.lookup(one.originals[0]).alignment;
+    one.mayBeOnDevice = mayBeOnDevice(one.originals[0]);
+    if (isa<BlockArgument>(one.originals[0]) && isCalledByModule(node) &&
+        demands.lookup(one.originals[0]).mayWiden)
+      emitWarning(function.getLoc())
+          << "only the elements of " << one.name << " are copied to the "
+          << "device, but a cast may reach beyond them";
     if (Operation *global = one.originals[0].getDefiningOp())
       one.originals[0] = stager.clone(*global)->getResult(0);
     stager.copyIn(one);
@@ -167,10 +190,58 @@ void mlir::devmem::stageResults(ModuleOp module, int32_t device) {
     round.stageResults(*node, memories);
 }
 
+/// Sends the module's calls to a private body where neither kind of copy will
+/// do: where an argument that cannot wait for a launch may show that it is one,
+/// or a call passes device memory. Returns whether there are any.
+static bool separateOwnCalls(Round &round) {
+  SmallVector<const Calls::Node *> toSplit;
+  for (const Calls::Node *node : round.getHostFunctions()) {
+    FunctionOpInterface function = node->function;
+    if (node->isInternal || node->callSites.empty() ||
+        !isa<func::FuncOp>(*function) ||
+        function->hasAttr(kCallerWorkspaceAttrName))
+      continue;
+    auto needsBody = [&](BlockArgument argument) {
+      if (!isBuffer(argument) ||
+          getMarkedArgumentScope(function, argument.getArgNumber()))
+        return false;
+      KernelFlow::Uses uses = round.kernels.getUses(argument);
+      bool cannotWait = uses.needsDevice || uses.needsPinned;
+      Allocator place = round.kernels.getSources(argument).place;
+      return (cannotWait && round.mayShowCopies(*node)) ||
+             ((cannotWait || uses.byKernel) &&
+              (place.kind == Allocator::Mixed || place.scope != Scope::Host));
+    };
+    // The body could not copy what it must fill.
+    auto isFilledOnHost = [&](BlockArgument argument) {
+      if (!isBuffer(argument))
+        return false;
+      KernelFlow::Uses uses = round.kernels.getUses(argument);
+      return (uses.needsDevice || uses.needsPinned) &&
+             llvm::any_of(node->callSites, [&](CallOpInterface call) {
+               return round.kernels
+                   .getSources(call.getArgOperands()[argument.getArgNumber()])
+                   .isForeign;
+             });
+    };
+    if (llvm::any_of(function.getArguments(), needsBody) &&
+        llvm::none_of(function.getArguments(), isFilledOnHost))
+      toSplit.push_back(node);
+  }
+  for (const Calls::Node *node : toSplit) {
+    FunctionOpInterface function = node->function;
+    splitOffBody(cast<func::FuncOp>(*function), *node, round.buffers.getCalls(),
+                 round.symbols);
+  }
+  return !toSplit.empty();
+}
+
 LogicalResult mlir::devmem::stageInputs(ModuleOp module, int32_t device) {
-  Round first(module, device);
-  for (const Calls::Node *node : first.getHostFunctions())
-    first.stageAtEntry(*node);
+  std::optional<Round> first(std::in_place, module, device);
+  if (separateOwnCalls(*first))
+    first.emplace(module, device);
+  for (const Calls::Node *node : first->getHostFunctions())
+    first->stageAtEntry(*node);
   // A check for overlap takes addresses, which may tie more buffers to the
   // host.
   for (bool changed = true; std::exchange(changed, false);) {

@@ -54,6 +54,7 @@ struct Round {
   bool mayBeWidened(OpOperand &operand);
   void addUnstagedAliases(Operation *launch, LaunchInputs &inputs);
   void stageResults(const Calls::Node &node, const ResultMemories &memories);
+  bool mayShowCopies(const Calls::Node &node) const;
   void stageAtEntry(const Calls::Node &node);
   LogicalResult stageLaunches(const Calls::Node &node, bool &changed);
 

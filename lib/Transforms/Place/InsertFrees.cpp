@@ -82,8 +82,8 @@ private:
     std::optional<Obstacle> obstacle;
     if (!hasAny(fate, Fate::Escapes) && isAlwaysReturned(buffer))
       return std::nullopt;
-    else if (summary && (summary->mayBeUnknown ||
-                         summary->allocator.kind == Allocator::Mixed))
+    if (summary &&
+        (summary->mayBeUnknown || summary->allocator.kind == Allocator::Mixed))
       obstacle = {"its allocator cannot be told from outside the callee", ""};
     else
       obstacle = findEnds(source);

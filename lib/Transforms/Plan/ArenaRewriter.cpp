@@ -198,8 +198,15 @@ ArenaAllocation ArenaRewriter::add(const Arena &arena, const Layout &layout,
   OpBuilder builder(arena.begin);
   Location loc = example.getLoc();
   ExtentBuilder extents(builder, loc, layout);
-  extents.createTerms(arena, plan.sizes, plan.order.getSpan(arena.begin).first,
-                      arena.clampsSizes);
+  unsigned position = plan.order.getSpan(arena.begin).first;
+  // The program's own checks must be copied too, so that they can be clamped.
+  if (arena.clampsSizes) {
+    position = 1;
+    for (const Slot *slot : arena.slots)
+      position =
+          std::max(position, plan.sizes.getReadyPosition(slot->bytes) + 1);
+  }
+  extents.createTerms(arena, plan.sizes, position, arena.clampsSizes);
   SmallVector<Value> dynamicSize;
   if (!arena.isStatic())
     dynamicSize.push_back(extents.createCheckedSize(getMaxSize(example)));

@@ -37,6 +37,11 @@ static std::optional<Obstacle> findResultObstacle(AllocOp alloc,
     return Obstacle{"it is returned, and callers cannot compute its size or "
                     "device from the arguments",
                     ""};
+  if (plan.checksOwnLimit && !bytes->isConstant())
+    return Obstacle{
+        "it is returned, and its function must first check its size "
+        "against a limit",
+        ""};
   if (!plan.motion.canAllocateAt(
           &plan.flow.getFunction().front().front(), alloc,
           bytes->isConstant() ? std::optional(bytes->coefficient)
@@ -96,6 +101,8 @@ BitVector mlir::devmem::findArenasForCallers(const FunctionPlan &plan,
     if (arena.isTrivial() ? arena.getExample().getType().hasStaticShape()
                           : arena.isStatic())
       bytes = layout.plan.height;
+    if (!bytes && plan.checksOwnLimit)
+      continue;
     Operation *begin = arena.isTrivial() ? arena.getExample() : arena.begin;
     unsigned first = plan.order.getSpan(begin).first;
     if (!plan.motion.canHoldIdle({whole.first, first - 1}, bytes) ||

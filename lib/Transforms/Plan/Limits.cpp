@@ -127,6 +127,9 @@ LogicalResult mlir::devmem::enforceBufferLimit(const BufferFlow &flow,
       }
       continue;
     }
+    // A run-time check needs the host.
+    if (flow.getCalls().isDeviceCode(op))
+      continue;
     Operation *first = &op->getBlock()->front();
     if (motion.isAvoidable(op, first))
       first = op->getBlock()

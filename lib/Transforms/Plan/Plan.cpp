@@ -133,12 +133,24 @@ private:
     return success(fits);
   }
 
+  /// A caller checks only its own workspace, and buffers before any is planned.
+  bool hasOwnLimit(const Calls::Node &node) const {
+    std::optional<Limit> own = limits->getWorkspaceLimit(node.function);
+    auto isLooser = [&](const Calls::Node *caller) {
+      std::optional<Limit> other = limits->getWorkspaceLimit(caller->function);
+      return !other || other->bytes > own->bytes;
+    };
+    return limits->getBufferLimit(node.function) ||
+           (own && llvm::any_of(node.callers, isLooser));
+  }
+
   LogicalResult planFunction(Calls::Node &node) {
     std::optional<FunctionPlan> current;
     auto analyse = [&](bool hasChanged) {
       current.emplace(hasChanged ? buffers->refresh(node.function)
                                  : buffers->getFlow(&node),
                       *callees, options);
+      current->checksOwnLimit = hasOwnLimit(node);
     };
     analyse(hasChangedCallee.contains(&node));
     Refusals refusals;

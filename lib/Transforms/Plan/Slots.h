@@ -65,6 +65,8 @@ struct FunctionPlan {
   const PlanPassOptions &options;
   /// Whether the caller brings the memory, for all paths alike.
   bool takesWorkspace;
+  /// Whether it checks dynamic sizes against a limit that its callers lack.
+  bool checksOwnLimit = false;
   BufferSizes sizes;
   Motion motion;
   std::vector<Slot> slots;

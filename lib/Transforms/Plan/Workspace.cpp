@@ -12,6 +12,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Dominance.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
@@ -19,6 +21,8 @@ namespace packing = ::devmem::packing;
 static constexpr size_t kBuffersNamed = 5;
 /// 64 times the steps of search.
 static constexpr unsigned kExtraEffort = 3;
+/// With more dynamic buffers than these, a check takes all to be held together.
+static constexpr size_t kMaxHeldApart = 8;
 /// Keeps sums over any function from overflowing.
 static constexpr int64_t kMaxCountedBytes = int64_t(1) << 62;
 
@@ -279,12 +283,33 @@ void Workspace::addRunTimeChecks(Limit limit,
                 : arith::AddIOp::create(builder, loc, held[index - 1].sum,
                                         held[index].bytes);
 
-      int64_t fixed =
-          findPeak(std::prev(profile.upper_bound(holding.span.first)),
-                   profile.upper_bound(holding.span.last))
-              .second;
-      Value need = builder.createOrFold<arith::AddIOp>(
-          loc, held.back().sum, createIndex(builder, loc, fixed));
+      auto getFixed = [&](unsigned first, unsigned last) {
+        return findPeak(std::prev(profile.upper_bound(first)),
+                        profile.upper_bound(last))
+            .second;
+      };
+      auto addFixed = [&](Value sum, int64_t fixed) {
+        return builder.createOrFold<arith::AddIOp>(
+            loc, sum, createIndex(builder, loc, fixed));
+      };
+      // The static peak may come when some of those have been freed.
+      auto [first, last] = holding.span;
+      std::set<unsigned> ends = {last};
+      if (held.size() <= kMaxHeldApart)
+        for (const Held &old : held)
+          ends.insert(std::min(old.holding->span.last, last));
+      int64_t fixed = getFixed(first, *ends.begin());
+      Value need = addFixed(held.back().sum, fixed);
+      for (unsigned end : ends) {
+        int64_t later = getFixed(first, end);
+        if (later <= std::exchange(fixed, later))
+          continue;
+        Value sum = addFixed(held.back().bytes, later);
+        for (const Held &old : llvm::drop_end(held))
+          if (old.holding->span.last >= end)
+            sum = arith::AddIOp::create(builder, loc, sum, old.bytes);
+        need = arith::MaxSIOp::create(builder, loc, need, sum);
+      }
       std::string detail = describeWorkspace(memory, plan.flow.getFunction());
       llvm::ListSeparator separator;
       detail += ", whose largest buffers come from ";

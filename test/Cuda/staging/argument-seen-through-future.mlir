@@ -1,0 +1,33 @@
+// A function sees its argument through a future.
+
+// RUN: devmem-run %s --target=cuda | FileCheck %s --match-full-lines
+// CHECK: 7
+
+func.func @f(%a: memref<4xi32>, %q: !async.value<memref<4xi32>>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %v = arith.constant 7 : i32
+  %z = arith.constant 1 : i32
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1) threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    memref.store %v, %a[%c0] : memref<4xi32>
+    gpu.terminator
+  }
+  %b = async.await %q : !async.value<memref<4xi32>>
+  %r = memref.load %b[%c0] : memref<4xi32>
+  return %r : i32
+}
+func.func @main() -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %v = arith.constant 7 : i32
+  %z = arith.constant 1 : i32
+  %a = memref.alloc() : memref<4xi32>
+  memref.store %z, %a[%c0] : memref<4xi32>
+  %t, %q = async.execute -> !async.value<memref<4xi32>> {
+    async.yield %a : memref<4xi32>
+  }
+  async.await %t : !async.token
+  %r = call @f(%a, %q) : (memref<4xi32>, !async.value<memref<4xi32>>) -> i32
+  return %r : i32
+}
+
