@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -25,7 +26,8 @@ static constexpr unsigned kMaxShapeUses = 256;
 
 /// Whether `op` may divide by zero, although upstream calls it pure.
 static bool mayTrap(Operation *op) {
-  if (isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp>(op))
+  if (isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp, LLVM::SRemOp,
+          LLVM::URemOp>(op))
     return getConstantIntValue(op->getOperand(1)).value_or(0) <= 0;
   if (isa<affine::AffineDelinearizeIndexOp>(op))
     return op->getNumOperands() > 1;

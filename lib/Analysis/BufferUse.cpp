@@ -187,13 +187,16 @@ private:
   }
 
   /// A buffer that only enters a loop is done with after the first iteration.
-  /// One that takes a back edge is there for all of them.
+  /// If it outlives that, it must not seem to begin in the middle of the body.
+  /// One that takes a back edge is there for all iterations.
   void branchTo(Value input) {
     forwardTo(input);
-    if (order.getDefinition(input) <= order.getSpan(op).first)
-      if (const ProgramOrder::Loop *loop =
-              order.getLoop(input.getParentBlock()))
-        use.access.join(loop->extent);
+    const ProgramOrder::Loop *loop = order.getLoop(input.getParentBlock());
+    unsigned position = order.getSpan(op).first;
+    if (loop && order.getDefinition(input) <= position)
+      use.access.join(loop->extent);
+    else if (loop && !loop->iteration.contains(position))
+      use.access.join({position, position});
   }
 
   void classifyView() {

@@ -15,8 +15,7 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// Whether `op` writes a memref itself to memory.
-static bool storesBuffer(Operation *op) {
+bool mlir::devmem::storesBuffer(Operation *op) {
   return hasEffect<MemoryEffects::Write>(op) &&
          llvm::any_of(op->getOperandTypes(), [&](Type type) {
            auto memref = dyn_cast<BaseMemRefType>(type);

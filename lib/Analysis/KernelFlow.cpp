@@ -54,8 +54,9 @@ bool KernelFlow::Sources::join(const Sources &other) {
   Allocator old = place;
   place.join(other.place);
   bool changed = !(place == old);
-  for (bool Sources::*flag : {&Sources::isForeign, &Sources::isKernelBuffer,
-                              &Sources::isDeviceBuffer, &Sources::isUnknown})
+  for (bool Sources::*flag :
+       {&Sources::isForeign, &Sources::isKernelBuffer, &Sources::isDeviceBuffer,
+        &Sources::isUnknown, &Sources::mayBeAnywhere})
     changed |= setIf(this->*flag, other.*flag);
   return changed;
 }
@@ -196,8 +197,13 @@ void KernelFlow::addCallUse(OpOperand &operand, CallOpInterface call) {
   uses.needsDevice |= scope == Scope::Device || scope == Scope::Managed;
   uses.needsPinned |= scope == Scope::Pinned;
   uses.byHost |= scope && scope != Scope::Device;
-  if (callee && !callee.isExternal())
+  if (callee && !callee.isExternal()) {
+    // Kernels call it too, so its own uses are not counted as the host's.
+    const Calls &calls = buffers.getCalls();
+    uses.byHost |=
+        calls.getNode(callee).isDeviceCode && !calls.isDeviceCode(call);
     return addEdge(operand.get(), callee.getArgument(index));
+  }
   uses.isWritten = true;
   uses.byHost |= !scope && !getLaunch(operand);
 }
@@ -222,15 +228,28 @@ void KernelFlow::addSource(Value value, const Calls::Node &node,
     if (!node.isInternal)
       fromOutside(getMarkedArgumentScope(
           node.function, cast<BlockArgument>(value).getArgNumber()));
+    sources.mayBeAnywhere = sources.isUnknown && node.isAddressTaken;
   } else if (auto call = dyn_cast_if_present<CallOpInterface>(op)) {
     Calls::Node *callee = buffers.getCalls().getCallee(call);
     auto function = dyn_cast_if_present<FunctionOpInterface>(
         Calls::isIndirect(call) ? nullptr
                                 : call.resolveCallableInTable(&symbols));
     unsigned index = cast<OpResult>(value).getResultNumber();
-    if (!callee || !callee->isInternal)
-      fromOutside(function ? getMarkedResultScope(function, index)
-                           : std::nullopt);
+    if (callee && callee->isInternal)
+      return;
+    const ResultSummary &result = flow.getSummary(value);
+    if (callee && result.allocator.kind == Allocator::Gpu &&
+        !result.mayBeUnknown && result.globals.empty()) {
+      for (Operation *exit : buffers.getFlow(callee).getReturns())
+        at(exit->getOperand(index)).to.push_back(ids.at(value));
+      return;
+    }
+    fromOutside(function ? getMarkedResultScope(function, index)
+                         : std::nullopt);
+    sources.mayBeAnywhere =
+        sources.isUnknown &&
+        (result.mayBeUnknown ||
+         (result.mayBeFresh() && result.allocator.kind != Allocator::MemRef));
   } else if (auto alloc = dyn_cast_if_present<AllocOp>(op)) {
     place(alloc.getScope(),
           getConstantIntValue(alloc.getDevice()).value_or(device));
@@ -247,6 +266,7 @@ void KernelFlow::addSource(Value value, const Calls::Node &node,
     sources.isForeign = !at(value).uses.isRegistered;
   } else {
     fromOutside(std::nullopt);
+    sources.mayBeAnywhere = true;
     // Whoever builds a memref from a pointer has chosen its memory.
     sources.isForeign &= !isa_and_present<UnrealizedConversionCastOp>(op);
   }

@@ -19,6 +19,7 @@
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 
 #include <map>
 
@@ -151,7 +152,9 @@ struct SeparateViewsPass
     getOperation().walk([&](memref::ViewOp view) {
       if (view->getParentOfType<FunctionOpInterface>() &&
           mayBeInHostMemory(view) && !calls.isDeviceCode(view) &&
-          !isSeparated(view.getSource()))
+          !isSeparated(view.getSource()) &&
+          !isa<omp::LoopWrapperInterface>(
+              view.getSource().getParentRegion()->getParentOp()))
         viewsBySource[view.getSource()].push_back(view);
     });
 

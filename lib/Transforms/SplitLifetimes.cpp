@@ -316,9 +316,12 @@ struct SplitLifetimesPass
       findCopiesOfFills(history, copies);
     llvm::erase_if(copies, [](auto &entry) {
       // Whoever runs a fill may not reach the memory that a copy does.
+      // Upstream cannot lower a loop in an `alloca_scope`.
       memref::CopyOp copy = entry.first;
       BaseMemRefType target = copy.getTarget().getType();
-      return !target.hasRank() || !isAlignedForElements(copy.getTarget()) ||
+      return !target.hasRank() ||
+             isa<memref::AllocaScopeOp>(copy->getParentOp()) ||
+             !isAlignedForElements(copy.getTarget()) ||
              target.getMemorySpace() !=
                  copy.getSource().getType().getMemorySpace();
     });

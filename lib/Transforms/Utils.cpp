@@ -148,7 +148,10 @@ bool mlir::devmem::isAlignedForElements(Value buffer) {
       getElementTypeOrSelf(buffer),
       DataLayout::closest(buffer.getParentRegion()->getParentOp()));
   Operation *op = buffer.getDefiningOp();
-  while (isa_and_present<ViewLikeOpInterface, memref::TransposeOp>(op)) {
+  // Views may form a cycle in a block that is never reached.
+  SmallPtrSet<Operation *, 4> seen;
+  while (isa_and_present<ViewLikeOpInterface, memref::TransposeOp>(op) &&
+         seen.insert(op).second) {
     if (isa<memref::ViewOp>(op))
       return element && element->alignment == 1;
     op = op->getOperand(0).getDefiningOp();

@@ -43,6 +43,9 @@ struct FreeGroup {
 /// The groups that have an allocation or a free.
 std::vector<FreeGroup> findFreeGroups(const ModuleBuffers &buffers);
 
+/// Whether `op` writes a memref itself to memory.
+bool storesBuffer(Operation *op);
+
 /// Why a buffer with a hidden use cannot be followed.
 Obstacle explainHiddenUse(const BufferFacts &facts);
 

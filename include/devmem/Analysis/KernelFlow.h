@@ -53,6 +53,8 @@ public:
     bool isUnknown = false;
     /// The scope and device of all the rest; `Mixed` if they differ.
     Allocator place;
+    /// Unknown memory that no convention says is the host's.
+    bool mayBeAnywhere = false;
 
     bool join(const Sources &other);
   };

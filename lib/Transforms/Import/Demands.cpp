@@ -8,6 +8,7 @@
 
 #include "Layouts.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -53,10 +54,17 @@ mlir::devmem::findDemands(const ModuleBuffers &buffers) {
     worklist.emplace_back(value, function);
   };
   const Calls &calls = buffers.getCalls();
-  for (const Calls::Node *node : calls.getBottomUpOrder())
+  SymbolTableCollection symbols;
+  DenseMap<Operation *, SmallVector<gpu::LaunchFuncOp, 1>> launches;
+  for (const Calls::Node *node : calls.getBottomUpOrder()) {
     for (Value value : buffers.getFlow(node->function).getValues())
       for (Operation *user : value.getUsers())
         add(value, node->function, getDemand(user));
+    node->function->walk([&](gpu::LaunchFuncOp launch) {
+      launches[symbols.lookupNearestSymbolFrom(launch, launch.getKernel())]
+          .push_back(launch);
+    });
+  }
 
   while (!worklist.empty()) {
     auto [value, function] = worklist.pop_back_val();
@@ -67,6 +75,10 @@ mlir::devmem::findDemands(const ModuleBuffers &buffers) {
     if (flow.getOrigin(value) != Origin::Argument)
       continue;
     unsigned index = cast<BlockArgument>(value).getArgNumber();
+    for (gpu::LaunchFuncOp launch : launches.lookup(function))
+      if (index < launch.getNumKernelOperands())
+        add(launch.getKernelOperand(index),
+            launch->getParentOfType<FunctionOpInterface>(), demand);
     const Calls::Node &node = calls.getNode(function);
     SmallVector<CallOpInterface> sites = node.callSites;
     if (node.isAddressTaken)

@@ -113,13 +113,24 @@ void Round::warnOfHazards(Operation *launch, const LaunchInputs &inputs,
                         "its host buffers back whole, so they must not share "
                         "one; allocate a shared one with gpu.alloc");
 
+  for (OpOperand *operand : inputs.operands) {
+    Operation *keeper = flow.getFacts(operand->get()).hiddenBy;
+    if (keeper && launch->isProperAncestor(keeper) && storesBuffer(keeper)) {
+      keeper->emitWarning("this stores the kernel's copy of a host buffer, "
+                          "which is freed after the launch; to keep the "
+                          "buffer, allocate it with gpu.alloc");
+      break;
+    }
+  }
+
   auto mayMissRest = [&](OpOperand *operand) {
     Value root = flow.getUniqueRoot(operand->get());
     Origin origin = root ? flow.getOrigin(root) : Origin::Unknown;
     bool isWhole = origin == Origin::Argument
                        ? !isCalledByModule(node)
                        : origin != Origin::Call && origin != Origin::Unknown &&
-                             !flow.isShifted(operand->get());
+                             llvm::is_contained(
+                                 inputs.groups.lookup(root).originals, root);
     return !isWhole && mayBeWidened(*operand);
   };
   bool casts =

@@ -91,7 +91,8 @@ bool Round::mayShowCopies(const Calls::Node &node) const {
   };
   return llvm::any_of(function.getArgumentTypes(), isUnchecked) ||
          (isCalledByModule(node) &&
-          (hasMutableGlobal || loadsBuffers || concurrent.contains(&node) ||
+          (hasMutableGlobal || loadsBuffers || takesAddresses ||
+           concurrent.contains(&node) ||
            llvm::any_of(function.getArguments(), showsPlace)));
 }
 
@@ -147,7 +148,7 @@ void Round::stageAtEntry(const Calls::Node &node) {
                           ("the global @" + global.getName()).str()});
   for (Value value : flow.getValues()) {
     if (flow.getOrigin(value) != Origin::Global || !wantsStaging(value) ||
-        !isConstantGlobal(value) ||
+        !isConstantGlobal(value) || demands.lookup(value).showsAddress ||
         buffers.getCalls().isDeviceCode(value.getDefiningOp()))
       continue;
     staged.push_back({{value}, /*isWritten=*/false, "a global"});

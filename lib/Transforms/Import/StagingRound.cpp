@@ -30,6 +30,10 @@ Round::Round(ModuleOp module, int32_t device)
     loadsBuffers |= isa<memref::LoadOp, affine::AffineLoadOp>(op) &&
                     isBuffer(op->getResult(0));
   });
+  for (const Calls::Node *node : getHostFunctions())
+    for (Value value : buffers.getFlow(node).getValues())
+      takesAddresses |= hasAny(buffers.getFlow(node).getFacts(value).fate,
+                               Fate::AddressTaken);
   findConcurrentFunctions();
   findExposedConstants();
 }
@@ -105,7 +109,8 @@ void Round::copyOut(Stager &stager, const Staged &staged) const {
 /// Whether a foreign value may also be memory that a kernel can touch.
 bool Round::mayBeOnDevice(Value value) const {
   KernelFlow::Sources sources = kernels.getSources(value);
-  return sources.isKernelBuffer || sources.place.kind == Allocator::Mixed ||
+  return sources.isKernelBuffer || sources.mayBeAnywhere ||
+         sources.place.kind == Allocator::Mixed ||
          sources.place.scope != Scope::Host;
 }
 

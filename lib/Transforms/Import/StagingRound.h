@@ -64,7 +64,7 @@ struct Round {
   DenseMap<Value, Demand> demands;
   SymbolTableCollection symbols;
   /// Other ways than an argument in which a function may reach that memory.
-  bool hasMutableGlobal = false, loadsBuffers = false;
+  bool hasMutableGlobal = false, loadsBuffers = false, takesAddresses = false;
   /// The constants that may reach what is taken to write them.
   llvm::SetVector<memref::GlobalOp> exposedConstants;
   /// The functions that the module may run on several threads at once.
