@@ -7,6 +7,7 @@
 #include "devmem/Packing/Table.h"
 
 #include "Text.h"
+#include "devmem/ByteSize.h"
 
 #include <algorithm>
 #include <array>
@@ -342,15 +343,6 @@ std::string devmem::packing::formatTable(const Table &table,
 }
 
 std::optional<int64_t> devmem::packing::parseBytes(std::string_view text) {
-  static constexpr std::pair<std::string_view, int> kShifts[] = {
-      {"", 0}, {"b", 0}, {"kib", 10}, {"mib", 20}, {"gib", 30}, {"tib", 40}};
-  uint64_t count = 0;
-  auto [end, error] =
-      std::from_chars(text.data(), text.data() + text.size(), count);
-  std::string unit = toLower(trim(text.substr(end - text.data())));
-  for (auto [name, shift] : kShifts)
-    if (error == std::errc() && name == unit &&
-        count <= uint64_t(INT64_MAX) >> shift)
-      return count << shift;
-  return std::nullopt;
+  std::optional<uint64_t> bytes = parseByteSize(text);
+  return bytes <= uint64_t(INT64_MAX) ? bytes : std::nullopt;
 }

@@ -8,10 +8,10 @@
 
 #include "Failure.h"
 #include "Support.h"
+#include "devmem/ByteSize.h"
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <cstring>
 
@@ -24,47 +24,6 @@ static std::string toLowerTrimmed(std::string_view text) {
   for (char &letter : result)
     letter = char(std::tolower(static_cast<unsigned char>(letter)));
   return result;
-}
-
-static std::optional<uint64_t> parseUnit(const std::string &unit) {
-  if (unit.empty() || unit == "b")
-    return 1;
-  size_t power = std::string_view("kmgt").find(unit[0]);
-  std::string rest = unit.substr(1);
-  if (power == std::string_view::npos ||
-      !(rest.empty() || rest == "ib" || rest == "b"))
-    return std::nullopt;
-  uint64_t factor = 1;
-  for (size_t i = 0; i <= power; ++i)
-    factor *= rest == "b" ? 1000 : 1024;
-  return factor;
-}
-
-std::optional<uint64_t> devmem::parseByteSize(std::string_view original) {
-  std::string text = toLowerTrimmed(original);
-  const char *end = text.data() + text.size();
-  uint64_t whole;
-  auto [next, error] = std::from_chars(text.data(), end, whole);
-  if (error != std::errc())
-    return std::nullopt;
-
-  // Digits past the sixth are dropped, which keeps the product below in range.
-  uint64_t numerator = 0, denominator = 1;
-  if (next != end && *next == '.')
-    for (++next; next != end && *next >= '0' && *next <= '9'; ++next)
-      if (denominator < 1000000) {
-        numerator = numerator * 10 + (*next - '0');
-        denominator *= 10;
-      }
-
-  std::optional<uint64_t> unit =
-      parseUnit(toLowerTrimmed({next, size_t(end - next)}));
-  uint64_t bytes;
-  if (!unit || (*unit == 1 && numerator) ||
-      __builtin_mul_overflow(whole, *unit, &bytes) ||
-      __builtin_add_overflow(bytes, numerator * *unit / denominator, &bytes))
-    return std::nullopt;
-  return bytes;
 }
 
 static std::string_view getVariable(const char *name) {

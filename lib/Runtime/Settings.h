@@ -9,9 +9,6 @@
 
 #include "devmem/Runtime/Runtime.h"
 
-#include <optional>
-#include <string_view>
-
 namespace devmem {
 
 /// A size, and the property or environment variable that set it.
@@ -30,10 +27,6 @@ struct Settings {
   Setting releaseThreshold;
   bool zeroFill = false;
 };
-
-/// Reads "4096", "512MiB" or "1.5 gb". K, M, G and T alone or with "iB" are
-/// powers of 1024; with "B", powers of 1000.
-std::optional<uint64_t> parseByteSize(std::string_view text);
 
 /// Takes each setting from `properties`, which may be null, or else from the
 /// environment.

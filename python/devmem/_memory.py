@@ -6,7 +6,6 @@ import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal, SupportsIndex
 
 from . import _native
@@ -35,11 +34,14 @@ def to_bytes(what: str, size: Size) -> int:
         if not hasattr(size, "__index__"):
             raise TypeError(f"{what} must be an integer or text such as '512MiB', not {size!r}")
         return operator.index(size)
-    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b|b?)\s*", size.lower())
-    if not match:
+    # As int() does, take the digits and blanks of any script, and drop a fraction of a byte.
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), " ".join(size.lower().split()))
+    count = (
+        _native.parse_bytes(re.sub(r"^(\d+)\.\d+ ?b?$", r"\1", text)) if text.isascii() else None
+    )
+    if count is None:
         raise ValueError(f"{what} must be a size such as '512MiB', not {size!r}")
-    power = "kmgt".index(match[2]) + 1 if match[2] else 0
-    return int(Fraction(match[1]) * (1024 if match[3] else 1000) ** power)
+    return count
 
 
 def _identify(device: object, scope: Scope, kind: PoolKind) -> tuple[int, int, int, int]:

@@ -6,8 +6,11 @@
 
 #include "Native.h"
 
+#include "devmem/ByteSize.h"
 #include "devmem/Runtime/Tensor.h"
 
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
 #include <unistd.h>
 
 using namespace devmem::python;
@@ -53,6 +56,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translateError);
   module.attr("version") = DEVMEM_VERSION;
+  module.def("parse_bytes", devmem::parseByteSize);
   preferLibomptarget();
   defineTensor(module);
   defineMemory(module);

@@ -110,6 +110,15 @@ def test_pool_life():
         pool.allocate(1)
 
 
+@pytest.mark.parametrize(
+    "text, count",
+    [("1KB", 1000), (" 1.5\u2009kib ", 1536), ("2k", 2048), ("64.5 B", 64), ("\uff16\uff14", 64)],
+)
+def test_sizes_as_text(text, count):
+    with pytest.raises(MemoryError, match=f"max_allocation = {count}\\b"):
+        devmem.Pool(max_allocation=text).allocate(count + 1)
+
+
 def test_pool_settings():
     assert devmem.Pool(initial="1.5MB").stats().reserved >= 1_500_000
     for settings in ({"limit": 0}, {"max_allocation": 64}):

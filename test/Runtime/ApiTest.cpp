@@ -169,16 +169,19 @@ TEST(CApi, HostPoolWorksInAChildForkedWhileItIsBusy) {
 
 TEST(Environment, SizesTakeUnits) {
   const std::pair<const char *, uint64_t> sizes[] = {
-      {"4096", 4096}, {"512MiB", 512 << 20}, {" 1.5 gib\r\n", 3 << 29},
-      {"2k", 2048},   {"2kB", 2000},         {"3TB", 3000000000000},
-      {"77B", 77}};
+      {"4096", 4096},   {"512MiB", 512 << 20}, {" 1.5 gib\r\n", 3 << 29},
+      {"2k", 2048},     {"2kB", 2000},         {"3TB", 3000000000000},
+      {"77B", 77},      {"1GB", 1000000000},   {"1\xC2\xA0KiB", 1024},
+      {"8.", 8},        {"64.0000000001", 64}, {"0.0078125GiB", 8 << 20},
+      {"0.9999k", 1023}};
   for (auto [text, bytes] : sizes) {
     ScopedVariable variable("DEVMEM_POOL_LIMIT", text);
     EXPECT_FAILS(TestPool().tryAllocate(bytes + 1), OUT_OF_MEMORY,
                  "DEVMEM_POOL_LIMIT = " + std::to_string(bytes));
   }
-  for (const char *text : {"lots", "-1", "1.5", "12 MiBs", "1,5GiB", "0x10",
-                           "99999999999TiB", "99999999999999999999"}) {
+  for (const char *text :
+       {"lots", "-1", "1.5", "12 MiBs", "1,5GiB", "0x10", "1Ki", "1iB", ".5k",
+        "1 2", "1k B", "16777216T", "99999999999TiB", "99999999999999999999"}) {
     ScopedVariable variable("DEVMEM_POOL_LIMIT", text);
     DevmemPool *pool;
     EXPECT_FAILS(createPool({}, Properties(), pool), INVALID_ARGUMENT,

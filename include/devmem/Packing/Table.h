@@ -37,7 +37,7 @@ std::variant<Table, TableError> readTable(std::string_view contents);
 std::string formatTable(const Table &table,
                         const std::vector<int64_t> &offsets);
 
-/// Reads a size such as "1048576" or "1MiB".
+/// Reads a size such as "1048576", "1MiB" or "1.5 GB", if it is below 2^63.
 std::optional<int64_t> parseBytes(std::string_view text);
 
 } // namespace devmem::packing
