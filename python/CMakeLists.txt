@@ -39,9 +39,7 @@ nanobind_add_module(DevmemPythonNative NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS 
   native/Tensor.cpp)
 target_link_libraries(DevmemPythonNative PRIVATE
   DevmemJitCall DevmemPacking DevmemRuntime ${CMAKE_DL_LIBS})
-target_compile_definitions(DevmemPythonNative PRIVATE DEVMEM_VERSION="${PROJECT_VERSION}"
-  DEVMEM_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}"
-  DEVMEM_LLVM_VERSION="${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}")
+target_compile_definitions(DevmemPythonNative PRIVATE DEVMEM_VERSION="${PROJECT_VERSION}")
 set_target_properties(DevmemPythonNative PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 

@@ -10,7 +10,6 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <dlfcn.h>
-#include <mutex>
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -44,8 +43,7 @@ llvm::Error Libraries::addUserLibrary(const std::string &path) {
   return llvm::Error::success();
 }
 
-void *Libraries::findIn(void *handle, const std::string &symbol) {
-  void *address = dlsym(handle, symbol.c_str());
+void *Libraries::noteUse(void *address) {
   SmallString<256> path;
   if (Dl_info info; address && dladdr(address, &info) &&
                     !llvm::sys::fs::real_path(info.dli_fname, path) &&
@@ -58,13 +56,13 @@ void *Libraries::findIn(ArrayRef<std::string> paths,
                         const std::string &symbol) {
   for (const std::string &path : paths)
     if (void *handle = open(path))
-      if (void *address = findIn(handle, symbol))
+      if (void *address = noteUse(dlsym(handle, symbol.c_str())))
         return address;
   return nullptr;
 }
 
 /// OpenMP runtimes do not mix, so the one that allocates answers for all.
-/// Never the process's own: PyTorch, for one, loads libgomp globally.
+/// That is one of the user's libraries, or else the one that pools use.
 void *Libraries::findOpenMP(const std::string &symbol) {
   for (void *handle : userLibraries)
     if (dlsym(handle, "omp_target_alloc") &&
@@ -74,25 +72,25 @@ void *Libraries::findOpenMP(const std::string &symbol) {
   // those do not see a libomptarget that is opened locally.
   std::string libomp = getLLVMLibrary("libomp.so.5", /*hasLLVMVersion=*/false);
   if (StringRef name = symbol;
-      !name.contains("target") && !name.contains("device") &&
-      !name.contains("interop") && !name.starts_with("__tgt_"))
+      name.starts_with("__kmpc_") ||
+      (!name.contains("target") && !name.contains("device") &&
+       !name.contains("interop") && !name.starts_with("__tgt_")))
     if (void *address = findIn(libomp, symbol))
       return address;
 
-  std::string libomptarget = getLLVMLibrary("libomptarget.so");
-  // The program's own calls would crash before this, which starts no device.
-  if (void *handle = open(libomptarget)) {
-    static std::once_flag once;
-    if (void *start = dlsym(handle, "__tgt_rtl_init"))
-      std::call_once(once, reinterpret_cast<void (*)()>(start));
-  }
-  return findIn({libomptarget, libomp}, symbol);
+  // PyTorch, for one, loads a libgomp for its threads.
+  devmemPreferOpenMPLibrary(nullptr);
+  if (void *address; !devmemFindOpenMPSymbol(symbol.c_str(), &address))
+    return noteUse(address);
+  openErrors +=
+      (openErrors.empty() ? "" : "; ") + std::string(devmemGetLastError());
+  return findIn(libomp, symbol);
 }
 
 void *Libraries::find(StringRef symbol, bool isWeak) {
   std::string name = symbol.str();
   for (void *handle : userLibraries)
-    if (void *address = findIn(handle, name))
+    if (void *address = noteUse(dlsym(handle, name.c_str())))
       return address;
   if (void *address = findIn(target.getLibrariesFor(symbol), name))
     return address;

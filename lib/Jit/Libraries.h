@@ -33,7 +33,7 @@ public:
   std::vector<std::string> getUsedPaths() const { return usedPaths; }
 
 private:
-  void *findIn(void *handle, const std::string &symbol);
+  void *noteUse(void *address);
   void *open(const std::string &path);
   void *findIn(ArrayRef<std::string> paths, const std::string &symbol);
   void *findOpenMP(const std::string &symbol);

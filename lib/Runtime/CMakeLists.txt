@@ -37,9 +37,10 @@ else()
   set(compiled DevmemRuntimeObjects)
 endif()
 
-# The OpenMP back end's last resort, after the dynamic linker's own search.
+# By its versioned name where it has one, since only development packages have the link.
 if(NOT CMAKE_CROSSCOMPILING)
-  find_library(DEVMEM_LIBOMPTARGET omptarget HINTS ${LLVM_LIBRARY_DIR} /usr/lib/llvm-22/lib)
+  find_library(DEVMEM_LIBOMPTARGET NAMES libomptarget.so.22.1 omptarget
+    HINTS ${LLVM_LIBRARY_DIR} /usr/lib/llvm-22/lib)
 endif()
 
 foreach(target ${compiled})

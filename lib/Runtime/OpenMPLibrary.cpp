@@ -29,6 +29,12 @@ using namespace devmem;
 
 int32_t devmemOpenMPLock = 0;
 
+/// The libomptarget of devmem's own LLVM: its name, and its path when built.
+static constexpr const char *ownName = "libomptarget.so.22.1";
+#ifndef DEVMEM_LIBOMPTARGET
+#define DEVMEM_LIBOMPTARGET ownName
+#endif
+
 #ifdef _WIN32
 static void *openLibrary(const std::string &name, bool onlyIfLoaded) {
   return onlyIfLoaded ? GetModuleHandleA(name.c_str())
@@ -60,11 +66,7 @@ static std::string getLoadError() {
 }
 
 static std::vector<std::string> getUsualNames() {
-  return {"libomptarget.so", "libomptarget.so.22.1",
-#ifdef DEVMEM_LIBOMPTARGET
-          DEVMEM_LIBOMPTARGET,
-#endif
-          "libgomp.so.1"};
+  return {"libomptarget.so", ownName, DEVMEM_LIBOMPTARGET, "libgomp.so.1"};
 }
 
 /// Finds a loaded library by part of its file name, whatever its version and
@@ -108,6 +110,7 @@ static bool resolve(void *handle, const char *name, Function &function) {
 }
 
 static bool resolveAll(void *handle, OpenMPLibrary &library) {
+  library.handle = handle;
   resolve(handle, "__tgt_rtl_init", library.start);
   resolve(handle, "__tgt_init_all_rtls", library.startDevices);
   resolve(handle, "omp_get_initial_device", library.getInitialDevice);
@@ -131,13 +134,14 @@ struct Loader {
   }
 
   std::mutex mutex;
-  std::string preferred;
+  std::vector<std::string> preferred;
   OpenMPLibrary library;
   bool isLoaded = false, hasStartedDevices = false;
 };
 } // namespace
 
-static DevmemStatus load(OpenMPLibrary &library, const std::string &preferred) {
+static DevmemStatus load(OpenMPLibrary &library,
+                         const std::vector<std::string> &preferred) {
   auto adopt = [&](void *handle) {
     if (!handle || !resolveAll(handle, library))
       return false;
@@ -149,8 +153,9 @@ static DevmemStatus load(OpenMPLibrary &library, const std::string &preferred) {
   const char *chosen = std::getenv("DEVMEM_OPENMP_LIBRARY");
   bool isChosen = chosen && *chosen;
   // Once it is loaded, it comes before libgomp.
-  if (!isChosen && !preferred.empty())
-    openLibrary(preferred, /*onlyIfLoaded=*/false);
+  for (const std::string &name : preferred)
+    if (openLibrary(isChosen ? chosen : name, /*onlyIfLoaded=*/false))
+      break;
   for (const std::string &name : getLoadedNames())
     if (adopt(openLibrary(name, /*onlyIfLoaded=*/true)))
       return DEVMEM_SUCCESS;
@@ -173,7 +178,17 @@ static DevmemStatus load(OpenMPLibrary &library, const std::string &preferred) {
 void devmem::preferOpenMPLibrary(const char *path) {
   Loader &loader = Loader::get();
   std::lock_guard lock(loader.mutex);
-  loader.preferred = path;
+  if (path)
+    loader.preferred = {path};
+  else if (loader.preferred.empty())
+    loader.preferred = {DEVMEM_LIBOMPTARGET, ownName};
+}
+
+DevmemStatus devmem::findOpenMPSymbol(const char *name, void *&address) {
+  const OpenMPLibrary *library;
+  DEVMEM_TRY(getOpenMPLibrary(library));
+  address = findSymbol(library->handle, name);
+  return DEVMEM_SUCCESS;
 }
 
 DevmemStatus devmem::getOpenMPLibrary(const OpenMPLibrary *&library) {

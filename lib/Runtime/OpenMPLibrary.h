@@ -17,6 +17,7 @@ struct OpenMPLibrary {
   using Allocate = void *(*)(size_t bytes, int device);
   using Free = void (*)(void *pointer, int device);
 
+  void *handle;
   int (*getNumDevices)();
   Allocate targetAlloc;
   Free targetFree;
@@ -45,8 +46,9 @@ DevmemStatus getOpenMPLibrary(const OpenMPLibrary *&library);
 /// As getOpenMPLibrary, and starts its devices.
 DevmemStatus startOpenMPDevices(const OpenMPLibrary *&library);
 
-/// See devmemPreferOpenMPLibrary.
+/// See devmemPreferOpenMPLibrary and devmemFindOpenMPSymbol.
 void preferOpenMPLibrary(const char *path);
+DevmemStatus findOpenMPSymbol(const char *name, void *&address);
 
 } // namespace devmem
 

@@ -68,11 +68,19 @@ DevmemStatus devmemGetDeviceCount(DevmemBackend backend, int32_t *count) {
 }
 
 DevmemStatus devmemPreferOpenMPLibrary(const char *path) {
-  if (!path)
-    return refuse("prefer an OpenMP library", "the path is NULL");
   return guard([&] {
     preferOpenMPLibrary(path);
     return DEVMEM_SUCCESS;
+  });
+}
+
+DevmemStatus devmemFindOpenMPSymbol(const char *name, void **address) {
+  const char *action = "find an OpenMP symbol";
+  if (!name || !address)
+    return refuse(action, "the name or the result pointer is NULL");
+  return guard([&] {
+    DevmemStatus status = findOpenMPSymbol(name, *address);
+    return status ? publish(status, action, DEVMEM_HOST_DEVICE, 0) : status;
   });
 }
 

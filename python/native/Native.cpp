@@ -11,17 +11,8 @@
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
-#include <unistd.h>
 
 using namespace devmem::python;
-
-/// The runtime would otherwise settle for the libgomp that PyTorch loads, whose
-/// devices are not those of compiled code.
-static void preferLibomptarget() {
-  std::string name = "libomptarget.so." DEVMEM_LLVM_VERSION;
-  std::string path = DEVMEM_LLVM_LIBRARY_DIR "/" + name;
-  devmemPreferOpenMPLibrary((access(path.c_str(), R_OK) ? name : path).c_str());
-}
 
 int64_t devmem::python::toInteger(nb::handle object, const char *what) {
   if (!PyIndex_Check(object.ptr()))
@@ -57,7 +48,8 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translateError);
   module.attr("version") = DEVMEM_VERSION;
   module.def("parse_bytes", devmem::parseByteSize);
-  preferLibomptarget();
+  // Pools would otherwise settle for the libgomp that PyTorch loads.
+  devmemPreferOpenMPLibrary(nullptr);
   defineTensor(module);
   defineMemory(module);
   defineFunction(module);

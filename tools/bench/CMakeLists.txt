@@ -1,6 +1,4 @@
 if(DEVMEM_LIBOMPTARGET)
   add_executable(devmem-pool-bench PoolBench.cpp)
   target_link_libraries(devmem-pool-bench PRIVATE DevmemRuntime Threads::Threads ${CMAKE_DL_LIBS})
-  target_compile_definitions(devmem-pool-bench PRIVATE
-    DEVMEM_LIBOMPTARGET="${DEVMEM_LIBOMPTARGET}")
 endif()

@@ -218,7 +218,14 @@ struct Mimalloc {
   void (*miFree)(void *);
 };
 
-/// Needs the runtime to have started libomptarget.
+template <typename Function>
+Function *findOpenMPSymbol(const char *name) {
+  void *symbol;
+  check(devmemFindOpenMPSymbol(name, &symbol));
+  return reinterpret_cast<Function *>(symbol);
+}
+
+/// Needs the runtime to have started the devices.
 struct OmpTargetAlloc {
   void allocate(const Step &step, Held &held) {
     held.pointer = targetAlloc(step.bytes, 0);
@@ -226,10 +233,9 @@ struct OmpTargetAlloc {
   void free(Held held) { targetFree(held.pointer, 0); }
 
   void *(*targetAlloc)(size_t, int) =
-      findSymbol<void *(size_t, int)>(DEVMEM_LIBOMPTARGET, "omp_target_alloc");
-  void (*targetFree)(void *,
-                     int) = findSymbol<void(void *, int)>(DEVMEM_LIBOMPTARGET,
-                                                          "omp_target_free");
+      findOpenMPSymbol<void *(size_t, int)>("omp_target_alloc");
+  void (*targetFree)(void *, int) =
+      findOpenMPSymbol<void(void *, int)>("omp_target_free");
 };
 
 //===----------------------------------------------------------------------===//

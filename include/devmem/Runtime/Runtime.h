@@ -227,9 +227,15 @@ DEVMEM_API const DevmemFailure *devmemGetLastFailure(void);
 DEVMEM_API const char *devmemGetLastError(void);
 
 /// Names a libomptarget to load when a device is first needed, in place of
-/// a libgomp that the process has loaded for its threads. `path` is copied. A
+/// a libgomp that the process has loaded for its threads. `path` is copied.
+/// NULL asks for that of devmem's own LLVM, unless one has been named. A
 /// libomptarget that is already loaded, or DEVMEM_OPENMP_LIBRARY, still wins.
 DEVMEM_API DevmemStatus devmemPreferOpenMPLibrary(const char *path);
+
+/// Gives the address of a symbol of the OpenMP library that pools use, or NULL
+/// if that lacks it. Loads the library if need be, and starts no device.
+DEVMEM_API DevmemStatus devmemFindOpenMPSymbol(const char *name,
+                                               void **address);
 
 /// For lowered code alone, which has a weak definition of its own. It keeps one
 /// thread from starting OpenMP's devices while another uses the host's number.
