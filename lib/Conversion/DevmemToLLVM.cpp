@@ -14,10 +14,8 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-constexpr StringLiteral kCheckHelpers =
+constexpr StringLiteral kCommonHelpers =
 #include "Helpers/Checks.mlir.inc"
-    ;
-constexpr StringLiteral kRuntimeHelpers =
 #include "Helpers/Runtime.mlir.inc"
     ;
 
@@ -65,9 +63,7 @@ public:
                   ConversionPatternRewriter &rewriter) const final {
     if (failed(check(op, vendor.getBackend(), *getTypeConverter())))
       return failure();
-    StringRef libraries[] = {vendor.getBackend().getHelpers(), kCheckHelpers,
-                             kRuntimeHelpers};
-    Emitter emitter(op, rewriter, libraries);
+    Emitter emitter(op, rewriter, vendor.getHelpers());
     Value result = lowerOp(op, emitter, vendor, *getTypeConverter());
     if (failed(emitter.getStatus()))
       return failure();
@@ -96,7 +92,7 @@ void mlir::devmem::populateDevmemToLLVM(std::shared_ptr<const Backend> backend,
                                         LLVMTypeConverter &converter,
                                         RewritePatternSet &patterns) {
   backend->addTypeConversions(converter);
-  Vendor vendor(std::move(backend));
+  Vendor vendor(std::move(backend), kCommonHelpers);
   converter.addConversion([vendor](PoolType type) {
     return vendor.getPools(type).getType(type.getContext());
   });

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // Patterns of --convert-to-llvm are shared between runs and threads, so nothing
-// here is cached. The module's order keeps look-ups short all the same: helpers
-// come first, and strings last, numbered in order.
+// about a module is cached. Its order keeps look-ups short all the same:
+// helpers come first, and strings last, numbered in order.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,26 +27,33 @@ constexpr StringLiteral kTextPrefix = "__devmem_text_";
 /// merges the duplicates that this misses.
 constexpr int kTextWindow = 8;
 
+Operation &HelperLibrary::lookup(StringAttr name) {
+  std::call_once(isParsed, [&] {
+    module = parseSourceString<ModuleOp>(
+        text, ParserConfig(name.getContext(), /*verifyAfterParse=*/false));
+    assert(module && "the helpers do not parse");
+    symbols.emplace(*module);
+    Location unknown = UnknownLoc::get(name.getContext());
+    module->walk([&](Block *block) {
+      for (BlockArgument argument : block->getArguments())
+        argument.setLoc(unknown);
+      for (Operation &nested : *block)
+        nested.setLoc(unknown);
+    });
+    for (auto symbol : module->getOps<SymbolOpInterface>())
+      if (symbol.getName().starts_with("__devmem_"))
+        symbol.setPrivate();
+  });
+  Operation *helper = symbols->lookup(name);
+  assert(helper && "no helper has this name");
+  return *helper;
+}
+
 Emitter::Emitter(Operation *op, ConversionPatternRewriter &rewriter,
-                 ArrayRef<StringRef> libraries)
+                 HelperLibrary &library)
     : ImplicitLocOpBuilder(op->getLoc(), rewriter), op(op),
       module(op->getParentOfType<ModuleOp>()), rewriter(rewriter),
-      libraries(libraries) {}
-
-/// Gives the text of the entry that defines or declares `symbol`.
-static StringRef findEntry(ArrayRef<StringRef> libraries, StringRef symbol) {
-  constexpr StringLiteral separator = "\nllvm.";
-  for (StringRef library : libraries) {
-    for (size_t start = library.find(separator); start != StringRef::npos;) {
-      size_t end = library.find(separator, start + 1);
-      StringRef entry = library.slice(start, end);
-      if (entry.split('@').second.split('(').first == symbol)
-        return entry;
-      start = end;
-    }
-  }
-  llvm::report_fatal_error("no helper library has the symbol " + symbol);
-}
+      library(library) {}
 
 static Operation *findSymbol(ModuleOp module, StringAttr name) {
   for (Operation &op : *module.getBody()) {
@@ -74,24 +81,9 @@ Operation *Emitter::findOrImport(StringRef symbol) {
     status = error;
   }
 
-  Block parsed;
-  if (failed(parseSourceString(
-          findEntry(libraries, symbol), &parsed,
-          ParserConfig(getContext(), /*verifyAfterParse=*/false))))
-    llvm::report_fatal_error("cannot parse the helper " + symbol);
-  parsed.walk([&](Block *block) {
-    for (BlockArgument argument : block->getArguments())
-      argument.setLoc(getUnknownLoc());
-    for (Operation &nested : *block)
-      nested.setLoc(getUnknownLoc());
-  });
-  if (symbol.starts_with("__devmem_"))
-    SymbolTable::setSymbolVisibility(&parsed.front(),
-                                     SymbolTable::Visibility::Private);
-
   InsertionGuard guard(*this);
   setInsertionPointToStart(module.getBody());
-  Operation *helper = clone(parsed.front());
+  Operation *helper = clone(library.lookup(getStringAttr(symbol)));
   importReferences(helper);
   return helper;
 }

@@ -17,22 +17,38 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 
+#include <mutex>
+
 namespace mlir::devmem {
+
+/// The symbols of some files of Helpers/, parsed at the first look-up. Threads
+/// may share it, since they only clone what it gives.
+class HelperLibrary {
+public:
+  explicit HelperLibrary(std::string text) : text(std::move(text)) {}
+
+  /// The symbol must exist.
+  Operation &lookup(StringAttr name);
+
+private:
+  std::string text;
+  std::once_flag isParsed;
+  OwningOpRef<ModuleOp> module;
+  std::optional<SymbolTable> symbols;
+};
 
 /// Builds the LLVM dialect code of one devmem op.
 class Emitter : public ImplicitLocOpBuilder {
 public:
-  /// `libraries` are the texts that symbols are taken from. Each entry begins
-  /// with `llvm.` in the first column, and has its name on that line.
   Emitter(Operation *op, ConversionPatternRewriter &rewriter,
-          ArrayRef<StringRef> libraries);
+          HelperLibrary &library);
 
-  /// Calls a function of the libraries.
+  /// Calls a function of the library.
   Value call(Type result, StringRef callee, ValueRange arguments);
   void call(StringRef callee, ValueRange arguments);
   /// Calls a function by its address. A null `result` means void.
   Value callIndirect(Type result, Value callee, ValueRange arguments);
-  /// Gives the address of a function or a global of the libraries.
+  /// Gives the address of a function or a global of the library.
   Value getAddress(StringRef symbol);
 
   /// Gives the lowered form of one of the op's operands; null stays null.
@@ -59,7 +75,7 @@ private:
   Operation *op;
   ModuleOp module;
   ConversionPatternRewriter &rewriter;
-  ArrayRef<StringRef> libraries;
+  HelperLibrary &library;
   Value locationText;
   LogicalResult status = success();
 };

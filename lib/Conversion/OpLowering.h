@@ -11,14 +11,16 @@
 
 namespace mlir::devmem {
 
-/// A back end together with the runtime's pools on it.
+/// A back end together with its helpers, and the runtime's pools on it.
 class Vendor {
 public:
-  explicit Vendor(std::shared_ptr<const Backend> backend)
-      : backend(std::move(backend)),
-        runtimePools(createRuntimePools(this->backend->getRuntimeBackend())) {}
+  Vendor(std::shared_ptr<const Backend> backend, StringRef commonHelpers)
+      : backend(backend), helpers(std::make_shared<HelperLibrary>(
+                              (backend->getHelpers() + commonHelpers).str())),
+        runtimePools(createRuntimePools(backend->getRuntimeBackend())) {}
 
   const Backend &getBackend() const { return *backend; }
+  HelperLibrary &getHelpers() const { return *helpers; }
 
   const PoolLowering &getPools(PoolType type) const {
     const PoolLowering *native =
@@ -28,6 +30,7 @@ public:
 
 private:
   std::shared_ptr<const Backend> backend;
+  std::shared_ptr<HelperLibrary> helpers;
   std::shared_ptr<const PoolLowering> runtimePools;
 };
 
