@@ -10,6 +10,7 @@
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -21,8 +22,7 @@ constexpr StringLiteral kCommonHelpers =
 
 static Operation *findEnclosingDeviceCode(Operation *op) {
   while ((op = op->getParentOp()))
-    if (isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) ||
-        op->getName().getStringRef() == "omp.target")
+    if (isa<gpu::LaunchOp, gpu::GPUModuleOp, omp::TargetOp>(op))
       break;
   return op;
 }

@@ -18,6 +18,7 @@
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -306,7 +307,7 @@ LogicalResult checkExpressible(Operation *op) {
 SetVector<Operation *> findAsyncAssertions(ModuleOp module) {
   SetVector<Operation *> found;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (op->getName().getDialectNamespace() != "async")
+    if (!isa_and_present<async::AsyncDialect>(op->getDialect()))
       return WalkResult::advance();
     op->walk([&](cf::AssertOp assertion) { found.insert(assertion); });
     return WalkResult::skip();

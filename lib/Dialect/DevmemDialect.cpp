@@ -9,6 +9,7 @@
 #include "devmem/Dialect/ResultMarks.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -105,7 +106,7 @@ static LogicalResult verifyMark(Operation *op, NamedAttribute attribute,
   }
   // Bufferization and lowering carry the mark along, to pointers and sizes too.
   if (!isa<BaseMemRefType, TensorType>(type) &&
-      op->getName().getDialectNamespace() != "llvm")
+      !isa_and_present<LLVM::LLVMDialect>(op->getDialect()))
     return op->emitError() << "'" << name
                            << "' marks a memref or a tensor, not " << type;
   return success();

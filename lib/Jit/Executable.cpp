@@ -14,8 +14,10 @@
 #include "CodeGen.h"
 #include "Instrumentation.h"
 #include "Libraries.h"
+#include "devmem/Dialect/Devmem.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
@@ -43,12 +45,12 @@ bool mlir::devmem::mayKeepMemory(ModuleOp module) {
                        !isa<VectorType, ComplexType>(element);
       holdsIntegers |= element.isIndex() || element.isInteger(64);
     }
-    StringRef dialect = op->getName().getDialectNamespace();
-    takesAddresses |= isa<memref::ExtractAlignedPointerAsIndexOp>(op) ||
-                      (llvm::is_contained({"devmem", "llvm", "omp"}, dialect) &&
-                       llvm::any_of(op->getResultTypes(), [](Type type) {
-                         return type.isInteger(64);
-                       }));
+    takesAddresses |=
+        isa<memref::ExtractAlignedPointerAsIndexOp>(op) ||
+        (isa_and_present<DevmemDialect, LLVM::LLVMDialect, omp::OpenMPDialect>(
+             op->getDialect()) &&
+         llvm::any_of(op->getResultTypes(),
+                      [](Type type) { return type.isInteger(64); }));
   });
   return holdsPointers || (holdsIntegers && takesAddresses);
 }

@@ -13,7 +13,9 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
 
 using namespace mlir;
@@ -59,10 +61,11 @@ static bool canMap(linalg::LinalgOp op, bool hasLibdevice) {
   return llvm::all_of(*op.getBlock(), [&](Operation &inner) {
     if (llvm::any_of(inner.getResultTypes(), isHostOnly))
       return false;
-    StringRef dialect = inner.getName().getDialectNamespace();
-    return dialect == "arith" || dialect == "linalg" || dialect == "index" ||
+    Dialect *dialect = inner.getDialect();
+    return isa_and_present<arith::ArithDialect, index::IndexDialect,
+                           linalg::LinalgDialect>(dialect) ||
            isa<memref::LoadOp, affine::AffineApplyOp>(inner) ||
-           (dialect == "math" && hasLibdevice);
+           (isa_and_present<math::MathDialect>(dialect) && hasLibdevice);
   });
 }
 

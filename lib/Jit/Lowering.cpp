@@ -9,7 +9,12 @@
 #include "Guards.h"
 #include "Workarounds.h"
 #include "devmem/InitAll.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -101,12 +106,18 @@ LogicalResult JitLowering::manageMemory(ModuleOp module,
   return failed(pipeline) ? failure() : run(module, *pipeline);
 }
 
+template <typename... Wanted>
+static bool has(const SmallPtrSetImpl<Dialect *> &dialects) {
+  return llvm::any_of(dialects, llvm::IsaPred<Wanted...>);
+}
+
 LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
                                        bool forExecutable) const {
-  llvm::SmallDenseSet<StringRef, 16> dialects;
+  SmallPtrSet<Dialect *, 16> dialects;
   bool allocatesLayouts = false, hasReshapes = false;
   module.walk([&](Operation *op) {
-    dialects.insert(op->getName().getDialectNamespace());
+    if (Dialect *dialect = op->getDialect())
+      dialects.insert(dialect);
     hasReshapes |= isa<memref::ReshapeOp>(op);
     if (auto alloc = dyn_cast<memref::AllocOp>(op))
       allocatesLayouts |= !alloc.getType().getLayout().isIdentity();
@@ -126,19 +137,19 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
   prepareParallelLoops(module);
   if (failed(run(
           module,
-          when(dialects.contains("async"),
+          when(has<async::AsyncDialect>(dialects),
                "async-func-to-async-runtime,async-to-async-runtime,"
                "async-runtime-ref-counting,"
                "async-runtime-ref-counting-opt,convert-async-to-llvm,") +
               "convert-scf-to-openmp,canonicalize," +
-              when(dialects.contains("vector"),
+              when(has<vector::VectorDialect>(dialects),
                    "func.func(lower-vector-mask,lower-vector-multi-reduction),"
                    "convert-vector-to-scf,") +
-              when(dialects.contains("complex"),
+              when(has<complex::ComplexDialect>(dialects),
                    "convert-complex-to-standard,") +
               when(hasReshapes, "memref-expand,") +
               // The expansion would take an affine loop's counter for a symbol.
-              when(dialects.contains("affine"), "lower-affine,") +
+              when(has<affine::AffineDialect>(dialects), "lower-affine,") +
               "expand-strided-metadata")))
     return failure();
   expandAllocaScopes(module);
@@ -151,7 +162,7 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
     return failure();
   // What LLVM has no intrinsic for, such as erf, comes from libm.
   return run(module,
-             when(dialects.contains("math") || dialects.contains("complex"),
+             when(has<math::MathDialect, complex::ComplexDialect>(dialects),
                   "convert-math-to-llvm{approximate-log1p=false},"
                   "convert-math-to-funcs,convert-math-to-libm,") +
                  "convert-vector-to-llvm,convert-to-llvm,"

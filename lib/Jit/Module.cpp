@@ -111,7 +111,7 @@ LogicalResult Compilation::load(std::unique_ptr<llvm::MemoryBuffer> source) {
 
 LogicalResult
 Compilation::manageMemory(std::function<void()> beforeConversion) {
-  std::string text;
+  SmallVector<std::string> all;
   for (const auto &[name, value] : options.pipelineOptions) {
     std::string option = formatPipelineOption(name, value);
     // MLIR tells only stderr which of a pipeline's options it refused.
@@ -122,14 +122,15 @@ Compilation::manageMemory(std::function<void()> beforeConversion) {
       return emitError(UnknownLoc::get(&context))
              << pipeline << " has no option '" << name
              << "' that takes the value '" << value << "'";
-    text += (text.empty() ? "" : " ") + option;
+    all.push_back(option);
   }
   auto configure = [&](PassManager &manager) {
     manager.addInstrumentation(
         std::make_unique<BeforeConversion>(beforeConversion));
     return success();
   };
-  return JitLowering(*target, configure).manageMemory(*module, text);
+  return JitLowering(*target, configure)
+      .manageMemory(*module, llvm::join(all, " "));
 }
 
 DLDevice Compilation::getDevice() {

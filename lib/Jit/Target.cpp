@@ -7,6 +7,7 @@
 #include "devmem/Jit/Target.h"
 
 #include "CudaTarget.h"
+#include "devmem/Dialect/Devmem.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -47,7 +48,7 @@ public:
     bool hasFrees = false;
     WalkResult walk = module.walk([&](Operation *op) {
       hasFrees |= isa<memref::DeallocOp, bufferization::DeallocOp>(op);
-      if (op->getName().getDialectNamespace() != "devmem")
+      if (!isa_and_present<DevmemDialect>(op->getDialect()))
         return WalkResult::advance();
       emitError(op->getLoc())
           << "the stock target cannot lower '" << op->getName() << "'";

@@ -7,6 +7,7 @@
 #include "devmem/CAPI/Jit.h"
 
 #include "devmem/Jit/Module.h"
+#include "llvm/Support/CBindingWrapping.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -17,17 +18,10 @@ struct DevmemJitOptions : JitOptions {};
 
 static thread_local std::string lastMessage;
 
-static const JitModule &unwrap(const DevmemJitModule *module) {
-  return *reinterpret_cast<const JitModule *>(module);
-}
-
-static const JitModule::Entry &unwrap(const DevmemJitFunction *function) {
-  return *reinterpret_cast<const JitModule::Entry *>(function);
-}
-
-static const DevmemJitFunction *wrap(const JitModule::Entry &entry) {
-  return reinterpret_cast<const DevmemJitFunction *>(&entry);
-}
+using ConstModule = const JitModule;
+using ConstEntry = const JitModule::Entry;
+DEFINE_SIMPLE_CONVERSION_FUNCTIONS(ConstModule, const DevmemJitModule *)
+DEFINE_SIMPLE_CONVERSION_FUNCTIONS(ConstEntry, const DevmemJitFunction *)
 
 static DevmemJitStatus fail(DevmemJitStatus status, std::string message) {
   lastMessage = std::move(message);
@@ -120,24 +114,22 @@ DevmemJitStatus devmemJitLower(const char *source, size_t length,
   return withSource(source, length, name, options, step);
 }
 
-void devmemJitModuleDestroy(DevmemJitModule *module) {
-  delete reinterpret_cast<JitModule *>(module);
-}
+void devmemJitModuleDestroy(DevmemJitModule *module) { delete unwrap(module); }
 
 size_t devmemJitModuleGetNumFunctions(const DevmemJitModule *module) {
-  return unwrap(module).getEntries().size();
+  return unwrap(module)->getEntries().size();
 }
 
 const DevmemJitFunction *
 devmemJitModuleGetFunction(const DevmemJitModule *module, size_t index) {
-  return wrap(unwrap(module).getEntries()[index]);
+  return wrap(&unwrap(module)->getEntries()[index]);
 }
 
 const DevmemJitFunction *devmemJitModuleLookup(const DevmemJitModule *module,
                                                const char *name) {
-  for (const JitModule::Entry &entry : unwrap(module).getEntries())
+  for (const JitModule::Entry &entry : unwrap(module)->getEntries())
     if (entry.name == name)
-      return wrap(entry);
+      return wrap(&entry);
   return nullptr;
 }
 
@@ -145,10 +137,10 @@ DevmemJitStatus devmemJitModuleWriteObjects(const DevmemJitModule *module,
                                             const char *directory,
                                             DevmemJitTextCallback callback,
                                             void *userData) {
-  auto glue = emitTvmFfiObject(unwrap(module));
+  auto glue = emitTvmFfiObject(*unwrap(module));
   if (!glue)
     return fail(DEVMEM_JIT_ERROR_RUNTIME, toString(glue.takeError()));
-  const Executable &executable = unwrap(module).getExecutable();
+  const Executable &executable = unwrap(module)->getExecutable();
   std::vector<std::string> paths;
   for (auto [name, object] : {std::pair("/code.o", &executable.getObject()),
                               {"/export.o", glue->get()}}) {
@@ -172,7 +164,7 @@ DevmemJitStatus devmemJitModuleWriteObjects(const DevmemJitModule *module,
 
 DevmemJitFunctionInfo
 devmemJitFunctionGetInfo(const DevmemJitFunction *function) {
-  const JitModule::Entry &entry = unwrap(function);
+  const JitModule::Entry &entry = *unwrap(function);
   if (!entry.function)
     return {entry.name.c_str(), entry.problem.c_str(), nullptr, 0, 0};
   return {entry.name.c_str(), nullptr, entry.address,
@@ -186,12 +178,12 @@ static DevmemJitParameter describe(const Parameter &p) {
 
 DevmemJitParameter
 devmemJitFunctionGetArgument(const DevmemJitFunction *function, size_t index) {
-  return describe(unwrap(function).function->getArgument(index));
+  return describe(unwrap(function)->function->getArgument(index));
 }
 
 DevmemJitParameter devmemJitFunctionGetResult(const DevmemJitFunction *function,
                                               size_t index) {
-  return describe(unwrap(function).function->getSignature().results[index]);
+  return describe(unwrap(function)->function->getSignature().results[index]);
 }
 
 static DevmemJitStatus getStatus(ErrorKind kind) {
@@ -211,7 +203,7 @@ static DevmemJitStatus getStatus(ErrorKind kind) {
 DevmemJitStatus devmemJitCall(const DevmemJitFunction *function,
                               const DevmemValue *arguments, size_t numArguments,
                               DevmemValue *results, void *stream) {
-  const JitModule::Entry &entry = unwrap(function);
+  const JitModule::Entry &entry = *unwrap(function);
   if (!entry.function)
     return fail(DEVMEM_JIT_ERROR_TYPE,
                 entry.name + "() cannot be called: " + entry.problem);
