@@ -6,13 +6,16 @@
 
 #include "OwnerLock.h"
 
-#include <chrono>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #if defined(_WIN32)
 #include <windows.h>
 #elif defined(__linux__)
 #include <linux/membarrier.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #endif
@@ -21,33 +24,52 @@ using namespace devmem;
 
 #if defined(_WIN32)
 static bool enableFencingOthers() { return true; }
-static bool fenceOthers() {
-  FlushProcessWriteBuffers();
-  return true;
-}
+void OwnerLock::fenceOthers() { FlushProcessWriteBuffers(); }
 #elif defined(__linux__)
 static bool enableFencingOthers() {
   return !syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0,
                   0);
 }
-static bool fenceOthers() {
-  return !syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+
+/// A thread that is switched out has run a fence, so it serves as well to run
+/// on each processor in turn. EINVAL means one that the process cannot use.
+static bool runOnEachProcessor() {
+  cpu_set_t original, one;
+  if (sched_getaffinity(0, sizeof original, &original))
+    return false;
+  for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
+    CPU_ZERO(&one);
+    CPU_SET(processor, &one);
+    if (sched_setaffinity(0, sizeof one, &one) && errno != EINVAL)
+      return false;
+  }
+  return !sched_setaffinity(0, sizeof original, &original);
+}
+
+void OwnerLock::fenceOthers() {
+  if (!syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0))
+    return;
+  // A sandbox has forbidden the call since. Owners keep their fence from now
+  // on.
+  canFenceOthers = false;
+  if (runOnEachProcessor())
+    return;
+  std::fputs("devmem: a sandbox has forbidden both membarrier and "
+             "sched_setaffinity, so threads cannot share a pool\n",
+             stderr);
+  std::abort();
 }
 #else
 static bool enableFencingOthers() { return false; }
-static bool fenceOthers() { return false; }
+void OwnerLock::fenceOthers() {}
 #endif
 
 // Registering is quick while the process has one thread, as is likeliest now.
 std::atomic<bool> OwnerLock::canFenceOthers{enableFencingOthers()};
 
 void OwnerLock::beginVisit() {
-  if (mode.exchange(Visited) == Unfenced && !fenceOthers()) {
-    // A sandbox has forbidden the call since. Owners keep their fence from now
-    // on, and this one's store gets far longer than it needs to become visible.
-    canFenceOthers = false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
+  if (mode.exchange(Visited) == Unfenced)
+    fenceOthers();
   while (busy.load())
     std::this_thread::yield();
   entriesSinceVisit = 0;

@@ -57,6 +57,9 @@ private:
     return true;
   }
 
+  /// Has every other thread of the process run a fence.
+  static void fenceOthers();
+
   /// Spreads the microseconds of a visitor's system call thinly enough.
   static constexpr uint32_t entriesToDropFence = 4096;
   static std::atomic<bool> canFenceOthers;
