@@ -135,13 +135,6 @@ bool devmem::cuda::isForkedChild() {
   return forkedChild.load(std::memory_order_relaxed);
 }
 
-bool Driver::hasPoolCalls() const {
-  return memPoolCreate && memPoolDestroy && memPoolTrimTo &&
-         memPoolSetAttribute && memPoolGetAttribute &&
-         deviceGetDefaultMemPool && memAllocFromPoolAsync && memAllocAsync &&
-         memFreeAsync;
-}
-
 bool Driver::hasVirtualMemoryCalls() const {
   return memGetAllocationGranularity && memAddressReserve && memCreate &&
          memMap && memSetAccess && memUnmap && memRelease && memAddressFree;

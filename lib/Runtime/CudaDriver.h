@@ -27,8 +27,6 @@ using Event = struct OpaqueEvent *;
 using MemPool = struct OpaqueMemPool *;
 using Module = struct OpaqueModule *;
 using Function = struct OpaqueFunction *;
-using Graph = struct OpaqueGraph *;
-using GraphExec = struct OpaqueGraphExec *;
 
 /// The statuses that devmem tells apart; the driver has more.
 enum class Status : int32_t {
@@ -100,22 +98,15 @@ enum class JitOption : int32_t {
 constexpr unsigned streamNonBlocking = 1;
 constexpr unsigned eventDisableTiming = 2;
 constexpr unsigned memAttachGlobal = 1;
-constexpr unsigned memAttachHost = 2;
 constexpr unsigned memHostPortable = 1;
 constexpr unsigned memHostDeviceMap = 2;
-constexpr unsigned memHostWriteCombined = 4;
 constexpr int32_t allocationTypePinned = 1;
 constexpr int32_t locationTypeDevice = 1;
 constexpr int32_t accessReadWrite = 3;
 constexpr int32_t launchAttributeClusterDimension = 4;
 
-/// The values of the two stream handles that need no creating. A null stream
-/// is the legacy stream too.
-constexpr uintptr_t legacyStreamHandle = 1;
+/// The handle of each thread's own default stream, which needs no creating.
 constexpr uintptr_t perThreadStreamHandle = 2;
-
-/// Versions are 1000 * major + 10 * minor.
-constexpr int firstVersionWithPoolMaxSize = 12020;
 
 struct MemLocation {
   int32_t type = locationTypeDevice;
@@ -170,7 +161,6 @@ struct Driver {
 
   /// Whether the library has every call of the group. A device may still lack
   /// the feature: see DeviceAttribute.
-  bool hasPoolCalls() const;
   bool hasVirtualMemoryCalls() const;
 
   /// "cuMemAlloc_v2 failed with CUDA_ERROR_OUT_OF_MEMORY (2): out of memory".

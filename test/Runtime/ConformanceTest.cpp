@@ -34,8 +34,8 @@ protected:
   void fill(char *pointer, uint8_t value, size_t bytes) const {
     if (!isOnCuda())
       return (void)std::memset(pointer, value, bytes);
-    EXPECT_CUDA(
-        CudaAccess(place.device)->memsetD8(uintptr_t(pointer), value, bytes));
+    CudaAccess cuda(place.device);
+    EXPECT_CUDA(devmem::cuda::cuMemsetD8_v2(uintptr_t(pointer), value, bytes));
   }
   std::vector<uint8_t> read(const char *pointer, size_t bytes) const {
     std::vector<uint8_t> data(bytes);

@@ -41,8 +41,8 @@ void waitForDevice() { EXPECT_CUDA(CudaAccess()->ctxSynchronize()); }
 std::vector<uint8_t> read(void *pointer) {
   waitForDevice();
   std::vector<uint8_t> data(256);
-  EXPECT_CUDA(
-      CudaAccess()->memcpyDtoH(data.data(), uintptr_t(pointer), data.size()));
+  CudaAccess cuda;
+  EXPECT_CUDA(cuMemcpyDtoH_v2(data.data(), uintptr_t(pointer), data.size()));
   return data;
 }
 
@@ -87,7 +87,10 @@ TEST_P(CudaKinds, FreeWithoutAStreamFollowsTheDefaultStream) {
   TestPool pool(place);
   TestStream stream;
   char *block = pool.allocate(256);
-  EXPECT_CUDA(CudaAccess()->memsetD8(uintptr_t(block), 1, 256));
+  {
+    CudaAccess cuda;
+    EXPECT_CUDA(cuMemsetD8_v2(uintptr_t(block), 1, 256));
+  }
   pool.free(block);
   block = pool.allocate(256);
   stream.fill(block, 2);
@@ -188,7 +191,7 @@ TEST_P(CudaKinds, CapturedBlocksAreNeverLentAgain) {
   TestStream stream;
   CudaAccess cuda;
   char *before = pool.allocate(256);
-  EXPECT_CUDA(cuda->streamBeginCapture(stream, CaptureMode::Global));
+  EXPECT_CUDA(cuStreamBeginCapture_v2(stream, CaptureMode::Global));
   char *temporary = pool.allocate(4 * mebibyte, stream),
        *result = pool.allocate(256, stream);
   for (char *block : {before, temporary, result})
@@ -199,8 +202,8 @@ TEST_P(CudaKinds, CapturedBlocksAreNeverLentAgain) {
   pool.free(pool.allocate(16 * mebibyte));
   Graph graph;
   GraphExec executable;
-  EXPECT_CUDA(cuda->streamEndCapture(stream, &graph));
-  EXPECT_CUDA(cuda->graphInstantiate(&executable, graph, 0));
+  EXPECT_CUDA(cuStreamEndCapture(stream, &graph));
+  EXPECT_CUDA(cuGraphInstantiateWithFlags(&executable, graph, 0));
   pool.free(result);
   pool.trimTo(0);
   EXPECT_EQ(pool.getStats().usedBytes, 0u);
@@ -210,13 +213,13 @@ TEST_P(CudaKinds, CapturedBlocksAreNeverLentAgain) {
     later.push_back(pool.allocate(bytes, stream));
     stream.fill(later.back(), 2);
   }
-  EXPECT_CUDA(cuda->graphLaunch(executable, stream));
+  EXPECT_CUDA(cuGraphLaunch(executable, stream));
   for (char *block : later) {
     EXPECT_THAT(read(block), Each(2));
     pool.free(block);
   }
-  EXPECT_CUDA(cuda->graphExecDestroy(executable));
-  EXPECT_CUDA(cuda->graphDestroy(graph));
+  EXPECT_CUDA(cuGraphExecDestroy(executable));
+  EXPECT_CUDA(cuGraphDestroy(graph));
 }
 
 /// Repeats `call` if it fails, once the injected failure has been reported.

@@ -7,7 +7,7 @@
 #ifndef DEVMEM_TEST_RUNTIME_TESTPOOL_H
 #define DEVMEM_TEST_RUNTIME_TESTPOOL_H
 
-#include "CudaDriver.h"
+#include "Calls.h"
 #include "FakeCuda.h"
 #include "devmem/Runtime/Runtime.h"
 

@@ -83,7 +83,7 @@ static void checkCallName(const std::string &name) {
 #define DEVMEM_CUDA_CALL(member, symbol, parameters)                           \
   if (name == #symbol)                                                         \
     return;
-#include "CudaDriver.def"
+#include "Calls.def"
   die("no call is named '" + name + "'");
 }
 

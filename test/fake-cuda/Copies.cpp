@@ -112,29 +112,25 @@ static Status copy(const char *call, Operand to, Operand from, size_t size,
 
 template <typename Element>
 static Status fill(const char *call, DevicePtr address, Element value,
-                   size_t count, OptionalStream stream = {}, size_t rows = 1,
-                   size_t pitch = 0) {
+                   size_t count, OptionalStream stream = {}) {
   return enter(call, Needs::Context, [&] {
-    if (!count || !rows)
+    if (!count)
       return;
-    faultUnless((address | pitch) % sizeof(Element) == 0, "misaligned fill");
+    faultUnless(address % sizeof(Element) == 0, "misaligned fill");
     faultUnless(count <= SIZE_MAX / sizeof(Element), "access out of bounds");
-    size_t rowSize = count * sizeof(Element);
-    require(rows == 1 || pitch >= rowSize);
+    size_t total = count * sizeof(Element);
     Task task;
     Operand to(address);
-    to.addTo(task, (rows - 1) * pitch + rowSize);
+    to.addTo(task, total);
     const Allocation *target = to.getDeviceMemory();
     if (target)
       checkDevice(target->device, "the memory");
     task.run = [=] {
-      for (size_t row = 0; row < rows; ++row)
-        forEachSpan({address + row * pitch, rowSize},
-                    [&](char *bytes, size_t size) {
-                      noteAccess(bytes, size, /*isWrite=*/true);
-                      std::fill_n(reinterpret_cast<Element *>(bytes),
-                                  size / sizeof(Element), value);
-                    });
+      forEachSpan({address, total}, [&](char *bytes, size_t size) {
+        noteAccess(bytes, size, /*isWrite=*/true);
+        std::fill_n(reinterpret_cast<Element *>(bytes), size / sizeof(Element),
+                    value);
+      });
     };
     Clock clock = submit(stream.value_or(nullptr), std::move(task));
     if (!stream && !target)
@@ -157,15 +153,17 @@ Status cuMemcpyPeerAsync(DevicePtr to, Context toContext, DevicePtr from,
 }
 
 #define DEFINE_COPY(name, To, From)                                            \
-  Status name##_v2(To to, From from, size_t size) {                            \
+  Status name(To to, From from, size_t size) {                                 \
     return copy(__func__, to, from, size);                                     \
-  }                                                                            \
-  Status name##Async_v2(To to, From from, size_t size, Stream stream) {        \
-    return copy(__func__, to, from, size, stream);                             \
   }
-DEFINE_COPY(cuMemcpyHtoD, DevicePtr, const void *)
-DEFINE_COPY(cuMemcpyDtoH, void *, DevicePtr)
-DEFINE_COPY(cuMemcpyDtoD, DevicePtr, DevicePtr)
+DEFINE_COPY(cuMemcpyHtoD_v2, DevicePtr, const void *)
+DEFINE_COPY(cuMemcpyDtoH_v2, void *, DevicePtr)
+DEFINE_COPY(cuMemcpyDtoD_v2, DevicePtr, DevicePtr)
+
+Status cuMemcpyDtoHAsync_v2(void *to, DevicePtr from, size_t size,
+                            Stream stream) {
+  return copy(__func__, to, from, size, stream);
+}
 
 #define DEFINE_FILL(name, Element)                                             \
   Status name##_v2(DevicePtr to, Element value, size_t count) {                \
@@ -178,10 +176,5 @@ DEFINE_COPY(cuMemcpyDtoD, DevicePtr, DevicePtr)
 DEFINE_FILL(cuMemsetD8, uint8_t)
 DEFINE_FILL(cuMemsetD16, uint16_t)
 DEFINE_FILL(cuMemsetD32, uint32_t)
-
-Status cuMemsetD2D32Async(DevicePtr to, size_t pitch, uint32_t value,
-                          size_t width, size_t height, Stream stream) {
-  return fill(__func__, to, value, width, stream, height, pitch);
-}
 
 } // namespace devmem::cuda

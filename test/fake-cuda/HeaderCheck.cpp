@@ -8,10 +8,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CudaDriver.h"
-
 #include <cuda.h>
 #include <type_traits>
+
+// After cuda.h, so that it declares no calls.
+#include "Calls.h"
 
 using namespace devmem::cuda;
 
@@ -74,7 +75,7 @@ constexpr bool isSameText(const char *a, const char *b) {
                 "cuda.h renames " #symbol);                                    \
   static_assert(                                                               \
       std::is_same_v<Theirs<Status parameters>::Type, decltype(symbol)>);
-#include "CudaDriver.def"
+#include "Calls.def"
 
 #define SAME_PLACE(Ours, ours, theirs)                                         \
   static_assert(offsetof(Ours, ours) == offsetof(Theirs<Ours>::Type, theirs))
@@ -172,7 +173,6 @@ SAME(memAttachGlobal, CU_MEM_ATTACH_GLOBAL);
 SAME(memAttachHost, CU_MEM_ATTACH_HOST);
 SAME(memHostPortable, CU_MEMHOSTALLOC_PORTABLE);
 SAME(memHostDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP);
-SAME(memHostWriteCombined, CU_MEMHOSTALLOC_WRITECOMBINED);
 SAME(allocationTypePinned, CU_MEM_ALLOCATION_TYPE_PINNED);
 SAME(locationTypeDevice, CU_MEM_LOCATION_TYPE_DEVICE);
 SAME(accessReadWrite, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);

@@ -7,7 +7,7 @@
 #ifndef DEVMEM_TEST_FAKE_CUDA_INTERNAL_H
 #define DEVMEM_TEST_FAKE_CUDA_INTERNAL_H
 
-#include "CudaDriver.h"
+#include "Calls.h"
 #include "FakeCuda.h"
 
 #include <functional>
@@ -17,11 +17,6 @@
 #include <vector>
 
 namespace devmem::cuda {
-#pragma GCC visibility push(default)
-#define DEVMEM_CUDA_CALL(member, symbol, parameters)                           \
-  extern "C" Status symbol parameters;
-#include "CudaDriver.def"
-#pragma GCC visibility pop
 
 //===----------------------------------------------------------------------===//
 // Calls and contexts

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CudaDriver.h"
+#include "Calls.h"
 #include "FakeCuda.h"
 
 #include <dlfcn.h>
@@ -14,12 +14,6 @@
 using namespace devmem::cuda;
 using testing::ExitedWithCode;
 using testing::HasSubstr;
-
-namespace devmem::cuda {
-#define DEVMEM_CUDA_CALL(member, symbol, parameters)                           \
-  extern "C" Status symbol parameters;
-#include "CudaDriver.def"
-} // namespace devmem::cuda
 
 #define EXPECT_STATUS(call, code) EXPECT_EQ(static_cast<int>(call), code)
 #define OK(call) EXPECT_STATUS(call, 0)

@@ -159,7 +159,9 @@ int main(int argc, char **argv) {
   CHECK(driver->streamCreate(&stream, streamNonBlocking));
 
   std::vector<Allocator> allocators = {getSynchronous(), getCaching()};
-  if (hasPools && driver->hasPoolCalls())
+  if (hasPools && driver->deviceGetDefaultMemPool &&
+      driver->memPoolSetAttribute && driver->memAllocAsync &&
+      driver->memFreeAsync && driver->memPoolTrimTo)
     allocators.insert(allocators.begin() + 1, getAsynchronous());
   const Workload workloads[] = {
       {"Hot 4 KiB", 1, 4096, 4096, false},
