@@ -4,12 +4,11 @@
 from __future__ import annotations
 
 import argparse
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-MODELS = Path(__file__).resolve().parents[1] / "examples" / "models.py"
+from common import capture, generate
 
 
 @dataclass
@@ -17,13 +16,6 @@ class Run:
     output: list[str]
     calls: list[dict[str, int]]  # The statistics of each call of @forward.
     total: dict[str, int]
-
-
-def capture(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(result.stderr.rstrip() or f"{command[0]} ended with status {result.returncode}")
-    return result
 
 
 def run(build: Path, program: str, *flags: str) -> Run:
@@ -56,7 +48,7 @@ def main() -> None:
     )
     args = parser.parse_args()
 
-    program = capture(sys.executable, MODELS, args.model, "--repeat=2").stdout
+    program = generate(args.model, "--repeat=2")
     stock = run(args.build, program, "--target=stock")
     devmem = run(args.build, program, "--target=openmp")
 

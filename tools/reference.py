@@ -3,13 +3,13 @@
 import argparse
 import json
 import re
-import subprocess
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
+from common import ROOT, capture, find_llvm
+
 HEADERS = ROOT / "include/devmem"
 NOTICE = "<!-- Written by `tools/dev reference`. Edit its sources in include/devmem. -->"
 # In devmem-opt's help: the name, its line of text, and the lines below it.
@@ -25,7 +25,7 @@ class Ods:
     def __init__(self, llvm: Path, path: str) -> None:
         includes = [f"-I{llvm / 'include'}", f"-I{ROOT / 'include'}"]
         command = [str(llvm / "bin/llvm-tblgen"), "--dump-json", *includes, str(HEADERS / path)]
-        self.records: dict[str, Record] = json.loads(subprocess.check_output(command))
+        self.records: dict[str, Record] = json.loads(capture(*command).stdout)
 
     def get(self, reference: Record) -> Record:
         return self.records[reference["def"]]
@@ -137,9 +137,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=ROOT / "docs/reference")
     options = parser.parse_args()
 
-    cache = (options.build / "CMakeCache.txt").read_text()
-    llvm = Path(re.findall(r"^MLIR_DIR:\w+=(.*)", cache, re.M)[0]).parents[2]
-    usage = subprocess.check_output([options.build / "bin/devmem-opt", "--help"], text=True)
+    llvm = find_llvm(options.build)
+    usage = capture(options.build / "bin/devmem-opt", "--help").stdout
     pages = {
         "ops.md": describe_ops(Ods(llvm, "Dialect/DevmemOps.td")),
         "passes.md": describe_passes(

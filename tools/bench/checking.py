@@ -2,27 +2,21 @@
 
 import argparse
 import json
-import subprocess
 import sys
 from pathlib import Path
 
-MODELS = Path(__file__).resolve().parents[2] / "examples/models.py"
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import capture, generate, print_table
+
 CASES = [(name, None) for name in ("mlp", "resnet", "unet", "transformer", "dynamic", "solver")]
 CHAINS = [("chain", size) for size in (1000, 10_000)]
 
 
-def run(command: list[str | Path], text: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    done = subprocess.run(command, input=text, capture_output=True)
-    if done.returncode:
-        sys.exit(f"{command[0]} failed:\n{done.stderr.decode(errors='replace')}")
-    return done
-
-
-def measure(tools: Path, program: bytes) -> tuple[float, float]:
+def measure(tools: Path, program: str) -> tuple[float, float]:
     """Gives the seconds of the checker, and of the pipeline that it is part of."""
     flags = ["--devmem-openmp-pipeline=warnings=error", "--mlir-disable-threading"]
     flags += ["--mlir-timing", "--mlir-timing-display=list", "--mlir-output-format=json"]
-    report = run([tools / "devmem-opt", *flags, "--emit-bytecode"], program).stderr
+    report = capture(tools / "devmem-opt", *flags, "--emit-bytecode", stdin=program).stderr
     seconds = {row["name"]: row["wall"]["duration"] for row in json.loads(report)}
     return seconds["CheckPass"], seconds["DevmemOncePass"] + seconds["ConvertDevmemToOpenMP"]
 
@@ -35,19 +29,22 @@ def main() -> None:
     options = parser.parse_args()
     tools = options.build / "bin"
 
-    def report(name: str, source: bytes) -> None:
-        program = run([tools / "devmem-run", "--emit=bufferized"], source).stdout
+    def report(name: str, *file: Path, source: str = "") -> list[str]:
+        program = capture(tools / "devmem-run", "--emit=bufferized", *file, stdin=source).stdout
         times = [measure(tools, program) for _ in range(options.runs)]
         check, total = map(min, zip(*times, strict=True))
-        row = f"| {name} | {1000 * check:,.1f} | {1000 * total:,.1f} | {check / total:.0%} |"
-        print(row, flush=True)
+        return [name, f"{1000 * check:,.1f}", f"{1000 * total:,.1f}", f"{check / total:.0%}"]
 
-    print("| Program | Checker, ms | Pipeline, ms | Share |\n|---|---|---|---|")
-    for path in options.files:
-        report(path.stem, path.read_bytes())
-    for name, size in [] if options.files else CASES + CHAINS:
-        source = run([sys.executable, MODELS, name, *([f"--size={size}"] if size else [])]).stdout
-        report(f"{name}, {size:,} buffers" if size else name, source)
+    def report_model(name: str, size: int | None) -> list[str]:
+        if size:
+            return report(f"{name}, {size:,} buffers", source=generate(name, f"--size={size}"))
+        return report(name, source=generate(name))
+
+    files = (report(path.stem, path) for path in options.files)
+    models = (report_model(*case) for case in CASES + CHAINS)
+    print_table(
+        ["Program", "Checker, ms", "Pipeline, ms", "Share"], files if options.files else models
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any
 
 sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test/Random"))
+from common import print_table  # noqa: E402
 from generator import FEATURES, generate, make_module  # noqa: E402
 
 BATCH = 50
@@ -224,12 +226,14 @@ def main() -> None:
         parser.error("--count must be at least 1")
     table = measure(arguments.build / "bin", arguments.count, arguments.missed)
     table["All"] = sum(table.values(), Counter())
-    print("| Fault | Planted | Checker | Checker, errors only | Sanitizer | Either |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for kind, row in table.items():
-        columns = ("checker", "error", "sanitizer", "either")
-        shares = " | ".join(f"{row[column] / row['planted']:.1%}" for column in columns)
-        print(f"| {kind} | {row['planted']} | {shares} |")
+    columns = ("checker", "error", "sanitizer", "either")
+    rows = (
+        [kind, row["planted"], *(f"{row[column] / row['planted']:.1%}" for column in columns)]
+        for kind, row in table.items()
+    )
+    print_table(
+        ["Fault", "Planted", "Checker", "Checker, errors only", "Sanitizer", "Either"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -8,11 +8,14 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import ROOT, print_table
 from planning import Tools, find_tools
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples/flang"
+EXAMPLE = ROOT / "examples/flang"
 CONTENDERS = {"flang": [], "With devmem": ["--devmem-openmp-pipeline"]}
 
 
@@ -45,6 +48,19 @@ def measure_seconds(command: list[str]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def compare(folder: Path, cases: list[tuple[int, int]]) -> Iterator[list[object]]:
+    for length, steps in cases:
+        outputs = set()
+        for name in CONTENDERS:
+            command = [str(folder / name), str(length), str(steps)]
+            output, calls = count_calls(command, folder / "profile.json")
+            outputs.add(output)
+            seconds = min(measure_seconds(command) for _ in range(3))
+            yield [length, steps, name, calls, f"{seconds:.2f}"]
+        if len(outputs) > 1:
+            sys.exit(f"the programs disagree: {outputs}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
@@ -54,20 +70,11 @@ def main() -> None:
     options = parser.parse_args()
     tools = find_tools(options.build)
 
-    print("| Elements | Steps | Compiler | Vendor calls | CPU seconds |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name, flags in CONTENDERS.items():
             compile_program(tools, Path(folder, name), flags)
-        for length, steps in options.cases or [(1000, 10_000), (10_000_000, 10)]:
-            outputs = set()
-            for name in CONTENDERS:
-                command = [str(Path(folder, name)), str(length), str(steps)]
-                output, calls = count_calls(command, Path(folder, "profile.json"))
-                outputs.add(output)
-                seconds = min(measure_seconds(command) for _ in range(3))
-                print(f"| {length:,} | {steps:,} | {name} | {calls:,} | {seconds:.2f} |")
-            if len(outputs) > 1:
-                sys.exit(f"the programs disagree: {outputs}")
+        rows = compare(Path(folder), options.cases or [(1000, 10_000), (10_000_000, 10)])
+        print_table(["Elements", "Steps", "Compiler", "Vendor calls", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":

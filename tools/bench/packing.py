@@ -22,6 +22,9 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import print_table
+
 Row = tuple[int, int, int]  # lower, upper, size
 CAPACITY = 1 << 20
 TABLES = ["fit", "minimise", "models", "tilings", "scale"]
@@ -165,12 +168,6 @@ class Bench:
         return path
 
 
-def print_table(header: str, rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n| {header} |\n|{'---|' * len(header.split('|'))}")
-    for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
-
-
 def describe_fits(runs: Sequence[Run | None]) -> str:
     done = [run for run in runs if run]
     fitted = sum(0 < run.height <= CAPACITY for run in done)
@@ -187,11 +184,11 @@ def fit_hard(bench: Bench, problems: list[Path]) -> None:
     peers = zip(*(bench.fit_with_peers(problem, 60) for problem in problems), strict=True)
     contenders = zip(["devmem", "MiniMalloc", "omnimalloc"], [ours, *peers], strict=True)
     print_table(
-        f"Hard instances | Fitted in {CAPACITY:,} bytes | Time, relative",
+        ["Hard instances", f"Fitted in {CAPACITY:,} bytes", "Time, relative"],
         ([name, describe_fits(runs), describe_ratio(runs)] for name, runs in contenders),
     )
     search = sum(float(re.findall(r"took (\S+) ms", run.log)[0]) for run in ours)
-    print(f"\nBy its own clock, devmem-plan searches for {search:.0f} ms in all.")
+    print(f"By its own clock, devmem-plan searches for {search:.0f} ms in all.\n")
 
 
 def minimise(bench: Bench, title: str, problems: list[Path]) -> None:
@@ -206,8 +203,8 @@ def minimise(bench: Bench, title: str, problems: list[Path]) -> None:
             bench.describe_greedy(problem),
         ]
 
-    header = "Buffers | devmem | With `--effort=6` | omnimalloc | Greedy by size"
-    print_table(f"{title}, above the bound | {header}", map(measure, problems))
+    header = ["Buffers", "devmem", "With `--effort=6`", "omnimalloc", "Greedy by size"]
+    print_table([f"{title}, above the bound", *header], map(measure, problems))
 
 
 def make_tiling(rng: random.Random, count: int, pinwheels: float) -> list[Row]:
@@ -240,7 +237,7 @@ def fill_tilings(bench: Bench, rng: random.Random) -> None:
                 peers.append(bench.fit_with_peers(problem, 2))
         return [count, *map(describe_fits, [ours, *zip(*peers, strict=True)])]
 
-    header = "Tilings filled, by pieces | devmem | MiniMalloc, 2 s each | omnimalloc, 2 s each"
+    header = ["Tilings filled, by pieces", "devmem", "MiniMalloc, 2 s each", "omnimalloc, 2 s each"]
     print_table(header, map(measure, [100, 200, 400]))
 
 
@@ -266,7 +263,13 @@ def scale(bench: Bench, rng: random.Random) -> None:
             ]
             before = slowest
 
-    header = "Random buffers | Above the bound, 3 problems | Slowest | Memory | Greedy by size"
+    header = [
+        "Random buffers",
+        "Above the bound, 3 problems",
+        "Slowest",
+        "Memory",
+        "Greedy by size",
+    ]
     print_table(header, measure())
 
 

@@ -14,30 +14,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-GENERATOR = Path(__file__).resolve().parents[2] / "examples" / "models.py"
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import capture, find_llvm, generate, print_table
+
 MODELS = ("mlp", "resnet", "unet", "transformer", "dynamic", "solver", "chain")
 DYNAMIC_ROWS = (16, 64, 1, 33, 96, 64)  # Those of the dynamic model's calls.
 TIMED_ROWS = 64
-
-
-def capture(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(f"{command[0]} ended with status {result.returncode}\n{result.stderr}")
-    return result
-
-
-def generate(model: str, *flags: str) -> str:
-    return capture(sys.executable, GENERATOR, model, *flags).stdout
-
-
-def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    titles = list(header)
-    print("| " + " | ".join(titles) + " |\n|---" + "|--:" * (len(titles) - 1) + "|")
-    for row in rows:
-        cells = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row)
-        print("| " + " | ".join(cells) + " |", flush=True)
-    print()
 
 
 @dataclass
@@ -57,9 +39,7 @@ class Tools:
 
 
 def find_tools(build: Path) -> Tools:
-    cache = (build / "CMakeCache.txt").read_text()
-    filecheck = Path(re.findall(r"^DEVMEM_FILECHECK:\w+=(.*)", cache, re.M)[0])
-    return Tools(build, filecheck.resolve().parent)
+    return Tools(build, find_llvm(build) / "bin")
 
 
 def memory_rows(tools: Tools, model: str) -> Iterable[list[object]]:

@@ -10,6 +10,9 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import print_table
+
 # The values of each metric, for each contender.
 Results = dict[str, dict[str, list[float]]]
 
@@ -83,12 +86,6 @@ def measure(build: Path, arguments: list[str], steps: str = "") -> Results:
         metric, contender, value = line.split()
         results[metric][contender].append(float(value))
     return results
-
-
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(row) + " |")
-    print()
 
 
 def print_times(results: Results, metrics: dict[str, str]) -> None:

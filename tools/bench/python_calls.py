@@ -14,6 +14,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import print_table
+
 # `touch` does next to nothing, so that its time is the call's.
 IR = """
 !a = memref<?x4xf32>
@@ -77,17 +80,20 @@ def main() -> None:
     kinds["devmem.Tensor"] = [devmem.empty((4, 4)) for _ in arrays]
     kinds["tvm_ffi.Tensor"] = [tvm_ffi.from_dlpack(a) for a in arrays]
 
-    print("| Call | Arrays | devmem, ns | tvm_ffi, ns |\n|---|---|--:|--:|")
-    for name, label, count in (("touch", "3 arrays", 3), ("fresh", "1 array, 1 result", 1)):
-        for kind, values in kinds.items():
-            ours, theirs = nanoseconds([module[name], exported[name]], values[:count])
-            print(f"| {label} | {kind} | {ours:.0f} | {theirs:.0f} |")
+    rows: list[list[object]] = [
+        [label, kind, *map(round, nanoseconds([module[name], exported[name]], values[:count]))]
+        for name, label, count in (("touch", "3 arrays", 3), ("fresh", "1 array, 1 result", 1))
+        for kind, values in kinds.items()
+    ]
+    print_table(["Call", "Arrays", "devmem, ns", "tvm_ffi, ns"], rows)
     if "PyTorch" not in kinds:
-        print("\nSkipped PyTorch, which is not installed.")
+        print("Skipped PyTorch, which is not installed.\n")
 
-    print("\n| A million calls | Growth of resident memory, KiB |\n|---|--:|")
-    print(f"| 3 arrays | {growth(module.touch, arrays)} |")
-    print(f"| 1 array, 1 result | {growth(module.fresh, arrays[:1])} |")
+    rows = [
+        ["3 arrays", growth(module.touch, arrays)],
+        ["1 array, 1 result", growth(module.fresh, arrays[:1])],
+    ]
+    print_table(["A million calls", "Growth of resident memory, KiB"], rows)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ import itertools
 import math
 import os
 import re
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import ROOT, capture, print_table
+
 PACKAGES = [
     "torch==2.16.0",
     "torchvision==0.29.2",
@@ -35,15 +36,6 @@ class Usage:
 
     def __str__(self) -> str:
         return f"{self.peak:,} ({self.allocations})"
-
-
-def capture(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "examples")}
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=environment)
-    if result.returncode:
-        words = " ".join(map(str, command))
-        sys.exit(f"{result.stderr[-2000:]}\n{words} ended with status {result.returncode}")
-    return result
 
 
 def count_bytes(program: str) -> Usage:
@@ -133,10 +125,6 @@ class Bench:
         ]
 
 
-def print_row(cells: list[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench real_models", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
@@ -148,6 +136,8 @@ def main() -> None:
     if unknown := [model for model in options.models if model not in MODELS]:
         parser.error(f"there is no model '{unknown[0]}'; choose from {', '.join(MODELS)}")
 
+    # The exporters import the examples.
+    os.environ["PYTHONPATH"] = str(ROOT / "examples")
     home = options.build / "real-models"
     python = options.python or home / "venv/bin/python"
     if options.python and not python.is_file():
@@ -164,12 +154,13 @@ def main() -> None:
 
     header = ["Peak bytes (allocations)", "Stock", "devmem", "devmem, `reorder`"]
     header += ["Stock, fused", "devmem, fused", "IREE", "TVM", "Error"]
-    print_row(header)
-    print_row(["---"] * len(header))
-    for model in options.models or MODELS:
+
+    def measure(model: str) -> list[object]:
         usages = bench.measure(model)
         peers = [bench.peer("iree", stdin=bench.read(model)), bench.peer("tvm", model)]
-        print_row([model, *map(str, usages), *peers, bench.check(model, *usages[:2])])
+        return [model, *usages, *peers, bench.check(model, *usages[:2])]
+
+    print_table(header, map(measure, options.models or MODELS))
 
 
 if __name__ == "__main__":

@@ -2,10 +2,13 @@
 
 import argparse
 import random
+import sys
 import tempfile
 from pathlib import Path
 
-from planning import Tools, find_tools, load_forward, make_argument, print_table, time_in_turns
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import print_table
+from planning import Tools, find_tools, load_forward, make_argument, time_in_turns
 
 SIDE = 512
 TILE_SIDES = (8, 16, 64, 128)

@@ -6,14 +6,15 @@ from __future__ import annotations
 import argparse
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common import ROOT, capture, find_llvm, generate
+
 INPUTS = ROOT / "test/Cuda/Inputs"
 PROGRAMS = ["synchronous", "tokens", "two-streams", "token-loop", "forms", "staging"]
 POOLS = ["caching", "native", "none"]
@@ -29,13 +30,6 @@ class Test:
     expected: list[str]
 
 
-def run(*command: str | Path, stdin: str = "") -> str:
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
-    if result.returncode:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
-    return result.stdout
-
-
 def self_checking(name: str, source: str, *flags: str) -> Test:
     expected = " ".join(re.findall(r"^// expect: (.*)", source, re.M)).split()
     return Test(name, source, list(flags), expected)
@@ -45,11 +39,13 @@ def find_tests(devmem_run: Path, wanted: re.Pattern[str]) -> Iterator[Test]:
     suite = (INPUTS / "conformance.mlir").read_text()
     yield self_checking("conformance-caching", suite, "--pool=none")
     yield self_checking("conformance-naive", suite.replace(" caching ", " naive "), "--pool=none")
-    native = run("sed", "-f", INPUTS / "native-pools.sed", stdin=suite)
+    native = capture("sed", "-f", INPUTS / "native-pools.sed", stdin=suite).stdout
     yield self_checking("conformance-native", native, "--pool=none")
 
     sources = {name: (INPUTS / f"{name}.mlir").read_text() for name in PROGRAMS}
-    sources["random-streams"] = run(sys.executable, INPUTS / "random_streams.py", "1", "6")
+    sources["random-streams"] = capture(
+        sys.executable, INPUTS / "random_streams.py", "1", "6"
+    ).stdout
     for name, source in sources.items():
         for pool in POOLS:
             yield self_checking(f"{name}-{pool}", source, f"--pool={pool}")
@@ -58,15 +54,16 @@ def find_tests(devmem_run: Path, wanted: re.Pattern[str]) -> Iterator[Test]:
     for model, size in MODELS.items():
         if not wanted.search(model):
             continue
-        source = run(sys.executable, ROOT / "examples/models.py", model, f"--size={size}")
-        words = run(devmem_run, "--target=stock", stdin=source).split()
+        source = generate(model, f"--size={size}")
+        words = capture(devmem_run, "--target=stock", stdin=source).stdout.split()
         # A sum and a hash take turns. A GPU may round differently, and so change the hash.
         yield Test(model, source, [], ["*" if i % 2 else f"~{w}" for i, w in enumerate(words)])
 
 
 def compile_test(test: Test, build: Path, llvm: Path, bundle: Path) -> None:
     lower = [str(build / "bin/devmem-run"), "--target=cuda", "--emit=llvm", *test.flags]
-    ir = run(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=run(*lower, stdin=test.source))
+    lowered = capture(*lower, stdin=test.source).stdout
+    ir = capture(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=lowered).stdout
     program = bundle / "tests" / test.name
     flags = ["-O1", "-s", "-Wno-override-module", "-Wl,--wrap=main", "-xir", "-", "-xnone"]
     # The fake has the driver's name and symbols, so it serves as a link stub.
@@ -76,7 +73,7 @@ def compile_test(test: Test, build: Path, llvm: Path, bundle: Path) -> None:
         build / "test/fake-cuda/libcuda.so.1",
     ]
     libraries = [f"-L{bundle}/lib", "-ldevmem_mgpu", "-ldevmem_runtime", "-lm"]
-    run(llvm / "clang", *flags, *inputs, *libraries, "-o", program, stdin=ir)
+    capture(llvm / "clang", *flags, *inputs, *libraries, "-o", program, stdin=ir)
     program.with_suffix(".expected").write_text("\n".join(test.expected) + "\n")
 
 
@@ -88,10 +85,9 @@ def main() -> None:
     args = parser.parse_args()
     build: Path = args.build.resolve()
     bundle: Path = args.output or build / "gpu-bundle"
-    cache = re.search(r"^DEVMEM_FILECHECK:\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M)
-    if not cache:
+    if not (build / "test/fake-cuda").exists():
         sys.exit(f"{build} was configured without the tests")
-    llvm = Path(cache[1]).resolve().parent
+    llvm = find_llvm(build) / "bin"
 
     for folder in ("lib", "tests"):
         (bundle / folder).mkdir(parents=True, exist_ok=True)

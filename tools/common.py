@@ -1,0 +1,45 @@
+"""What the scripts in this folder and below it share."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+GENERATOR = ROOT / "examples/models.py"
+
+
+def capture(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    """Runs a command, and ends the script if that fails. Bytes that are not UTF-8 pass through."""
+    result = subprocess.run(
+        command, input=stdin, capture_output=True, encoding="utf-8", errors="surrogateescape"
+    )
+    if result.returncode:
+        words = " ".join(map(str, command))
+        sys.exit(f"{result.stderr}{words} ended with status {result.returncode}")
+    return result
+
+
+def generate(model: str, *flags: str) -> str:
+    """Gives the program of one of the example models."""
+    return capture(sys.executable, GENERATOR, model, *flags).stdout
+
+
+def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Prints Markdown, each row as soon as it is known."""
+    titles = list(header)
+    print("| " + " | ".join(titles) + " |\n|---" + "|--:" * (len(titles) - 1) + "|")
+    for row in rows:
+        cells = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
+    print()
+
+
+def find_llvm(build: Path) -> Path:
+    """Gives the prefix of the LLVM that a build folder was configured with."""
+    cache = build / "CMakeCache.txt"
+    match = re.search(r"^MLIR_DIR:\w+=(.*)", cache.read_text() if cache.exists() else "", re.M)
+    if not match:
+        sys.exit(f"{build} is not a build folder with MLIR")
+    return Path(match[1]).parents[2]
