@@ -6,7 +6,8 @@ page.py run PAGE
     Follows the page in one shell, in the current folder. It writes each block
     opened with "```LANGUAGE file=PATH" to that file, runs each `sh` block, and runs
     the "$ " lines of each `console` block, whose output must be the lines after
-    them; "..." there stands for any text. It refuses any other block but `text`.
+    them; "..." there stands for any text. A command must fail if the page shows it
+    printing "error:", and must succeed otherwise. It refuses any other block but `text`.
 """
 
 import re
@@ -62,7 +63,8 @@ def run(page):
             elif block.language == "console" and block.text.startswith("$ "):
                 for command, expected in COMMAND.findall(block.text):
                     output = Path(folder, str(len(checks)))
-                    script.append(f"{{ {command}}} > {shlex.quote(str(output))} 2>&1 || true\n")
+                    path = shlex.quote(str(output))
+                    script.append(f"{{ {command}}} > {path} 2>&1 || echo $? > {path}.status\n")
                     checks.append((block.place, command, expected, output))
             elif block.language != "text":
                 sys.exit(f"{block.place}: this block is neither run nor written to a file")
@@ -71,6 +73,13 @@ def run(page):
         for place, command, expected, output in checks:
             if not matches(expected, actual := output.read_text()):
                 sys.exit(f"{place}: {command}prints\n{actual}but the page says\n{expected}")
+            status = output.with_suffix(".status")
+            if status.exists() and "error:" not in expected:
+                sys.exit(
+                    f"{place}: {command}exits with {int(status.read_text())}, and shows no error"
+                )
+            if not status.exists() and "error:" in expected:
+                sys.exit(f"{place}: {command}shows an error, and exits with 0")
 
 
 if __name__ == "__main__":
