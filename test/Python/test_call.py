@@ -2,7 +2,6 @@ import ctypes
 import gc
 import re
 import sys
-import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -398,12 +397,13 @@ def test_a_failed_assertion(module):
 
 def test_calls_release_the_gil(module):
     flags = np.zeros(2, np.int32)
-    thread = threading.Thread(target=module.meet, args=(flags,))
-    thread.start()
-    while not flags[0]:
-        pass
-    flags[1] = 1
-    thread.join()
+    with ThreadPoolExecutor(1) as thread:
+        # The tries take seconds to run out, which they do only if this thread cannot run.
+        met = thread.submit(module.meet, flags, 2**31)
+        while not flags[0] and not met.done():
+            pass
+        flags[1] = 1
+        assert met.result()
 
 
 def test_threads_fail_and_succeed_independently(module):

@@ -85,20 +85,26 @@ func.func @positive(%x: i32) {
 }
 
 // Sets flags[0], and waits for another thread to set flags[1].
-func.func @meet(%flags: memref<2xi32>) {
+// Sets the first flag, and says whether the second is set within so many tries.
+func.func @meet(%flags: memref<2xi32>, %tries: index) -> i1 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %old = memref.atomic_rmw assign %one, %flags[%c0] : (i32, memref<2xi32>) -> i32
-  scf.while : () -> () {
+  %left = scf.while (%count = %tries) : (index) -> index {
     %seen = memref.atomic_rmw addi %zero, %flags[%c1] : (i32, memref<2xi32>) -> i32
     %unset = arith.cmpi eq, %seen, %zero : i32
-    scf.condition(%unset)
+    %any = arith.cmpi ne, %count, %c0 : index
+    %again = arith.andi %unset, %any : i1
+    scf.condition(%again) %count : index
   } do {
-    scf.yield
+  ^bb0(%count: index):
+    %fewer = arith.subi %count, %c1 : index
+    scf.yield %fewer : index
   }
-  return
+  %met = arith.cmpi ne, %left, %c0 : index
+  return %met : i1
 }
 
 func.func @lanes(%v: vector<4xf32>) {
