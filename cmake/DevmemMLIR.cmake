@@ -59,6 +59,8 @@ function(add_devmem_library name)
   add_dependencies(${name} DevmemIncGen)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   if(folder MATCHES "^lib/")
+    # For the headers that layers share, and that are not installed.
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
     devmem_export(${name} MLIR)
   endif()
 endfunction()

@@ -3,4 +3,5 @@ add_custom_target(DevmemIncGen)
 
 add_subdirectory(Conversion)
 add_subdirectory(Dialect)
+add_subdirectory(Interfaces)
 add_subdirectory(Transforms)

@@ -6,8 +6,7 @@
 
 #include "devmem/Analysis/Allocator.h"
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "Interfaces/Queries.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -29,22 +28,25 @@ void mlir::devmem::setInferred(Operation *op, bool inferred) {
     op->removeDiscardableAttr(kInferredAttrName);
 }
 
+static bool isKnownHeap(Provider provider) {
+  return llvm::is_contained({Provider::MemRef, Provider::Gpu, Provider::Devmem},
+                            provider);
+}
+
 bool mlir::devmem::isAllocation(Operation *op) {
-  return isa<AllocOp, memref::AllocOp, gpu::AllocOp>(op);
+  return isKnownHeap(getAllocatingProvider(op));
 }
 
 Value mlir::devmem::getFreedBuffer(Operation *op) {
-  return TypeSwitch<Operation *, Value>(op)
-      .Case<DeallocOp, memref::DeallocOp, gpu::DeallocOp>(
-          [](auto free) { return free.getMemref(); })
-      .Default(Value());
+  BufferOpInterface answers(op);
+  OpOperand *freed = answers.getFreedOperand();
+  return freed && isKnownHeap(answers.getMemoryProvider()) ? freed->get()
+                                                           : Value();
 }
 
 Allocator Allocator::of(Operation *op) {
+  Provider provider = BufferOpInterface(op).getMemoryProvider();
   return TypeSwitch<Operation *, Allocator>(op)
-      .Case<memref::AllocOp, memref::DeallocOp>(
-          [](auto) { return Allocator{MemRef}; })
-      .Case<gpu::AllocOp, gpu::DeallocOp>([](auto) { return Allocator{Gpu}; })
       .Case<AllocOp, DeallocOp>([](auto op) {
         std::optional<int64_t> device =
             op.getScope() == Scope::Host ? -1
@@ -53,7 +55,9 @@ Allocator Allocator::of(Operation *op) {
           return Allocator{Mixed};
         return Allocator{Devmem, op.getScope(), static_cast<int32_t>(*device)};
       })
-      .Default(Allocator{Mixed});
+      .Default(Allocator{provider == Provider::MemRef ? MemRef
+                         : provider == Provider::Gpu  ? Gpu
+                                                      : Mixed});
 }
 
 void Allocator::join(const Allocator &other) {

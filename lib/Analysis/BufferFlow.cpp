@@ -7,8 +7,8 @@
 #include "devmem/Analysis/BufferFlow.h"
 
 #include "BufferUse.h"
-#include "devmem/Analysis/Completion.h"
-#include "devmem/Analysis/Futures.h"
+#include "Futures.h"
+#include "Interfaces/Queries.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -44,6 +44,14 @@ BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
   collect(summarizeCall);
   for (unsigned id = 0; id < nodes.size(); ++id)
     addUses(id);
+  // An op may give its regions, or its users, buffers that it was not given.
+  for (Node &node : nodes)
+    if (node.origin == Origin::None && node.sources.empty() &&
+        !callSummaries.contains(node.value.getDefiningOp()) &&
+        (isa<OpResult>(node.value) ||
+         node.value.getParentBlock()->isEntryBlock()) &&
+        !getSourceFuture(node.value))
+      node.origin = Origin::Unknown;
   propagateRoots();
   classifyFrees();
   propagateFacts();
@@ -127,7 +135,9 @@ void BufferFlow::addUses(unsigned id) {
       addEdge(id, definer->getResult(sibling));
   } else {
     node.origin = findOrigin(node.value);
-    node.isShifted = definer && shiftsPointer(definer);
+    std::optional<BufferAlias> alias = findAlias(node.value);
+    node.isShifted = alias && alias->kind == AliasKind::Shifted &&
+                     isBuffer(alias->source->get());
     if (Value future = getSourceFuture(node.value))
       if (const ResultSummary *summary = findSummaryOfFuture(future, *this))
         node.isShifted = summary->isShifted;
@@ -140,6 +150,17 @@ void BufferFlow::addUses(unsigned id) {
 
   facts.hasShiftedAlias = node.isShifted;
   node.lastUse = order.getDefinition(node.value);
+  // The callee's work on its result may go on.
+  if (hasAny(facts.fate, Fate::Busy)) {
+    Operation *last = memo->uses.waits.assume(definer, order);
+    if (last && !order.getLoop(definer->getBlock())) {
+      facts.accesses = order.getSpan(definer);
+      facts.accesses.join(order.getUseSpan(node.value, last));
+    } else {
+      facts.fate |= Fate::Escapes;
+      facts.hiddenBy = definer;
+    }
+  }
   for (OpOperand &operand : node.value.getUses()) {
     BufferUse use = getUse(operand);
     facts.accesses.join(use.access);
@@ -393,7 +414,7 @@ static bool addRoot(ResultSummary &result, Value root, const BufferFlow &flow) {
     result.mayBeUnknown = true;
     return false;
   }
-  result.fate |= flow.getFacts(root).fate & Fate::Hidden;
+  result.fate |= flow.getFacts(root).fate & (Fate::Hidden | Fate::Busy);
   return true;
 }
 

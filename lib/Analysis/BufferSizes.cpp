@@ -6,13 +6,11 @@
 
 #include "devmem/Analysis/BufferSizes.h"
 
+#include "Interfaces/Queries.h"
 #include "ValueRanges.h"
 #include "devmem/Dialect/Sizes.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -26,24 +24,25 @@ static constexpr unsigned kMaxShapeUses = 256;
 
 /// Whether `op` may divide by zero, although upstream calls it pure.
 static bool mayTrap(Operation *op) {
-  if (isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp, LLVM::SRemOp,
-          LLVM::URemOp>(op))
-    return getConstantIntValue(op->getOperand(1)).value_or(0) <= 0;
-  if (isa<affine::AffineDelinearizeIndexOp>(op))
-    return op->getNumOperands() > 1;
+  Arithmetic arithmetic = BufferOpInterface(op).getArithmetic();
+  if (llvm::is_contained({Arithmetic::DivS, Arithmetic::DivU, Arithmetic::RemS,
+                          Arithmetic::RemU, Arithmetic::Division},
+                         arithmetic.kind))
+    return llvm::any_of(op->getOperands().drop_front(), [](Value divisor) {
+      return getConstantIntValue(divisor).value_or(0) <= 0;
+    });
   auto isPositive = [](AffineExpr divisor) {
     auto constant = dyn_cast<AffineConstantExpr>(divisor);
     return constant && constant.getValue() > 0;
   };
   bool divides = false;
-  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
-    op->getAttrOfType<AffineMapAttr>("map").getValue().walkExprs(
-        [&](AffineExpr expression) {
-          auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
-          divides |= binary && binary.getKind() != AffineExprKind::Add &&
-                     binary.getKind() != AffineExprKind::Mul &&
-                     !isPositive(binary.getRHS());
-        });
+  if (arithmetic.map)
+    arithmetic.map.walkExprs([&](AffineExpr expression) {
+      auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
+      divides |= binary && binary.getKind() != AffineExprKind::Add &&
+                 binary.getKind() != AffineExprKind::Mul &&
+                 !isPositive(binary.getRHS());
+    });
   return divides;
 }
 
@@ -123,7 +122,8 @@ static Value findStoredExtent(memref::LoadOp load) {
                ? getConstantIntValue(access.getIndices().front())
                : std::nullopt;
   };
-  if (!isa_and_present<AllocOp, memref::AllocOp, memref::AllocaOp>(shape) ||
+  if (!llvm::is_contained({Provider::Stack, Provider::MemRef, Provider::Devmem},
+                          getAllocatingProvider(shape)) ||
       !getEntry(load) || load.getMemRef().hasNUsesOrMore(kMaxShapeUses))
     return {};
   memref::StoreOp found;
@@ -212,35 +212,21 @@ Monomial BufferSizes::resolveDimension(Value memref, unsigned dimension,
   auto type = cast<MemRefType>(memref.getType());
   if (!type.isDynamicDim(dimension))
     return {type.getDimSize(dimension), {}};
-  unsigned dynamicIndex = type.getDynamicDimIndex(dimension);
-  Operation *op = depth++ < kMaxDepth ? memref.getDefiningOp() : nullptr;
+  // The planner may move a `devmem.alloc`, so that is never a symbol.
+  Operation *op = memref.getDefiningOp();
+  if (!op || (depth++ >= kMaxDepth && !isa<AllocOp>(op)))
+    return getSymbol(memref, dimension);
 
-  if (auto alloc = memref.getDefiningOp<AllocOp>())
-    return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
-  if (auto alloc = dyn_cast_if_present<memref::AllocOp>(op))
-    return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
-  if (auto alloc = dyn_cast_if_present<gpu::AllocOp>(op))
-    return resolve(alloc.getDynamicSizes()[dynamicIndex], depth);
-  if (auto view = dyn_cast_if_present<memref::ViewOp>(op))
-    return resolve(view.getSizes()[dynamicIndex], depth);
-  if (auto subview = dyn_cast_if_present<memref::SubViewOp>(op))
-    return resolve(subview.getSizes()[dynamicIndex], depth);
-  if (auto expand = dyn_cast_if_present<memref::ExpandShapeOp>(op))
-    return resolve(expand.getMixedOutputShape()[dimension], depth);
-  if (auto castOp = dyn_cast_if_present<memref::CastOp>(op))
-    if (isa<MemRefType>(castOp.getSource().getType()))
-      return resolveDimension(castOp.getSource(), dimension, depth);
-  if (auto collapse = dyn_cast_if_present<memref::CollapseShapeOp>(op)) {
-    std::optional<Monomial> product = Monomial();
-    ReassociationIndices group = collapse.getReassociationIndices()[dimension];
-    for (int64_t source : group)
-      if (product)
-        product = multiply(*product,
-                           resolveDimension(collapse.getSrc(), source, depth));
+  DimFactors factors = BufferOpInterface(op).getDimFactors(memref, dimension);
+  std::optional<Monomial> product = Monomial();
+  for (auto [value, source] : factors)
     if (product)
-      return *product;
-  }
-  if (isa_and_present<func::CallOp>(op))
+      product = multiply(*product, source ? resolveDimension(cast<Value>(value),
+                                                             *source, depth)
+                                          : resolve(value, depth));
+  if (product && !factors.empty())
+    return *product;
+  if (isa<func::CallOp>(op))
     return resolveCallResult(cast<OpResult>(memref), dimension, depth);
   return getSymbol(memref, dimension);
 }

@@ -6,35 +6,24 @@
 
 #include "BufferUse.h"
 
-#include "devmem/Analysis/Completion.h"
-#include "devmem/Analysis/Futures.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "Futures.h"
+#include "Interfaces/Queries.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// Whether the memref results of `op` are views of its memref operands.
-static bool isView(Operation *op) {
-  return isa<ViewLikeOpInterface, memref::TransposeOp,
-             memref::DistinctObjectsOp, arith::SelectOp>(op) &&
-         llvm::any_of(op->getResults(), isBuffer);
-}
-
-bool mlir::devmem::shiftsPointer(Operation *op) {
-  return isa<memref::ViewOp>(op) ||
-         (isa<ViewLikeOpInterface>(op) &&
-          !isa_and_present<memref::MemRefDialect>(op->getDialect()));
-}
-
 static bool runsInOrder(Operation *op) {
   return op->getNumRegions() && getExecution(op) != Execution::Concurrent;
+}
+
+/// Whether values can be followed into and out of the regions of `op`.
+static bool passesValuesOn(Operation *op) {
+  return runsInOrder(op) && isa<RegionBranchOpInterface>(op);
 }
 
 Origin mlir::devmem::findOrigin(Value value) {
@@ -42,12 +31,16 @@ Origin mlir::devmem::findOrigin(Value value) {
     return future.getDefiningOp<async::ExecuteOp>() && findReaders(future)
                ? Origin::None
                : Origin::Unknown;
+  if (std::optional<BufferAlias> alias = findAlias(value);
+      alias && isBuffer(alias->source->get()))
+    return Origin::None;
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     Block *block = argument.getOwner();
     if (block->isEntryBlock()) {
       if (isa<FunctionOpInterface>(block->getParentOp()))
         return Origin::Argument;
-      return runsInOrder(block->getParentOp()) ? Origin::None : Origin::Unknown;
+      return passesValuesOn(block->getParentOp()) ? Origin::None
+                                                  : Origin::Unknown;
     }
     for (BlockOperand &edge : block->getUses()) {
       auto branch = dyn_cast<BranchOpInterface>(edge.getOwner());
@@ -60,14 +53,11 @@ Origin mlir::devmem::findOrigin(Value value) {
   Operation *op = value.getDefiningOp();
   if (isAllocation(op))
     return Origin::Allocation;
-  if (isa<memref::GetGlobalOp>(op))
-    return Origin::Global;
-  if (isa<memref::AllocaOp>(op))
+  if (getAllocatingProvider(op) == Provider::Global)
+    return isa<memref::GetGlobalOp>(op) ? Origin::Global : Origin::Unknown;
+  if (getAllocatingProvider(op) == Provider::Stack)
     return Origin::Stack;
-  if (runsInOrder(op) ||
-      (isView(op) && llvm::any_of(op->getOperands(), isBuffer)))
-    return Origin::None;
-  return Origin::Unknown;
+  return passesValuesOn(op) ? Origin::None : Origin::Unknown;
 }
 
 namespace {
@@ -89,7 +79,9 @@ public:
       Operation *table = store.getMemRef().getDefiningOp();
       while (isa_and_present<memref::CastOp>(table))
         table = table->getOperand(0).getDefiningOp();
-      return table && (isAllocation(table) || isa<memref::AllocaOp>(table)) &&
+      return table &&
+             (isAllocation(table) ||
+              getAllocatingProvider(table) == Provider::Stack) &&
              holdsOnlyCompared(table->getResult(0));
     });
   }
@@ -134,26 +126,20 @@ public:
 
   BufferUse classify() {
     use.last = span.last;
-    if (isa<memref::DimOp, memref::RankOp>(op))
-      return use;
     if (getFreedBuffer(op))
       use.fate = Fate::Freed;
-    else if (isa<memref::ExtractAlignedPointerAsIndexOp, BaseAddressOp>(op))
-      classifyAddress();
     else if (auto call = dyn_cast<CallOpInterface>(op))
       classifyCall(call);
-    else if (isView(op))
-      classifyView();
     else if (isa<async::YieldOp>(op))
       classifyTaskResult();
-    else if (op->hasTrait<OpTrait::IsTerminator>() || runsInOrder(op))
+    else if (op->hasTrait<OpTrait::IsTerminator>() || passesValuesOn(op))
       classifyControlFlow();
     else
       classifyAccess();
-    if (isa<memref::DistinctObjectsOp, BaseAddressOp>(op))
-      use.fate |= Fate::Distinct;
     if (!use.access.empty())
       waitForAsynchronousWork();
+    if (isa<CallOpInterface>(op) && hasAny(use.fate, Fate::Busy))
+      assumeEnd(op);
     return use;
   }
 
@@ -199,22 +185,11 @@ private:
       use.access.join({position, position});
   }
 
-  void classifyView() {
-    if (auto view = dyn_cast<ViewLikeOpInterface>(op);
-        view && view.getViewSource() != operand.get())
-      return classifyAccess();
-    if (isa<memref::DistinctObjectsOp>(op))
-      return forwardTo(op->getResult(operand.getOperandNumber()));
-    for (Value result : op->getResults())
-      if (isBuffer(result))
-        forwardTo(result);
-  }
-
   /// Buffers whose addresses are compared must be live together, or they might
   /// compare equal.
-  void classifyAddress() {
+  void classifyAddress(Value address) {
     AddressComparisons comparisons(calls);
-    if (!comparisons.isOnlyCompared(op->getResult(0)))
+    if (!comparisons.isOnlyCompared(address))
       return hide(Fate::AddressTaken);
     access(/*mayWrite=*/false);
     for (Operation *user : comparisons.users)
@@ -314,56 +289,69 @@ private:
         return hide(Fate::Escapes);
       return branchTo(*argument);
     }
-    bool isEntry = runsInOrder(op);
+    bool isEntry = passesValuesOn(op);
     Operation *parent = isEntry ? op : op->getParentOp();
     if (parent == flow.getFunction() && op->hasTrait<OpTrait::ReturnLike>())
       return hide(Fate::Returned);
     auto exit = dyn_cast<RegionBranchTerminatorOpInterface>(op);
-    if (!runsInOrder(parent) || !(isEntry || exit))
+    if (!passesValuesOn(parent) || !(isEntry || exit))
       return hide(Fate::Escapes);
 
     auto [targets, isNew] = cache.branchTargets.try_emplace(op);
     if (isNew)
       cast<RegionBranchOpInterface>(parent).getSuccessorOperandInputMapping(
           targets->second, isEntry ? RegionBranchPoint::parent() : exit);
-    for (Value input : targets->second.lookup(&operand))
+    SmallVector<Value> inputs = targets->second.lookup(&operand);
+    for (Value input : inputs)
       branchTo(input);
+    if (inputs.empty() ||
+        hasAny(getEffect(operand), BufferEffect::Read | BufferEffect::Write))
+      classifyAccess();
     // From here on it is the region's argument that is in use.
-    if (isEntry && span == order.getSpan(op))
+    else if (isEntry && span == order.getSpan(op))
       use.last = span.first;
   }
 
   void classifyAccess() {
-    // Linalg reports no effect on an operand that its body ignores.
-    if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
-      return access(linalgOp.isDpsInit(&operand));
-    if (isa<gpu::LaunchFuncOp, memref::PrefetchOp, affine::AffinePrefetchOp>(
-            op))
-      return access(/*mayWrite=*/true);
-
-    // A result of any other type might hold a reference to the buffer.
-    bool hasPlainResults = llvm::all_of(op->getResultTypes(), [](Type type) {
-      return type.isIntOrIndexOrFloat() ||
-             isa<VectorType, ComplexType, gpu::AsyncTokenType>(type);
-    });
-    bool loadsBuffer = isa<memref::LoadOp, memref::ReshapeOp>(op);
-    SmallVector<MemoryEffects::EffectInstance> effects;
-    if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
-      interface.getEffectsOnValue(operand.get(), effects);
-    // An operand with no effect on it is stored, or converted.
-    if (effects.empty() || !(hasPlainResults || loadsBuffer))
-      return hide(Fate::Escapes);
-    for (const MemoryEffects::EffectInstance &effect : effects) {
-      if (!isa<MemoryEffects::Read, MemoryEffects::Write>(effect.getEffect()))
-        return hide(Fate::Escapes | Fate::Freed | Fate::FreedIndirectly);
-      access(isa<MemoryEffects::Write>(effect.getEffect()));
+    for (BufferAlias alias : BufferOpInterface(op).getBufferAliases()) {
+      if (alias.source != &operand)
+        continue;
+      if (alias.kind == AliasKind::Address) {
+        classifyAddress(alias.value);
+        continue;
+      }
+      forwardTo(alias.value);
+      // A region's argument is made anew for each of its runs.
+      if (isa<BlockArgument>(alias.value))
+        hide(BufferRegionOpInterface(op).mayRunRegionsLater() ? Fate::Escapes
+                                                              : Fate::None);
     }
+    BufferEffect effect = getEffect(operand);
+    if (hasAny(effect, BufferEffect::Read | BufferEffect::Write))
+      access(hasAny(effect, BufferEffect::Write));
+    if (hasAny(effect, BufferEffect::Keep))
+      hide(Fate::Escapes);
+    if (hasAny(effect, BufferEffect::MayFree))
+      hide(Fate::Escapes | Fate::Freed | Fate::FreedIndirectly);
+    if (hasAny(effect, BufferEffect::Identify))
+      use.fate |= Fate::Distinct;
+  }
+
+  /// Each iteration of a loop has a buffer of its own, which no one position
+  /// can speak for.
+  void assumeEnd(Operation *work) {
+    Value base = getViewedBuffer(operand.get());
+    Operation *last = cache.waits.assume(work, order);
+    if (!last || order.getLoop(base.getParentBlock()))
+      return outliveUnawaited(work);
+    use.fate |= Fate::Busy;
+    use.access.join(order.getUseSpan(base, last));
+    use.last = std::max(use.last, use.access.last);
   }
 
   /// Extends the use over the waits for `op` and for the ops around it, out to
   /// where the operand is defined.
   void waitForAsynchronousWork() {
-    Region *home = operand.get().getParentRegion();
     for (Operation *current = op; current;
          current = getConcurrentParent(current, operand.get())) {
       bool isStillRunning = mayStillRun(current);
@@ -372,14 +360,24 @@ private:
           return outliveUnawaited(current);
       } else if (isStillRunning) {
         Operation *wait = cache.waits.find(current);
+        if (!wait) {
+          assumeEnd(current);
+          if (hasAny(use.fate, Fate::Escapes))
+            return;
+          continue;
+        }
         // The usual case first: a search at each level is cubic in the depth.
-        if (!wait || (wait->getBlock() != current->getBlock() &&
-                      !home->isAncestor(wait->getParentRegion())))
-          return outliveUnawaited(current);
+        if (wait->getBlock() != current->getBlock()) {
+          Value base = getViewedBuffer(operand.get());
+          if (!base.getParentRegion()->isAncestor(wait->getParentRegion()))
+            return outliveUnawaited(current);
+          use.access.join(order.getUseSpan(base, current));
+        }
         lastUntil(wait);
         if (isa<async::ExecuteOp>(current) || !use.aliases.empty())
           lastUntilResultsAreRead(current);
-      } else if (current != op && !finishesItsRegions(current)) {
+      } else if (current != op &&
+                 BufferRegionOpInterface(current).mayRunRegionsLater()) {
         return hide(Fate::Escapes);
       }
     }
@@ -415,9 +413,7 @@ private:
   /// The memory must exist until the host has waited for `work`, but others may
   /// have its bytes as soon as nothing can overtake that.
   bool waitForStream(Operation *work) {
-    Value base = operand.get();
-    while (auto view = base.getDefiningOp<ViewLikeOpInterface>())
-      base = view.getViewSource();
+    Value base = getViewedBuffer(operand.get());
     auto [wait, lastConcurrent] =
         flow.getStreamOrder().findCompletion(work, getStream(work));
     if (!wait || !base.getParentRegion()->isAncestor(wait->getParentRegion()))
@@ -428,14 +424,6 @@ private:
     use.last = std::max(use.last, order.getUseSpan(base, wait).last);
     use.laterOps.push_back(wait);
     return true;
-  }
-
-  /// An op that says nothing about its regions may be a closure.
-  static bool finishesItsRegions(Operation *op) {
-    return isa<RegionBranchOpInterface, LoopLikeOpInterface,
-               MemoryEffectOpInterface, gpu::LaunchOp>(op) ||
-           op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
-           op->getName().getDialectNamespace() == "omp";
   }
 
   OpOperand &operand;

@@ -7,6 +7,7 @@
 #ifndef DEVMEM_LIB_ANALYSIS_BUFFERUSE_H
 #define DEVMEM_LIB_ANALYSIS_BUFFERUSE_H
 
+#include "Waits.h"
 #include "devmem/Analysis/BufferFlow.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -39,10 +40,6 @@ struct BufferFlow::Memo {
 
 /// The origin of a memref value that is not the result of a call.
 Origin findOrigin(Value value);
-
-/// Whether `op` makes a view whose aligned pointer may differ from its
-/// source's.
-bool shiftsPointer(Operation *op);
 
 } // namespace mlir::devmem
 

@@ -1,5 +1,6 @@
 add_devmem_library(DevmemAnalysis
   SOURCES
+  AccessIndex.cpp
   Allocator.cpp
   BufferFlow.cpp
   BufferSizes.cpp
@@ -9,12 +10,16 @@ add_devmem_library(DevmemAnalysis
   Completion.cpp
   FreeGroups.cpp
   Futures.cpp
+  InPlace.cpp
   KernelFlow.cpp
   Lifetime.cpp
+  LiveBytes.cpp
+  MemoryProfile.cpp
   ModuleBuffers.cpp
   ProgramOrder.cpp
   ReleasePoints.cpp
   StreamOrder.cpp
+  Tags.cpp
   ValueRanges.cpp
 
-  LINK_LIBS DevmemDialect)
+  LINK_LIBS DevmemInterfaces)

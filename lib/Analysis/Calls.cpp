@@ -6,6 +6,7 @@
 
 #include "devmem/Analysis/Calls.h"
 
+#include "devmem/Analysis/ProgramOrder.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -27,56 +28,9 @@ struct llvm::GraphTraits<Calls::Node *> {
   }
 };
 
-/// By name, so that these dialects' headers need not be compiled in.
 static bool holdsDeviceCode(Operation *op) {
-  static constexpr StringLiteral kNames[] = {
-      "gpu.launch",   "gpu.module",  "gpu.func",   "omp.target",
-      "acc.parallel", "acc.kernels", "acc.serial", "spirv.module"};
-  static constexpr StringLiteral kMarks[] = {
-      "omp.declare_target", "acc.routine_info", "gpu.kernel",
-      "nvvm.kernel",        "rocdl.kernel",     "spirv.entry_point_abi"};
-  return llvm::is_contained(kNames, op->getName().getStringRef()) ||
-         llvm::any_of(op->getRawDictionaryAttrs(), [](NamedAttribute mark) {
-           return llvm::is_contained(kMarks, mark.getName().getValue());
-         });
-}
-
-/// Whether `op` means something only in one of a GPU's threads.
-static bool needsGpuThread(Operation *op) {
-  static constexpr StringLiteral kPrefixes[] = {"gpu.all_reduce",
-                                                "gpu.barrier",
-                                                "gpu.block_",
-                                                "gpu.cluster_",
-                                                "gpu.dynamic_shared_memory",
-                                                "gpu.global_id",
-                                                "gpu.grid_dim",
-                                                "gpu.lane_id",
-                                                "gpu.num_subgroups",
-                                                "gpu.rotate",
-                                                "gpu.shuffle",
-                                                "gpu.subgroup_",
-                                                "gpu.thread_id",
-                                                "gpu.warp_",
-                                                "amdgpu.",
-                                                "nvgpu.",
-                                                "nvvm.",
-                                                "rocdl.",
-                                                "xegpu.",
-                                                "xevm.",
-                                                "spirv.ControlBarrier",
-                                                "spirv.Group",
-                                                "spirv.MemoryBarrier"};
-  StringRef name = op->getName().getStringRef();
-  if (name == "llvm.call_intrinsic") {
-    StringRef intrinsic = op->getAttrOfType<StringAttr>("intrin");
-    return intrinsic.starts_with("llvm.nvvm.") ||
-           intrinsic.starts_with("llvm.amdgcn.");
-  }
-  // The host makes these descriptors.
-  return name != "nvgpu.tma.create.descriptor" &&
-         llvm::any_of(kPrefixes, [&](StringRef prefix) {
-           return name.starts_with(prefix);
-         });
+  Executor executor = BufferRegionOpInterface(op).getRegionExecutor();
+  return executor == Executor::Kernel || executor == Executor::Offloaded;
 }
 
 bool mlir::devmem::hasForeignMemorySpace(Type type) {
@@ -114,10 +68,15 @@ static bool sharesFunctionValues(Operation *op) {
   if (auto call = dyn_cast<CallOpInterface>(op);
       call && Calls::isIndirect(call))
     return !isa<func::CallIndirectOp>(op);
-  static constexpr StringLiteral kOnlyPassOn[] = {"func", "scf", "cf", "arith"};
-  return (hasFunction(op->getOperandTypes()) ||
-          hasFunction(op->getResultTypes())) &&
-         !llvm::is_contained(kOnlyPassOn, op->getName().getDialectNamespace());
+  if (!hasFunction(op->getOperandTypes()) && !hasFunction(op->getResultTypes()))
+    return false;
+  Operation *branch =
+      op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op;
+  bool onlyPassesOn = isa<BranchOpInterface, SelectLikeOpInterface>(op) ||
+                      isa_and_present<func::FuncDialect>(op->getDialect()) ||
+                      (isa<RegionBranchOpInterface>(branch) &&
+                       getExecution(branch) != Execution::Concurrent);
+  return !onlyPassesOn;
 }
 
 /// Whether `function` returns buffers, and all of them are borrowed.
@@ -145,7 +104,7 @@ Calls::Calls(ModuleOp module) {
   llvm::SetVector<Operation *> withThreads;
   module.walk([&](Operation *op) {
     hasDeviceCode |= op->getNumRegions() && holdsDeviceCode(op);
-    if (needsGpuThread(op) && !isInDeviceRegion(op))
+    if (BufferOpInterface(op).needsDeviceThread() && !isInDeviceRegion(op))
       if (Operation *function = op->getParentOfType<FunctionOpInterface>())
         withThreads.insert(function);
     if (auto call = dyn_cast<CallOpInterface>(op))

@@ -4,12 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "devmem/Analysis/Completion.h"
+#include "Waits.h"
 
-#include "devmem/Analysis/ProgramOrder.h"
-#include "devmem/Dialect/Devmem.h"
-#include "mlir/Dialect/Async/IR/Async.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "Interfaces/Queries.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -19,30 +17,11 @@ using namespace mlir::devmem;
 /// How many blocks may lie between an op and its wait.
 static constexpr size_t kMaxBlocksToWait = 64;
 
-static bool isFuture(Type type) {
-  return isa<async::TokenType, async::ValueType, gpu::AsyncTokenType>(type);
+bool mlir::devmem::isAsynchronous(Operation *op) {
+  return BufferOpInterface(op).getWorkEnd() != WorkEnd::Now;
 }
 
-bool mlir::devmem::isAsynchronous(Operation *op) {
-  if (!isa<RegionBranchOpInterface>(op) &&
-      !op->hasTrait<OpTrait::IsTerminator>() &&
-      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<StreamType>))
-    return true;
-  if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
-      launch && launch.getAsyncObject())
-    return true;
-  // A loop or branch that only passes a token on does its own work in order.
-  if (!isa<RegionBranchOpInterface>(op) || isa<async::ExecuteOp>(op))
-    if (llvm::any_of(op->getResultTypes(), isFuture))
-      return true;
-  StringRef name = op->getName().getStringRef();
-  // Without its barrier, a thread still does its share of a loop at once.
-  if (name.consume_front("omp."))
-    return name == "task" ||
-           (name.starts_with("taskloop") && op->hasAttr("nogroup")) ||
-           (name.starts_with("target") && op->hasAttr("nowait"));
-  return name.starts_with("acc.") || name.contains("dma_start");
-}
+Operation *mlir::devmem::findWait(Operation *op) { return Waits().find(op); }
 
 /// Whether every path from the end of `from` gets to `to`, before it leaves the
 /// region or gets back to `from`.
@@ -77,93 +56,39 @@ static Operation *getEarlier(Operation *a, Operation *b) {
   return !a || (b && alwaysFollows(a, b)) ? b : a;
 }
 
-//===----------------------------------------------------------------------===//
-// OpenMP tasks
-//===----------------------------------------------------------------------===//
-
-static bool isNamed(Operation *op, ArrayRef<StringRef> names) {
-  return llvm::is_contained(names, op->getName().getStringRef());
+WaitList::WaitList(ArrayRef<Operation *> waits) {
+  for (Operation *wait : waits)
+    byBlock[wait->getBlock()].push_back(wait);
+  for (auto &[block, list] : byBlock)
+    llvm::sort(list, std::mem_fn(&Operation::isBeforeInBlock));
 }
 
-/// Whether all of the team's tasks are over at the end of `op`. Upstream erases
-/// one that has no effects, barrier and all.
-static bool endsInBarrier(Operation *op) {
-  return isNamed(op, {"omp.barrier", "omp.sections", "omp.single",
-                      "omp.workshare", "omp.wsloop"}) &&
-         !op->hasAttr("nowait") && !wouldOpBeTriviallyDead(op);
-}
-
-static bool waitsForChildren(Operation *op) {
-  return isNamed(op, {"omp.taskwait"}) && op->getNumOperands() == 0 &&
-         !op->hasAttr("nowait");
-}
-
-/// The block that always runs after `block`, if there is just one.
-static Block *getNextBlock(Block *block) {
-  Block *next =
-      block->getNumSuccessors() == 1 ? block->getSuccessor(0) : nullptr;
-  return next && next->getSinglePredecessor() ? next : nullptr;
-}
-
-Operation *Waits::findNextTaskWait(Operation *op, bool orChildren) {
-  DenseMap<Operation *, Operation *> &known = nextTaskWaits[orChildren];
-  llvm::SmallSetVector<Operation *, 8> passed;
-  Operation *wait = nullptr;
-  while (!wait && !known.contains(op) && passed.insert(op)) {
-    if (Operation *next = op->getNextNode())
-      op = next;
-    else if (Block *block = getNextBlock(op->getBlock()))
-      op = &block->front();
-    else
-      break;
-    if (endsInBarrier(op) || (orChildren && waitsForChildren(op)))
-      wait = op;
-  }
-  if (!wait)
-    wait = known.lookup(op);
-  for (Operation *earlier : passed)
-    known[earlier] = wait;
-  return wait;
-}
-
-/// A task is over at its parent's next plain `omp.taskwait`, at its team's next
-/// barrier, and at the end of a task group or a parallel region around it.
-Operation *Waits::findForTask(Operation *task) {
-  bool isChild = true, isInTeam = true;
-  for (Operation *op = task; !isa<FunctionOpInterface>(op);) {
-    if (Operation *wait = isInTeam ? findNextTaskWait(op, isChild) : nullptr)
-      return wait;
+Operation *WaitList::findNext(Operation *op) const {
+  while (true) {
+    if (auto list = byBlock.find(op->getBlock()); list != byBlock.end())
+      if (auto *next = llvm::upper_bound(
+              list->second, op, std::mem_fn(&Operation::isBeforeInBlock));
+          next != list->second.end())
+        return *next;
+    // Work that a task starts may begin after a wait that follows the task.
     op = op->getParentOp();
-    if (!op || isNamed(op, {"omp.parallel", "omp.taskgroup"}) ||
-        (isInTeam && endsInBarrier(op)))
-      return op;
-    if (getExecution(op) != Execution::Concurrent ||
-        isNamed(op, {"omp.critical"}))
-      continue;
-    isChild = false;
-    isInTeam &= op->getName().getDialectNamespace() == "omp" &&
-                !isNamed(op, {"omp.target", "omp.teams"});
+    if (!op || isa<FunctionOpInterface>(op) || isAsynchronous(op) ||
+        BufferRegionOpInterface(op).mayRunRegionsLater())
+      return nullptr;
   }
-  return nullptr;
 }
 
-//===----------------------------------------------------------------------===//
-// Futures
-//===----------------------------------------------------------------------===//
-
-static bool blocks(Operation *op) {
-  return isa<async::AwaitOp, async::AwaitAllOp>(op) ||
-         (isa<gpu::WaitOp>(op) && op->getNumResults() == 0);
-}
-
-/// The ops that wait for `future`: its users, and the branches that have one of
+/// The ops that wait for `signal`: its users, and the branches that have one of
 /// those in every arm.
-static SmallVector<Operation *, 1> findBlockingOps(Value future) {
-  auto found = llvm::filter_to_vector<1>(future.getUsers(), blocks);
+static SmallVector<Operation *, 1> findBlockingOps(Value signal) {
+  auto found = llvm::filter_to_vector<1>(signal.getUsers(), [&](Operation *op) {
+    return BufferOpInterface(op).waitsForWork() &&
+           llvm::is_contained(BufferOpInterface(op).getWorkSignals(), signal);
+  });
   llvm::SmallDenseSet<Region *> arms;
   for (size_t next = 0; next < found.size(); ++next) {
     Operation *branch = found[next]->getParentOp();
-    if (getExecution(branch) == Execution::Conditional &&
+    if (runsOneArm(branch) &&
         arms.insert(found[next]->getParentRegion()).second &&
         llvm::all_of(branch->getRegions(),
                      [&](Region &arm) { return arms.contains(&arm); }))
@@ -172,86 +97,135 @@ static SmallVector<Operation *, 1> findBlockingOps(Value future) {
   return found;
 }
 
-static Operation *findFirstAfter(ArrayRef<Operation *> waits, Operation *op) {
-  Operation *first = nullptr;
-  for (Operation *wait : waits)
-    if (alwaysFollows(wait, op))
-      first = getEarlier(first, wait);
-  return first;
-}
-
-Operation *Waits::findForGroup(Value group, Operation *since) {
-  auto [it, isNew] = ofGroups.try_emplace(group);
-  if (isNew)
-    it->second = findBlockingOps(group);
-  // In a cycle of blocks, one in another block may be the next iteration's.
-  auto isAround = [&](Operation *wait) {
-    return wait->getBlock()->findAncestorOpInBlock(*since);
-  };
-  return findFirstAfter(llvm::filter_to_vector(it->second, isAround), since);
-}
-
-/// The ops that always follow `op`, and pass one of its futures on.
+/// The ops that always follow `op`, and start after one of its tokens.
 static SmallVector<Operation *> findDependents(Operation *op) {
   SmallVector<Operation *> dependents;
-  for (Value result : op->getResults())
-    if (isFuture(result.getType()))
-      for (Operation *user : result.getUsers())
-        if (isa<async::AddToGroupOp, async::ExecuteOp, gpu::AsyncOpInterface>(
-                user) &&
-            alwaysFollows(user, op))
-          dependents.push_back(user);
+  for (Value signal : BufferOpInterface(op).getWorkSignals())
+    if (signal.getDefiningOp() == op && !isBuffer(signal))
+      for (OpOperand &use : signal.getUses())
+        if (BufferOpInterface(use.getOwner()).startsAfter(use) &&
+            alwaysFollows(use.getOwner(), op))
+          dependents.push_back(use.getOwner());
   return dependents;
+}
+
+const TagWaits &Waits::getTagWaits(Value tag) {
+  auto [known, isNew] = ofTags.try_emplace(getViewedBuffer(tag));
+  if (isNew)
+    known->second = findTagWaits(known->first);
+  return known->second;
+}
+
+/// A null `signal` stands for the one queue of the op's dialect.
+Operation *Waits::findForSignal(Value signal, Operation *op) {
+  if (signal && isBuffer(signal))
+    return getTagWaits(signal).proved.lookup(op);
+  if (signal && signal.getDefiningOp() == op) {
+    Operation *first = nullptr;
+    for (Operation *wait : findBlockingOps(signal))
+      if (alwaysFollows(wait, op))
+        first = getEarlier(first, wait);
+    return first;
+  }
+  auto [known, isNew] = ofQueues.try_emplace(
+      signal ? signal.getAsOpaquePointer() : op->getDialect());
+  if (isNew && signal) {
+    known->second = WaitList(findBlockingOps(signal));
+  } else if (isNew) {
+    SmallVector<Operation *> waits;
+    op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>()->walk(
+        [&](BufferOpInterface other) {
+          if (other->getDialect() == op->getDialect() && other.waitsForWork() &&
+              other.getWorkSignals().empty())
+            waits.push_back(other);
+        });
+    known->second = WaitList(waits);
+  }
+  return known->second.findNext(op);
 }
 
 /// A wait for a dependent is one for `op` too. Chains of those can be too long
 /// to recurse along.
-Operation *Waits::findForFutures(Operation *op) {
+Operation *Waits::findForTokens(Operation *op) {
   SmallVector<std::pair<Operation *, bool>> stack = {{op, false}};
   while (!stack.empty()) {
     auto [current, hasDependentsDone] = stack.pop_back_val();
     if (!hasDependentsDone) {
-      if (!ofFutures.try_emplace(current).second)
+      if (!ofTokens.try_emplace(current).second)
         continue;
       stack.emplace_back(current, true);
       for (Operation *dependent : findDependents(current))
         stack.emplace_back(dependent, false);
       continue;
     }
+    BufferOpInterface answers(current);
+    SmallVector<Value, 1> signals = answers.getWorkSignals();
+    if (signals.empty() && answers.getWorkEnd() == WorkEnd::AtWait)
+      signals.emplace_back();
     Operation *wait = nullptr;
-    if (auto add = dyn_cast<async::AddToGroupOp>(current))
-      wait = findForGroup(add.getGroup(), add);
-    for (Value result : current->getResults())
-      if (isFuture(result.getType()))
-        wait =
-            getEarlier(wait, findFirstAfter(findBlockingOps(result), current));
+    if (!answers.waitsForWork())
+      for (Value signal : signals)
+        wait = getEarlier(wait, findForSignal(signal, current));
     for (Operation *dependent : findDependents(current))
-      wait = getEarlier(wait, ofFutures.lookup(dependent));
-    ofFutures[current] = wait;
+      wait = getEarlier(wait, ofTokens.lookup(dependent));
+    ofTokens[current] = wait;
   }
-  return ofFutures.lookup(op);
+  return ofTokens.lookup(op);
 }
 
 Operation *Waits::find(Operation *op) {
-  return op->getName().getDialectNamespace() == "omp" ? findForTask(op)
-                                                      : findForFutures(op);
+  WorkEnd end = BufferOpInterface(op).getWorkEnd();
+  if (end == WorkEnd::Custom)
+    return BufferOpInterface(op).findWorkEnd(custom);
+  return end == WorkEnd::AtWait || end == WorkEnd::OnStream ? findForTokens(op)
+                                                            : nullptr;
 }
 
-std::optional<SmallVector<std::pair<Operation *, Value>>>
-mlir::devmem::findReaders(Value future) {
-  if (!isa_and_present<async::ExecuteOp, async::CallOp>(future.getDefiningOp()))
-    return std::nullopt;
-  SmallVector<std::pair<Operation *, Value>> readers;
-  for (OpOperand &use : future.getUses()) {
-    Operation *user = use.getOwner();
-    if (auto await = dyn_cast<async::AwaitOp>(user))
-      readers.emplace_back(user, await.getResult());
-    else if (auto task = dyn_cast<async::ExecuteOp>(user))
-      readers.emplace_back(
-          user, task.getBody()->getArgument(use.getOperandNumber() -
-                                            task.getDependencies().size()));
-    else if (!isa<async::AddToGroupOp>(user))
-      return std::nullopt;
+static Operation *getLater(Operation *a, Operation *b,
+                           const ProgramOrder &order) {
+  return !a || (b && order.getSpan(b).last > order.getSpan(a).last) ? b : a;
+}
+
+/// A null `resource` stands for any.
+Operation *Waits::findLastOn(SideEffects::Resource *resource, Operation *op,
+                             const ProgramOrder &order) {
+  auto [last, isNew] = lastOps.try_emplace(resource);
+  if (!isNew)
+    return last->second;
+  op->getParentOfType<FunctionOpInterface>()->walk([&, &last = last->second](
+                                                       Operation *other) {
+    auto resources = getOtherResources(other);
+    bool isUnknown = !isa<MemoryEffectOpInterface>(other) &&
+                     !other->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
+                     !other->hasTrait<OpTrait::IsTerminator>();
+    if (order.contains(other) &&
+        (isUnknown || (resource ? llvm::is_contained(resources, resource)
+                                : !resources.empty())))
+      last = getLater(last, other, order);
+  });
+  return last->second;
+}
+
+Operation *Waits::assume(Operation *op, const ProgramOrder &order) {
+  if (isa<CallOpInterface>(op) && !isAsynchronous(op))
+    return getLater(op, findLastOn(nullptr, op, order), order);
+  BufferOpInterface answers(op);
+  if (answers.getWorkEnd() == WorkEnd::WithResource) {
+    Operation *last = op;
+    for (SideEffects::Resource *resource : getOtherResources(op))
+      last = getLater(last, findLastOn(resource, op, order), order);
+    return last;
   }
-  return readers;
+  SmallVector<Value, 1> signals = answers.getWorkSignals();
+  if (answers.getWorkEnd() != WorkEnd::AtWait || signals.size() != 1 ||
+      !isBuffer(signals[0]))
+    return nullptr;
+  Value tag = getViewedBuffer(signals[0]);
+  auto [last, isNew] = lastOps.try_emplace(tag.getAsOpaquePointer());
+  if (isNew)
+    for (Operation *wait : getTagWaits(tag).all)
+      last->second = getLater(last->second, wait, order);
+  bool follows = last->second && order.getUseSpan(tag, last->second).last >
+                                     order.getSpan(op).last;
+  return follows ? last->second : nullptr;
 }

@@ -34,11 +34,18 @@ Obstacle mlir::devmem::explainHiddenUse(const BufferFacts &facts) {
   constexpr StringLiteral kEscapes = "it escapes to an op that may keep it";
   if (cause && storesBuffer(cause))
     return {kEscapes, "pass it on as a value, instead of storing it", cause};
-  for (Operation *op = cause; op; op = op->getParentOp())
-    if (isAsynchronous(op))
+  for (Operation *op = cause; op; op = op->getParentOp()) {
+    WorkEnd end = BufferOpInterface(op).getWorkEnd();
+    if (end == WorkEnd::WithResource || hasAny(facts.fate, Fate::Busy))
+      return {"an op with an effect on another resource may still be using it",
+              "free it once that work is over, or have the op say through "
+              "BufferOpInterface when its work ends",
+              cause};
+    if (end != WorkEnd::Now)
       return {"asynchronous work may still be using it",
               "wait for that work on every path, where the buffer is in scope",
               cause};
+  }
   if (cause && !isa<MemoryEffectOpInterface, CallOpInterface>(cause) &&
       !cause->hasTrait<OpTrait::IsTerminator>())
     return {kEscapes, "if that op does not keep it, give the op memory effects",

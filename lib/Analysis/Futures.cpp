@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "devmem/Analysis/Futures.h"
+#include "Futures.h"
 
 #include "mlir/Dialect/Async/IR/Async.h"
 
@@ -62,4 +62,26 @@ mlir::devmem::findAwaitedResult(Value buffer, const BufferFlow &flow) {
     if (!result.siblings.emplace_back(getAwaited(getFutures(call)[sibling])))
       return std::nullopt;
   return result;
+}
+
+std::optional<SmallVector<std::pair<Operation *, Value>>>
+mlir::devmem::findReaders(Value future) {
+  Operation *op = future.getDefiningOp();
+  if (!op || !isa_and_present<async::AsyncDialect>(op->getDialect()) ||
+      !isa<async::ValueType>(future.getType()) ||
+      BufferOpInterface(op).getWorkEnd() == WorkEnd::Unknown)
+    return std::nullopt;
+  SmallVector<std::pair<Operation *, Value>> readers;
+  for (OpOperand &use : future.getUses()) {
+    Operation *user = use.getOwner();
+    if (auto await = dyn_cast<async::AwaitOp>(user))
+      readers.emplace_back(user, await.getResult());
+    else if (auto task = dyn_cast<async::ExecuteOp>(user))
+      readers.emplace_back(
+          user, task.getBody()->getArgument(use.getOperandNumber() -
+                                            task.getDependencies().size()));
+    else if (!isa<async::AddToGroupOp>(user))
+      return std::nullopt;
+  }
+  return readers;
 }

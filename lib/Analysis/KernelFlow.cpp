@@ -6,6 +6,7 @@
 
 #include "devmem/Analysis/KernelFlow.h"
 
+#include "Interfaces/Queries.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -158,7 +159,7 @@ void KernelFlow::addUse(OpOperand &operand, const BufferFlow &flow) {
   uses.byKernel |= getLaunch(operand) != nullptr;
   if (auto call = dyn_cast<CallOpInterface>(op))
     return addCallUse(operand, call);
-  if (isa<gpu::HostRegisterOp, gpu::HostUnregisterOp>(op)) {
+  if (hasAny(getEffect(operand), BufferEffect::Map)) {
     uses.isRegistered = true;
     return;
   }
@@ -166,16 +167,17 @@ void KernelFlow::addUse(OpOperand &operand, const BufferFlow &flow) {
   // Passing a buffer on, or comparing its address, touches no memory.
   if (use.access.empty() || hasAny(use.fate, Fate::Returned) ||
       (!hasAny(use.fate, Fate::Hidden) &&
-       (!use.aliases.empty() || op->hasTrait<OpTrait::IsTerminator>() ||
-        isa<memref::ExtractAlignedPointerAsIndexOp, BaseAddressOp>(op))))
+       (op->hasTrait<OpTrait::IsTerminator>() ||
+        !hasAny(getEffect(operand), BufferEffect::Read | BufferEffect::Write))))
     return;
   uses.isWritten |= use.mayWrite;
-  if (isa<gpu::MemcpyOp, gpu::MemsetOp, CopyOp, FillOp>(op)) {
+  if (BufferOpInterface(op).getAccessExecutor() == Executor::Transfer) {
     // One fill cannot serve both pageable and device memory.
     Value root = flow.getUniqueRoot(operand.get());
-    uses.needsDevice |= isa<gpu::MemsetOp, FillOp>(op) &&
+    uses.needsDevice |= llvm::count_if(op->getOperands(), isBuffer) == 1 &&
                         !(root && flow.getOrigin(root) == Origin::Allocation);
-  } else if (isa<gpu::AsyncOpInterface>(op)) {
+  } else if (isa<gpu::AsyncOpInterface>(op) ||
+             BufferOpInterface(op).getAccessExecutor() == Executor::Kernel) {
     uses.byKernel = true;
   } else {
     uses.byHost |= !getLaunch(operand) && !buffers.getCalls().isDeviceCode(op);

@@ -36,8 +36,25 @@ Span mlir::devmem::getInferredReach(Value root, const BufferFlow &flow) {
   return reach;
 }
 
+Span mlir::devmem::getHeldSpan(Value buffer, const BufferFlow &flow) {
+  Span span = flow.getOrder().getSpan(buffer.getDefiningOp());
+  span.last = std::max(span.last, getInferredReach(buffer, flow).last);
+  if (Operation *free = flow.getCertainFree(buffer))
+    span.last = flow.getOrder().getSpan(free).last;
+  else if (hasAny(flow.getFacts(buffer).fate, Fate::Escapes | Fate::Returned))
+    span.last =
+        flow.getOrder().getEnd(&flow.getFunction().front(), /*position=*/~0u);
+  return span;
+}
+
 std::variant<Lifetime, Obstacle>
 mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow) {
+  return findLifetime(allocation, flow, isInferred(allocation));
+}
+
+std::variant<Lifetime, Obstacle>
+mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow,
+                           bool isInferred) {
   Value buffer = allocation->getResult(0);
   const BufferFacts &facts = flow.getFacts(buffer);
   const ProgramOrder &order = flow.getOrder();
@@ -58,13 +75,13 @@ mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow) {
     }
     lifetime.reach = {position, end};
     lifetime.live.first = std::clamp(lifetime.live.first, position, end);
-    lifetime.live.last = hasAny(facts.fate, Fate::Hidden)
+    lifetime.live.last = hasAny(facts.fate, Fate::Hidden | Fate::Busy)
                              ? end
                              : std::clamp(lifetime.live.last, position, end);
     return lifetime;
   }
 
-  if (hasAny(facts.fate, isInferred(allocation) ? Fate::Escapes : Fate::Hidden))
+  if (hasAny(facts.fate, isInferred ? Fate::Escapes : Fate::Hidden))
     return explainHiddenUse(facts);
   if (hasAny(facts.fate, Fate::Returned))
     return Obstacle{"it is returned from its function",
@@ -73,7 +90,7 @@ mlir::devmem::findLifetime(Operation *allocation, const BufferFlow &flow) {
     return Obstacle{
         "it is not certain which free ends its life",
         "if the block that allocates it has its last use, free it there"};
-  if (!isInferred(allocation))
+  if (!isInferred)
     return Obstacle{"it is never freed",
                     "free it after its last use, or set ownership=infer"};
   if (getCarryingLoop(buffer, flow))

@@ -6,6 +6,8 @@
 
 #include "devmem/Analysis/ModuleBuffers.h"
 
+#include "AccessIndex.h"
+#include "MemoryProfile.h"
 #include "devmem/Analysis/KernelFlow.h"
 
 #include <set>
@@ -143,6 +145,8 @@ ModuleBuffers::ModuleBuffers(Operation *module)
 
 const BufferFlow &ModuleBuffers::refresh(FunctionOpInterface function) {
   Function &entry = functions.find(function)->second;
+  entry.accesses.reset();
+  entry.profile.reset();
   entry.flow.reset();
   entry.flow =
       std::make_unique<BufferFlow>(function, calls, [&](CallOpInterface call) {
@@ -150,6 +154,24 @@ const BufferFlow &ModuleBuffers::refresh(FunctionOpInterface function) {
       });
   entry.summary = applyMarks(function, entry.flow->summarize());
   return *entry.flow;
+}
+
+template <typename Analysis>
+static Analysis &getOrBuild(std::shared_ptr<Analysis> &cached,
+                            const BufferFlow &flow) {
+  if (!cached)
+    cached = std::make_shared<Analysis>(flow);
+  return *cached;
+}
+
+AccessIndex &ModuleBuffers::getAccesses(Operation *function) {
+  return getOrBuild(functions.find(function)->second.accesses,
+                    getFlow(function));
+}
+
+MemoryProfile &ModuleBuffers::getProfile(Operation *function) {
+  return getOrBuild(functions.find(function)->second.profile,
+                    getFlow(function));
 }
 
 bool ModuleBuffers::addIndirectCallee(FunctionOpInterface function) {

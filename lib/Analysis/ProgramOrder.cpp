@@ -6,25 +6,12 @@
 
 #include "devmem/Analysis/ProgramOrder.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SCCIterator.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
-
-Execution mlir::devmem::getExecution(Operation *op) {
-  if (isa<scf::ExecuteRegionOp, memref::AllocaScopeOp>(op))
-    return Execution::Once;
-  if (isa<scf::IfOp, scf::IndexSwitchOp, affine::AffineIfOp>(op))
-    return Execution::Conditional;
-  if (isa<scf::ForOp, scf::WhileOp, affine::AffineForOp>(op))
-    return Execution::Loop;
-  return Execution::Concurrent;
-}
 
 ProgramOrder::ProgramOrder(Operation *function) {
   for (Region &region : function->getRegions())
@@ -154,4 +141,9 @@ ProgramOrder::getPointsAfter(Block *block, unsigned position) const {
     if (exit.hasNoSuccessors() && isReachable(&exit))
       exits.push_back(&exit.back());
   return exits;
+}
+
+bool mlir::devmem::anyWithin(ArrayRef<unsigned> positions, Span span) {
+  const unsigned *next = llvm::lower_bound(positions, span.first);
+  return next != positions.end() && *next <= span.last;
 }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "devmem/Analysis/ReleasePoints.h"
+#include "ReleasePoints.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -33,6 +33,8 @@ public:
       return std::nullopt;
     isCarried = survives;
     for (Value alias : *aliases) {
+      if (hasAny(flow.getFacts(alias).fate, Fate::Busy))
+        return std::nullopt;
       for (OpOperand &operand : alias.getUses()) {
         BufferUse use = flow.getUse(operand);
         if (hasAny(use.fate, Fate::AddressTaken))

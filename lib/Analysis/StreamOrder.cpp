@@ -45,8 +45,8 @@ static void addAccesses(Operation *op,
     for (Region &region : op->getRegions())
       for (Operation &inner : region.getOps())
         addAccesses(&inner, streams);
-  } else if (isa<CopyOp, FillOp, TargetMemcpyOp, TargetMemsetOp, gpu::LaunchOp,
-                 gpu::LaunchFuncOp>(op)) {
+  } else if (llvm::is_contained({Executor::Kernel, Executor::Transfer},
+                                BufferOpInterface(op).getAccessExecutor())) {
     streams.insert(getStream(op));
   } else if (!isMemoryEffectFree(op)) {
     // A callee that is given a stream need not confine itself to it.

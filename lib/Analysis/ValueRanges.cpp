@@ -6,15 +6,11 @@
 
 #include "ValueRanges.h"
 
-#include "devmem/Analysis/ProgramOrder.h"
+#include "Interfaces/Queries.h"
 #include "devmem/Dialect/Devmem.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -112,57 +108,57 @@ ConstantRange ValueRanges::getExtreme(AffineMap map, ValueRange operands,
 
 using RangeFn = ConstantRange (ConstantRange::*)(const ConstantRange &) const;
 
-static RangeFn getRangeFn(Operation *op) {
-  return TypeSwitch<Operation *, RangeFn>(op)
-      .Case([](arith::AddIOp) { return &ConstantRange::add; })
-      .Case([](arith::SubIOp) { return &ConstantRange::sub; })
-      .Case([](arith::MulIOp) { return &ConstantRange::multiply; })
-      .Case([](arith::DivSIOp) { return &ConstantRange::sdiv; })
-      .Case([](arith::DivUIOp) { return &ConstantRange::udiv; })
-      .Case([](arith::RemSIOp) { return &ConstantRange::srem; })
-      .Case([](arith::RemUIOp) { return &ConstantRange::urem; })
-      .Case([](arith::MinSIOp) { return &ConstantRange::smin; })
-      .Case([](arith::MinUIOp) { return &ConstantRange::umin; })
-      .Case([](arith::MaxSIOp) { return &ConstantRange::smax; })
-      .Case([](arith::MaxUIOp) { return &ConstantRange::umax; })
-      .Case([](arith::AndIOp) { return &ConstantRange::binaryAnd; })
-      .Default(nullptr);
+static RangeFn getRangeFn(Arithmetic::Kind kind) {
+  static constexpr std::pair<Arithmetic::Kind, RangeFn> kFunctions[] = {
+      {Arithmetic::Add, &ConstantRange::add},
+      {Arithmetic::Sub, &ConstantRange::sub},
+      {Arithmetic::Mul, &ConstantRange::multiply},
+      {Arithmetic::DivS, &ConstantRange::sdiv},
+      {Arithmetic::DivU, &ConstantRange::udiv},
+      {Arithmetic::RemS, &ConstantRange::srem},
+      {Arithmetic::RemU, &ConstantRange::urem},
+      {Arithmetic::MinS, &ConstantRange::smin},
+      {Arithmetic::MinU, &ConstantRange::umin},
+      {Arithmetic::MaxS, &ConstantRange::smax},
+      {Arithmetic::MaxU, &ConstantRange::umax},
+      {Arithmetic::And, &ConstantRange::binaryAnd}};
+  for (auto [known, function] : kFunctions)
+    if (known == kind)
+      return function;
+  return nullptr;
 }
 
 std::optional<ConstantRange> ValueRanges::getOfResult(OpResult result) {
   Operation *op = result.getOwner();
   unsigned width = getWidth(result);
-  if (RangeFn apply = getRangeFn(op)) {
+  auto [kind, map] = BufferOpInterface(op).getArithmetic();
+  if (RangeFn apply = getRangeFn(kind)) {
     ConstantRange lhs = get(op->getOperand(0));
     return (lhs.*apply)(get(op->getOperand(1)));
   }
-  using Result = std::optional<ConstantRange>;
-  return TypeSwitch<Operation *, Result>(op)
-      .Case<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>(
-          [&](auto cast) { return get(op->getOperand(0)).sextOrTrunc(width); })
-      .Case<arith::IndexCastUIOp, arith::ExtUIOp>(
-          [&](auto cast) { return get(op->getOperand(0)).zextOrTrunc(width); })
-      .Case([&](arith::SelectOp select) {
-        ConstantRange first = get(select.getTrueValue());
-        return first.unionWith(get(select.getFalseValue()),
-                               ConstantRange::Signed);
-      })
-      .Case<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
-          [&](auto affineOp) {
-            return getExtreme(affineOp.getMap(), op->getOperands(),
-                              isa<affine::AffineMinOp>(op), width);
-          })
-      .Case([&](BoundOp bound) {
-        return getUpTo(bound.getMax(), width)
-            .intersectWith(get(bound.getInput()), ConstantRange::Signed);
-      })
-      .Case([&](memref::DimOp) { return getExtent(result, *this); })
-      .Case([&](linalg::IndexOp index) -> Result {
-        int64_t extent = cast<linalg::LinalgOp>(op->getParentOp())
-                             .getStaticLoopRanges()[index.getDim()];
-        return extent > 0 ? Result(getUpTo(extent - 1, width)) : std::nullopt;
-      })
-      .Default([&](Operation *) { return getOfRegionResult(result); });
+  if (kind == Arithmetic::CastS)
+    return get(op->getOperand(0)).sextOrTrunc(width);
+  if (kind == Arithmetic::CastU)
+    return get(op->getOperand(0)).zextOrTrunc(width);
+  if (map)
+    return getExtreme(map, op->getOperands(), kind == Arithmetic::LeastOfMap,
+                      width);
+  if (auto select = dyn_cast<SelectLikeOpInterface>(op)) {
+    ConstantRange first = get(select.getTrueValue());
+    return first.unionWith(get(select.getFalseValue()), ConstantRange::Signed);
+  }
+  if (auto bound = dyn_cast<BoundOp>(op))
+    return getUpTo(bound.getMax(), width)
+        .intersectWith(get(bound.getInput()), ConstantRange::Signed);
+  if (isa<memref::DimOp>(op))
+    return getExtent(result, *this);
+  if (auto index = dyn_cast<linalg::IndexOp>(op)) {
+    int64_t extent = cast<linalg::LinalgOp>(op->getParentOp())
+                         .getStaticLoopRanges()[index.getDim()];
+    return extent > 0 ? std::optional(getUpTo(extent - 1, width))
+                      : std::nullopt;
+  }
+  return getOfRegionResult(result);
 }
 
 /// What a branch yields, or else what a loop starts with or yields.
@@ -170,9 +166,9 @@ std::optional<ConstantRange> ValueRanges::getOfRegionResult(OpResult result) {
   Operation *op = result.getOwner();
   unsigned number = result.getResultNumber();
   ConstantRange range = ConstantRange::getEmpty(getWidth(result));
-  if (isa<scf::ForOp, affine::AffineForOp>(op))
-    range = get(cast<LoopLikeOpInterface>(op).getInits()[number]);
-  else if (getExecution(op) != Execution::Conditional)
+  if (std::optional<CountedLoop> loop = matchCountedLoop(op))
+    range = get(loop->initial[number]);
+  else if (!runsOneArm(op))
     return std::nullopt;
   for (Region &region : op->getRegions())
     range = range.unionWith(get(region.front().back().getOperand(number)),
@@ -180,38 +176,32 @@ std::optional<ConstantRange> ValueRanges::getOfRegionResult(OpResult result) {
   return range;
 }
 
-std::optional<ConstantRange> ValueRanges::getOfCounter(BlockArgument counter) {
-  Operation *op = counter.getOwner()->getParentOp();
-  unsigned width = getWidth(counter), number = counter.getArgNumber();
-  std::optional<ConstantRange> lower, upper, step;
-  if (auto loop = dyn_cast<affine::AffineForOp>(op); loop && number == 0) {
-    lower = getExtreme(loop.getLowerBoundMap(), loop.getLowerBoundOperands(),
-                       /*isLeast=*/false, width);
-    upper = getExtreme(loop.getUpperBoundMap(), loop.getUpperBoundOperands(),
-                       /*isLeast=*/true, width);
-    step = getConstant(loop.getStepAsInt(), width);
-  } else if (isa<scf::ForOp, scf::ParallelOp, scf::ForallOp>(op)) {
-    auto loop = cast<LoopLikeOpInterface>(op);
-    if (number >= loop.getLoopInductionVars()->size())
-      return std::nullopt;
-    lower = get((*loop.getLoopLowerBounds())[number], width);
-    upper = get((*loop.getLoopUpperBounds())[number], width);
-    step = get((*loop.getLoopSteps())[number], width);
-  } else {
+std::optional<ConstantRange> ValueRanges::getOfCounter(BlockArgument variable) {
+  SmallVector<LoopCounter, 1> counters =
+      BufferRegionOpInterface(variable.getOwner()->getParentOp())
+          .getLoopCounters();
+  const LoopCounter *counter = llvm::find_if(
+      counters, [&](const LoopCounter &c) { return c.variable == variable; });
+  if (counter == counters.end())
     return std::nullopt;
-  }
-
-  auto loop = dyn_cast<scf::ForOp>(op);
-  bool isUnsigned = loop && loop.getUnsignedCmp();
-  APInt end = isUnsigned ? upper->getUnsignedMax() : upper->getSignedMax();
-  if (isUnsigned)
-    return ConstantRange::getNonEmpty(APInt::getZero(width), end);
+  unsigned width = getWidth(variable);
+  auto getBound = [&](const LoopBound &bound, bool isUpper) {
+    return bound.value ? get(bound.value, width)
+                       : getExtreme(bound.map, bound.operands, isUpper, width);
+  };
+  ConstantRange lower = getBound(counter->lower, /*isUpper=*/false);
+  ConstantRange upper = getBound(counter->upper, /*isUpper=*/true);
+  ConstantRange step = get(counter->step, width);
+  if (counter->isUnsigned)
+    return ConstantRange::getNonEmpty(APInt::getZero(width),
+                                      upper.getUnsignedMax());
   // A step past the greatest number comes back in below the lower bound.
-  bool mayWrap = !step->isAllPositive();
+  APInt end = upper.getSignedMax();
+  bool mayWrap = !step.isAllPositive();
   if (!mayWrap)
-    (void)end.sadd_ov(step->getSignedMax() - 1, mayWrap);
+    (void)end.sadd_ov(step.getSignedMax() - 1, mayWrap);
   APInt begin =
-      mayWrap ? APInt::getSignedMinValue(width) : lower->getSignedMin();
+      mayWrap ? APInt::getSignedMinValue(width) : lower.getSignedMin();
   return begin.slt(end) ? std::optional(ConstantRange(begin, end))
                         : std::nullopt;
 }

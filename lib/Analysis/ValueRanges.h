@@ -44,7 +44,7 @@ private:
                                  bool isLeast, unsigned width);
   std::optional<llvm::ConstantRange> getOfResult(OpResult result);
   std::optional<llvm::ConstantRange> getOfRegionResult(OpResult result);
-  std::optional<llvm::ConstantRange> getOfCounter(BlockArgument counter);
+  std::optional<llvm::ConstantRange> getOfCounter(BlockArgument variable);
 
   const DataLayout &layout;
   ExtentFn getExtent;

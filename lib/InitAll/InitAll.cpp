@@ -8,6 +8,7 @@
 
 #include "devmem/Conversion/Passes.h"
 #include "devmem/Dialect/Devmem.h"
+#include "devmem/Interfaces/BufferOpInterface.h"
 #include "devmem/Pipelines/Pipelines.h"
 
 #include <mutex>
@@ -16,6 +17,7 @@ using namespace mlir;
 
 void mlir::devmem::registerDevmemDialects(DialectRegistry &registry) {
   registry.insert<DevmemDialect>();
+  registerBufferOpInterfaceModels(registry);
   registerConvertDevmemToLLVMInterface(registry);
 }
 

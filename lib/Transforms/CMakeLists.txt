@@ -1,6 +1,11 @@
 add_devmem_library(DevmemTransforms
   SOURCES
-  CallerWorkspace.cpp
+  Abi/CallerWorkspace.cpp
+  Abi/DoubtfulResults.cpp
+  Abi/Hoisting.cpp
+  Abi/PublicResults.cpp
+  Abi/ResultMemory.cpp
+  Abi/ResultsToArguments.cpp
   Check/Bounds.cpp
   Check/Check.cpp
   Check/Condition.cpp
@@ -13,13 +18,6 @@ add_devmem_library(DevmemTransforms
   Check/Queues.cpp
   Check/Summaries.cpp
   Check/WorkOrder.cpp
-  ElideCopies/ComputeInsidePadding.cpp
-  ElideCopies/ElideCopies.cpp
-  ElideCopies/LiveBytes.cpp
-  ElideCopies/ReadFromSource.cpp
-  Hoisting.cpp
-  Import/Demands.cpp
-  Import/DoubtfulResults.cpp
   Import/GpuTokens.cpp
   Import/Import.cpp
   Import/ImportGpu.cpp
@@ -27,43 +25,35 @@ add_devmem_library(DevmemTransforms
   Import/ImportOpenMP.cpp
   Import/Layouts.cpp
   Import/Ownership.cpp
-  Import/PublicResults.cpp
-  Import/ResultMemory.cpp
-  Import/StageLaunches.cpp
-  Import/Stager.cpp
-  Import/Staging.cpp
-  Import/StagingRound.cpp
-  Place/AliasTests.cpp
-  Place/EmitFrees.cpp
-  Place/InsertFrees.cpp
-  Place/Place.cpp
-  Place/Tasks.cpp
-  Plan/ArenaRewriter.cpp
-  Plan/Arenas.cpp
-  Plan/Footprint.cpp
-  Plan/HandUp.cpp
-  Plan/IdleArenas.cpp
-  Plan/Layout.cpp
-  Plan/Limits.cpp
-  Plan/Motion.cpp
-  Plan/Plan.cpp
-  Plan/PlanReport.cpp
-  Plan/ReuseResults.cpp
-  Plan/RotateSlots.cpp
-  Plan/ShareSlots.cpp
-  Plan/Slots.cpp
-  Plan/Workspace.cpp
-  Reorder/Reorder.cpp
-  Reorder/Scheduler.cpp
-  ResultsToArguments.cpp
+  Materialize/AliasTests.cpp
+  Materialize/ApplyPlan.cpp
+  Materialize/BudgetChecks.cpp
+  Materialize/EmitFrees.cpp
+  Materialize/HandUp.cpp
+  Materialize/InsertFrees.cpp
+  Materialize/Place.cpp
+  Materialize/Plan.cpp
+  Materialize/PlanReport.cpp
+  Materialize/RotateSlots.cpp
+  Materialize/SeparateViews.cpp
+  Materialize/Tasks.cpp
+  Materialize/Temporaries.cpp
+  Residency/Demands.cpp
+  Residency/StageLaunches.cpp
+  Residency/Stager.cpp
+  Residency/Staging.cpp
+  Residency/StagingRound.cpp
   RunTimeChecks.cpp
   Sanitize/AccessChecks.cpp
   Sanitize/Quarantine.cpp
   Sanitize/Sanitize.cpp
   Sanitize/SanitizerCalls.cpp
-  SeparateViews.cpp
-  SplitLifetimes.cpp
-  Temporaries.cpp
+  Shrink/ComputeInsidePadding.cpp
+  Shrink/ElideCopies.cpp
+  Shrink/ReadFromSource.cpp
+  Shrink/Reorder.cpp
+  Shrink/Scheduler.cpp
+  Shrink/SplitLifetimes.cpp
   Utils.cpp
 
-  LINK_LIBS DevmemAnalysis DevmemPacking)
+  LINK_LIBS DevmemPlanning)

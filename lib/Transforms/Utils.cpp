@@ -9,11 +9,8 @@
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -66,18 +63,13 @@ LogicalResult mlir::devmem::verifyAlignmentOption(Operation *op,
          << ", but is " << alignment;
 }
 
-uint64_t mlir::devmem::getAlignment(AllocOp alloc, uint64_t option) {
-  uint64_t least = option ? option : alloc.getScope() == Scope::Host ? 64 : 256;
-  return std::max(least, alloc.getAlignment().value_or(1));
-}
-
 bool mlir::devmem::canInferFrees(const FreeGroup &group) {
   Allocator allocator;
   for (Operation *op :
        llvm::concat<Operation *const>(group.allocations, group.frees))
     allocator.join(Allocator::of(op));
   return !group.pinned && !group.allocations.empty() &&
-         !hasAny(group.fate, Fate::Hidden) &&
+         !hasAny(group.fate, Fate::Hidden | Fate::Busy) &&
          allocator.kind != Allocator::Mixed &&
          llvm::all_of(group.frees,
                       [](Operation *op) { return op->getNumResults() == 0; });
@@ -110,54 +102,23 @@ void mlir::devmem::replaceFreesByInference(const FreeGroup &group) {
     setInferred(allocation, true);
 }
 
-bool mlir::devmem::callsLibrary(Operation *op) {
-  auto generic = dyn_cast<linalg::GenericOp>(op);
-  return generic && generic.getLibraryCall();
-}
-
-bool mlir::devmem::isElementwise(Operation *op) {
-  auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-  return linalgOp && linalgOp.hasPureBufferSemantics() && !callsLibrary(op) &&
-         linalgOp.getNumParallelLoops() == linalgOp.getNumLoops() &&
-         llvm::all_of(*linalgOp.getBlock(), [](Operation &inner) {
-           return isMemoryEffectFree(&inner);
-         });
-}
-
-bool mlir::devmem::isReadByBody(OpOperand &operand) {
-  auto op = cast<linalg::LinalgOp>(operand.getOwner());
-  return !op.getMatchingBlockArgument(&operand).use_empty();
-}
-
-bool mlir::devmem::mayFail(Operation *op) {
-  if (isa<cf::AssertOp, RequireOp>(op))
-    return !matchPattern(op->getOperand(0), m_One()) &&
-           !isa<linalg::LinalgOp>(op->getParentOp());
-  // A budget's check comes before the allocation that it is about anyway.
-  if (auto bound = dyn_cast<BoundOp>(op))
-    return !bound.getLimit();
-  return !op->isRegistered() ||
-         isa<LLVM::Trap, LLVM::DebugTrap, LLVM::UBSanTrap, LLVM::InlineAsmOp>(
-             op);
-}
-
 bool mlir::devmem::isAlignedForElements(Value buffer) {
   // A scalar of up to a word is taken to be aligned, as C has it.
   constexpr int64_t kWordBytes = 8;
   std::optional<ElementLayout> element = getElementLayout(
       getElementTypeOrSelf(buffer),
       DataLayout::closest(buffer.getParentRegion()->getParentOp()));
-  Operation *op = buffer.getDefiningOp();
   // Views may form a cycle in a block that is never reached.
-  SmallPtrSet<Operation *, 4> seen;
-  while (isa_and_present<ViewLikeOpInterface, memref::TransposeOp>(op) &&
-         seen.insert(op).second) {
-    if (isa<memref::ViewOp>(op))
+  llvm::SmallDenseSet<Value> seen;
+  for (std::optional<BufferAlias> alias;
+       seen.insert(buffer).second && (alias = findAlias(buffer)) &&
+       isBuffer(alias->source->get()) &&
+       !buffer.getDefiningOp<SelectLikeOpInterface>();
+       buffer = alias->source->get())
+    if (alias->kind == AliasKind::Shifted)
       return element && element->alignment == 1;
-    op = op->getOperand(0).getDefiningOp();
-  }
-  return isa_and_present<AllocOp, memref::AllocOp, memref::AllocaOp,
-                         memref::GetGlobalOp>(op) ||
+  Provider provider = getAllocatingProvider(buffer.getDefiningOp());
+  return (provider != Provider::None && provider != Provider::Dialect) ||
          (element && element->alignment <= kWordBytes);
 }
 

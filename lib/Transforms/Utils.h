@@ -7,9 +7,11 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_UTILS_H
 #define DEVMEM_LIB_TRANSFORMS_UTILS_H
 
+#include "Analysis/ReleasePoints.h"
+#include "Interfaces/Queries.h"
 #include "devmem/Analysis/FreeGroups.h"
-#include "devmem/Analysis/ReleasePoints.h"
 #include "devmem/Dialect/Location.h"
+#include "devmem/Interfaces/Memory.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::devmem {
@@ -21,31 +23,38 @@ void remarkMissed(Operation *op, StringRef name, const Obstacle &obstacle);
 /// into them, might overflow the stack.
 LogicalResult verifyNesting(Operation *root);
 
+/// What all of devmem's transforms do first. `Base` is a pass's generated
+/// class.
+template <typename Base>
+struct MemoryPass : Base {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerBufferOpInterfaceModels(registry);
+  }
+  void runOnOperation() final {
+    if (failed(verifyNesting(this->getOperation())) ||
+        failed(runOnModule(this->getOperation())))
+      this->signalPassFailure();
+  }
+  virtual LogicalResult runOnModule(ModuleOp module) = 0;
+};
+
 /// Refuses an `alignment` option that is neither 0 nor a usable power of two.
 LogicalResult verifyAlignmentOption(Operation *op, uint64_t alignment);
-/// The alignment that `alloc` gets under that option.
-uint64_t getAlignment(AllocOp alloc, uint64_t option);
+
+/// Whether `op`, which may be null, is a `memref.alloc` or a `devmem.alloc`.
+inline bool isPlainAllocation(Operation *op) {
+  return llvm::is_contained({Provider::MemRef, Provider::Devmem},
+                            getAllocatingProvider(op));
+}
 
 /// Whether the inference of frees can take over from the group's own.
 bool canInferFrees(const FreeGroup &group);
 /// Erases the group's frees, with the guards that only served them, and marks
 /// its allocations as inferred.
 void replaceFreesByInference(const FreeGroup &group);
-
-/// Whether `op` is a linalg op that names a library, which need not go over the
-/// operands as its body says.
-bool callsLibrary(Operation *op);
-/// Whether `op` is a linalg op on buffers of which each iteration touches
-/// memory only by reading one element of each operand, then writing one of each
-/// output.
-bool isElementwise(Operation *op);
-/// Whether the body of the operand's linalg op uses its elements. Upstream says
-/// no for the output of any `linalg.map`, whose body may well use it.
-bool isReadByBody(OpOperand &operand);
-
-/// Whether `op`, which is no call, may end the program on purpose. An assertion
-/// in a linalg op's body does not count: it is about elements, not about sizes.
-bool mayFail(Operation *op);
 
 /// Whether ops that load or store its elements can be given `buffer` in the
 /// place of `memref.copy`, which takes any address.

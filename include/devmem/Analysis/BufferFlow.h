@@ -23,10 +23,6 @@
 
 namespace mlir::devmem {
 
-inline bool isBuffer(Value value) {
-  return isa<BaseMemRefType>(value.getType());
-}
-
 /// What one operand does with the buffer that it is given.
 struct BufferUse {
   /// When the memory is, or may be, touched. Empty for a query of the shape,

@@ -12,6 +12,10 @@
 
 namespace mlir::devmem {
 
+/// Marks a function that is to take its results and its arena as arguments.
+inline constexpr StringLiteral kCallerWorkspaceAttrName =
+    "devmem.caller_workspace";
+
 /// What the caller may do with a memref result.
 enum class ResultOwnership { Unstated, Owned, Borrowed };
 

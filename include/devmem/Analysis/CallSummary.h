@@ -28,9 +28,12 @@ enum class Fate : uint8_t {
   Merged = 1 << 5,
   /// The program relies on it being an allocation of its own.
   Distinct = 1 << 6,
+  /// Work on it may go on, up to a point that is only assumed. Its explicit
+  /// free is then better evidence than its last use.
+  Busy = 1 << 7,
   /// It has uses that the IR does not show.
   Hidden = Escapes | AddressTaken,
-  LLVM_MARK_AS_BITMASK_ENUM(Distinct)
+  LLVM_MARK_AS_BITMASK_ENUM(Busy)
 };
 
 inline bool hasAny(Fate fates, Fate wanted) {

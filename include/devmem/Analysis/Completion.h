@@ -8,7 +8,6 @@
 #define DEVMEM_ANALYSIS_COMPLETION_H
 
 #include "mlir/IR/Operation.h"
-#include "llvm/ADT/DenseMap.h"
 
 namespace mlir::devmem {
 
@@ -16,33 +15,9 @@ namespace mlir::devmem {
 /// passed it.
 bool isAsynchronous(Operation *op);
 
-/// Finds where asynchronous work is over. It remembers its answers, so it is
-/// stale once the IR changes.
-class Waits {
-public:
-  /// An op that runs on every path after the asynchronous `op`, or is around
-  /// it, and at whose end that work is over. Null if none is found.
-  Operation *find(Operation *op);
-
-private:
-  Operation *findForFutures(Operation *op);
-  Operation *findForGroup(Value group, Operation *since);
-  Operation *findForTask(Operation *task);
-  /// The next op of the block that waits for the team's tasks or, with
-  /// `orChildren`, for the current task's children.
-  Operation *findNextTaskWait(Operation *op, bool orChildren);
-
-  DenseMap<Operation *, Operation *> ofFutures, nextTaskWaits[2];
-  DenseMap<Value, SmallVector<Operation *, 1>> ofGroups;
-};
-
-/// As `Waits::find`, for one question.
-inline Operation *findWait(Operation *op) { return Waits().find(op); }
-
-/// Each use that takes the value out of `future`, with what it gets. None
-/// unless `future` is a task's result, and all who read it are in sight.
-std::optional<SmallVector<std::pair<Operation *, Value>>>
-findReaders(Value future);
+/// An op that runs on every path after the asynchronous `op`, or is around it,
+/// and at whose end that work is over. Null if none is found.
+Operation *findWait(Operation *op);
 
 } // namespace mlir::devmem
 

@@ -28,6 +28,12 @@ struct Lifetime {
 /// Proves the lifetime of the buffer that `allocation` makes.
 std::variant<Lifetime, Obstacle> findLifetime(Operation *allocation,
                                               const BufferFlow &flow);
+/// The same, as if its free were or were not inferred.
+std::variant<Lifetime, Obstacle>
+findLifetime(Operation *allocation, const BufferFlow &flow, bool isInferred);
+
+/// When the memory of a buffer that is not planned is held.
+Span getHeldSpan(Value buffer, const BufferFlow &flow);
 
 /// The outermost loop around `root` that may pass it on, to a later iteration
 /// or as a result. Null if there is none.

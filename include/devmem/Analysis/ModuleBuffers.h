@@ -14,6 +14,9 @@
 
 namespace mlir::devmem {
 
+class AccessIndex;
+class MemoryProfile;
+
 /// The `BufferFlow` of every function, each built on the summaries of its
 /// callees. A function without a body borrows its arguments for the call, and
 /// returns one of them or, unless it only lends that result, memory from
@@ -36,6 +39,11 @@ public:
     return functions.at(function).summary;
   }
 
+  /// For devmem's own passes. These are built on demand, and last as the flow
+  /// does.
+  AccessIndex &getAccesses(Operation *function);
+  MemoryProfile &getProfile(Operation *function);
+
   /// Analyses `function` again, after a change to it or to its callees. That
   /// ends the life of its earlier flow.
   const BufferFlow &refresh(FunctionOpInterface function);
@@ -44,6 +52,8 @@ private:
   struct Function {
     std::unique_ptr<BufferFlow> flow;
     CallSummary summary;
+    std::shared_ptr<AccessIndex> accesses;
+    std::shared_ptr<MemoryProfile> profile;
   };
 
   CallSummary summarizeCall(CallOpInterface call) const;

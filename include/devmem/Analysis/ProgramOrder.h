@@ -7,7 +7,7 @@
 #ifndef DEVMEM_ANALYSIS_PROGRAMORDER_H
 #define DEVMEM_ANALYSIS_PROGRAMORDER_H
 
-#include "mlir/IR/Operation.h"
+#include "devmem/Interfaces/BufferOpInterface.h"
 #include "llvm/ADT/DenseMap.h"
 
 #include <deque>
@@ -37,19 +37,12 @@ struct Span {
   }
 };
 
-/// How an op runs its regions.
-enum class Execution {
-  Once,
-  /// At most one region runs, once.
-  Conditional,
-  /// Any number of times, one after another.
-  Loop,
-  /// Perhaps many times at once. No interface promises otherwise, so every op
-  /// that is not known by name is of this kind.
-  Concurrent,
-};
+/// Whether one of the sorted `positions` is in `span`.
+bool anyWithin(ArrayRef<unsigned> positions, Span span);
 
-Execution getExecution(Operation *op);
+inline Execution getExecution(Operation *op) {
+  return BufferRegionOpInterface(op).getRegionExecution();
+}
 
 /// Numbers the ops of a function so that, outside loops, control only moves to
 /// higher positions. An op's span covers its regions; the arms of a branch
@@ -73,6 +66,7 @@ public:
 
   explicit ProgramOrder(Operation *function);
 
+  bool contains(Operation *op) const { return opSpans.contains(op); }
   Span getSpan(Operation *op) const { return opSpans.at(op); }
   Span getSpan(Block *block) const { return blocks.at(block).span; }
   /// The position from which `value` can be used.

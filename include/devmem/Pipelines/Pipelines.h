@@ -15,10 +15,16 @@ namespace mlir::devmem {
 /// The options that all pipelines share. The passes document each.
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<PoolChoice> pool{
-      *this, "pool", llvm::cl::desc("Where memory comes from"),
+      *this, "pool",
+      llvm::cl::desc(
+          "Where memory comes from; the memref pipeline has no pools"),
       llvm::cl::init(PoolChoice::Caching), getPoolChoiceValues()};
-  Option<bool> plan{*this, "plan", llvm::cl::desc("Pack buffers into arenas"),
-                    llvm::cl::init(true)};
+  Option<bool> plan{
+      *this, "plan",
+      llvm::cl::desc(
+          "Pack buffers into arenas; false overrides the options that refine a "
+          "plan, and split-lifetimes, elide-copies and copy-results"),
+      llvm::cl::init(true)};
   Option<bool> check{*this, "check",
                      llvm::cl::desc("Look for memory faults in the input"),
                      llvm::cl::init(true)};
@@ -105,11 +111,15 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<bool> callerWorkspace{
       *this, "caller-workspace",
       llvm::cl::desc("Public functions but @main take their results and their "
-                     "workspace as arguments"),
+                     "workspace as arguments; overrides plan=false for arenas, "
+                     "and reuse-results there"),
       llvm::cl::init(false)};
-  Option<bool> sanitize{*this, "sanitize",
-                        llvm::cl::desc("Check the use of memory at run time"),
-                        llvm::cl::init(false)};
+  Option<bool> sanitize{
+      *this, "sanitize",
+      llvm::cl::desc(
+          "Check the use of memory at run time; overrides split-lifetimes, "
+          "elide-copies, copy-results and reuse-results"),
+      llvm::cl::init(false)};
 };
 
 /// Takes over the program's memory, and lowers it to OpenMP calls.

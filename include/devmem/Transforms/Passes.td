@@ -78,9 +78,10 @@ def ReorderPass : Pass<"devmem-reorder", "ModuleOp"> {
   let description = [{
     Within a block, moves ops whose only effects are on buffers, keeping every
     pair of which one may write what the other touches. Nothing crosses a call,
-    a print, a check or any other effect. A new order is taken only if its peak
-    is lower, with dynamic extents taken as 64. It runs before
-    `--devmem-import`.
+    a print, a check or any other effect. It plans the function in both orders,
+    with the default options and with dynamic extents taken as 64, and keeps the
+    new one only if that lowers the peak or the workspace, and raises neither.
+    It runs before `--devmem-import`.
   }];
 }
 
@@ -170,7 +171,8 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
   let options = [
     AlignmentOption,
     Option<"arenas", "arenas", "bool", "true",
-      "Make arenas; without them the pass only enforces limits and reports">,
+      "Make arenas; false overrides across-calls, across-iterations, "
+      "dynamic-shapes, in-place and reuse-results, and leaves limits and reports">,
     Option<"maxBufferBytes", "max-buffer-bytes", "std::string", "\"\"",
       "The most bytes of one buffer, such as 512MiB">,
     Option<"maxWorkspaceBytes", "max-workspace-bytes", "std::string", "\"\"",

@@ -7,7 +7,6 @@
 #include "Checker.h"
 
 #include "devmem/Dialect/Sizes.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -19,12 +18,6 @@ using namespace mlir::devmem::check;
 
 /// How many ops are looked through for a size or an index.
 static constexpr unsigned kMaxSteps = 8;
-
-/// A value that is not known, or null for 0, plus a constant.
-struct Checker::Sum {
-  Value base;
-  int64_t constant;
-};
 
 bool Checker::isUnsized(Value memref) {
   auto type = cast<MemRefType>(memref.getType());
@@ -63,13 +56,15 @@ Checker::Sum Checker::getSum(OpFoldResult value) {
   Sum sum{cast<Value>(value), 0};
   for (unsigned step = 0; step < kMaxSteps; ++step) {
     Operation *op = sum.base.getDefiningOp();
-    if (!isa_and_present<arith::AddIOp, arith::SubIOp>(op))
+    Arithmetic::Kind kind =
+        op ? BufferOpInterface(op).getArithmetic().kind : Arithmetic::Unknown;
+    if (kind != Arithmetic::Add && kind != Arithmetic::Sub)
       break;
     std::optional<int64_t> term = getConstant(op->getOperand(1));
     if (!term || !llvm::isInt<48>(*term))
       break;
     sum = {op->getOperand(0),
-           sum.constant + (isa<arith::AddIOp>(op) ? *term : -*term)};
+           sum.constant + (kind == Arithmetic::Add ? *term : -*term)};
   }
   return sum;
 }
@@ -82,17 +77,14 @@ std::optional<Checker::Sum> Checker::getDim(Value memref, unsigned dim) {
     if (!type.isDynamicDim(dim))
       return Sum{{}, type.getDimSize(dim)};
     Operation *op = memref.getDefiningOp();
-    if (isa_and_present<memref::CastOp>(op)) {
-      memref = op->getOperand(0);
-      continue;
-    }
-    if (!isa_and_present<memref::AllocOp, memref::AllocaOp, gpu::AllocOp,
-                         AllocOp>(op))
+    DimFactors factors =
+        op ? BufferOpInterface(op).getDimFactors(memref, dim) : DimFactors();
+    if (factors.size() != 1)
       break;
-    auto sizes = llvm::make_filter_range(op->getOperands(), [](Value operand) {
-      return operand.getType().isIndex();
-    });
-    return getSum(*std::next(sizes.begin(), type.getDynamicDimIndex(dim)));
+    if (!factors[0].dimension)
+      return getSum(factors[0].value);
+    memref = cast<Value>(factors[0].value);
+    dim = *factors[0].dimension;
   }
   return std::nullopt;
 }
@@ -271,10 +263,9 @@ void Checker::checkReinterpretCast(Operation *op) {
 }
 
 void Checker::checkBounds(Operation *op) {
-  if (auto load = dyn_cast<memref::LoadOp>(op)) {
-    checkIndices(op, load.getMemRef(), load.getIndices());
-  } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
-    checkIndices(op, store.getMemRef(), store.getIndices());
+  if (auto [buffer, indices, map] = BufferOpInterface(op).getAccessedElement();
+      buffer && !map) {
+    checkIndices(op, buffer->get(), indices);
   } else if (isa<memref::SubViewOp>(op)) {
     checkSubView(op);
   } else if (auto view = dyn_cast<StorageViewOp>(op)) {

@@ -4,12 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Import/Import.h"
-#include "../Utils.h"
 #include "Checker.h"
+#include "Transforms/Import/Import.h"
+#include "Transforms/Utils.h"
 #include "devmem/Transforms/Passes.h"
 #include "mlir/Analysis/DataFlow/Utils.h"
-#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::devmem {
@@ -29,8 +28,12 @@ static std::map<Family, Operation *> findSelfFreed(ModuleOp module,
                                                    Ownership ownership) {
   std::map<Family, Operation *> frees;
   module.walk([&](Operation *op) {
-    if (isa<TargetFreeMemOp, omp::TargetFreeMemOp>(op))
-      frees.try_emplace(Family::Raw, op);
+    BufferOpInterface answers(op);
+    Provider to = answers.getFreedOperand() ? answers.getMemoryProvider()
+                                            : Provider::None;
+    if (to == Provider::Raw || to == Provider::Dialect)
+      frees.try_emplace(to == Provider::Raw ? Family::Raw : Family::Dialect,
+                        op);
     else if (isa<StorageFreeOp>(op))
       frees.try_emplace(Family::Storage, op);
   });
@@ -91,13 +94,10 @@ static void confirmFindings(ModuleOp module, ModuleState &state) {
 }
 
 namespace {
-struct CheckPass : devmem::impl::CheckPassBase<CheckPass> {
-  using Base::Base;
+struct CheckPass : MemoryPass<devmem::impl::CheckPassBase<CheckPass>> {
+  using MemoryPass::MemoryPass;
 
-  void runOnOperation() override {
-    if (failed(verifyNesting(getOperation())))
-      return signalPassFailure();
-    ModuleOp module = getOperation();
+  LogicalResult runOnModule(ModuleOp module) override {
     markAllAnalysesPreserved();
     Calls calls(module);
     ModuleState state{calls};
@@ -113,6 +113,7 @@ struct CheckPass : devmem::impl::CheckPassBase<CheckPass> {
           {"it has too many paths to check to its end", "split the function"});
     settleLeaks(state);
     emit(state.findings);
+    return success();
   }
 
   /// A program that leaks still runs, so it is refused only on request.
@@ -123,8 +124,8 @@ struct CheckPass : devmem::impl::CheckPassBase<CheckPass> {
         continue;
       if (ownership != Ownership::Explicit)
         finding.severity = Severity::Warning;
-      bool canInfer =
-          *finding.leaked != Family::Raw && *finding.leaked != Family::Storage;
+      bool canInfer = !llvm::is_contained(
+          {Family::Raw, Family::Dialect, Family::Storage}, *finding.leaked);
       finding.notes.emplace_back(
           state.selfFreed.at(*finding.leaked)->getLoc(),
           canInfer ? "this free makes ownership explicit for all buffers of "

@@ -19,6 +19,7 @@
 #define DEVMEM_LIB_TRANSFORMS_CHECK_CHECKER_H
 
 #include "Heap.h"
+#include "Interfaces/Queries.h"
 #include "devmem/Analysis/Calls.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -26,7 +27,6 @@
 
 namespace mlir {
 class DataFlowSolver;
-class IntegerSet;
 } // namespace mlir
 
 namespace mlir::devmem::check {
@@ -116,16 +116,15 @@ private:
   Edges visit(Region &region, ArrayRef<Edge> entries);
   Edges visitBlocks(Region &region);
   void visitBody(Block &block);
-  SmallVector<Condition> getBranchConditions(Operation *branch);
+  SmallVector<Condition> getBranchConditions(Operation *branch, unsigned ways);
   bool visitStructured(Operation *op);
-  void visitArms(Operation *op, ArrayRef<std::pair<Region *, Condition>> arms);
   void visitOpaqueRegions(Operation *op);
   void merge(ValueRange values, ArrayRef<Edge> edges);
   void mergeValue(Value value, ArrayRef<std::pair<Condition, Value>> sources);
 
   // Loops.cpp
-  void visitCountedLoop(Operation *op, OpFoldResult lower, OpFoldResult upper,
-                        OpFoldResult step, ValueRange initial);
+  void visitCountedLoop(Operation *op, const CountedLoop &counted);
+  Condition hasIterations(const LoopCounter &counter);
   void visitWhile(Operation *op);
   Loop enterLoop(ValueRange arguments, ValueRange fedBack = {},
                  Severity repeats = Severity::Warning);
@@ -150,8 +149,8 @@ private:
   void visit(Operation *op);
   bool visitAllocation(Operation *op);
   bool visitFree(Operation *op);
-  bool visitView(Operation *op);
-  bool visitTransfer(Operation *op);
+  bool visitAddress(Operation *op);
+  void visitAliases(Operation *op);
   void visitOperands(Operation *op);
   void visitOperand(OpOperand &operand);
   Supplier getSupplier(Family family, Value device, Scope scope, Value pool);
@@ -161,7 +160,6 @@ private:
                 std::optional<int64_t> bytes = {});
 
   // Queues.cpp
-  static bool isFuture(Type type);
   /// Sets `heap.queue` if `op` is asynchronous, and does its waiting. Returns
   /// whether that is all that it does.
   bool visitOrdering(Operation *op);
@@ -185,7 +183,11 @@ private:
                         bool isTrusted);
 
   // Bounds.cpp
-  struct Sum;
+  /// A value that is not known, or null for 0, plus a constant.
+  struct Sum {
+    Value base;
+    int64_t constant;
+  };
   /// A global of no elements names memory that a launch or the linker sizes.
   /// So may an argument or a result that has none, in a memory space.
   static bool isUnsized(Value memref);

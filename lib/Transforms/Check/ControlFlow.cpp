@@ -6,16 +6,11 @@
 
 #include "Checker.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
-#include "mlir/IR/IntegerSet.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -116,23 +111,20 @@ Checker::Edges Checker::visit(Region &region, ArrayRef<Edge> entries) {
       {heap.path, llvm::to_vector<2>(ValueRange(last->getOperands())), last}};
 }
 
-/// One for each successor, and exactly one of them holds.
-SmallVector<Condition> Checker::getBranchConditions(Operation *branch) {
-  if (isa<cf::CondBranchOp, LLVM::CondBrOp>(branch)) {
-    Condition flag = getFlag(branch->getOperand(0));
+/// One for each of the branch's successors or regions. Exactly one holds.
+SmallVector<Condition> Checker::getBranchConditions(Operation *branch,
+                                                    unsigned ways) {
+  auto [operands, set, cases] = BufferOpInterface(branch).getBranchSelector();
+  if (ways == 2 && !cases && (set || !operands.empty())) {
+    Condition flag = set ? evaluate(set, operands) : getFlag(operands[0]);
     return {flag, !flag};
   }
-  // A switch's first successor is its default.
-  SmallVector<Condition> conditions(branch->getNumSuccessors());
-  auto switchOp = dyn_cast<cf::SwitchOp>(branch);
+  SmallVector<Condition> conditions(ways);
   Condition rest = Condition::always();
-  for (unsigned index = 1; index < conditions.size(); ++index) {
-    Condition taken =
-        switchOp && switchOp.getCaseValues()
-            ? compare(
-                  arith::CmpIPredicate::eq, switchOp.getFlag(),
-                  switchOp.getCaseValues()->getValues<Attribute>()[index - 1])
-            : heap.conditions.createChoice();
+  for (unsigned index = 1; index < ways; ++index) {
+    Condition taken = cases ? compare(arith::CmpIPredicate::eq, operands[0],
+                                      (*cases)[index - 1])
+                            : heap.conditions.createChoice();
     conditions[index] = rest & taken;
     rest &= !taken;
   }
@@ -177,7 +169,8 @@ Checker::Edges Checker::visitBlocks(Region &region) {
     if (!branch)
       visitOperands(last);
     Condition path = heap.path;
-    for (auto [index, taken] : llvm::enumerate(getBranchConditions(last))) {
+    for (auto [index, taken] :
+         llvm::enumerate(getBranchConditions(last, last->getNumSuccessors()))) {
       Edge edge{path & taken, {}, last};
       Block *successor = last->getSuccessor(index);
       for (unsigned i = 0; i < successor->getNumArguments(); ++i)
@@ -192,102 +185,47 @@ Checker::Edges Checker::visitBlocks(Region &region) {
   return exits;
 }
 
-void Checker::visitArms(Operation *op,
-                        ArrayRef<std::pair<Region *, Condition>> arms) {
+bool Checker::visitStructured(Operation *op) {
+  if (std::optional<CountedLoop> loop = matchCountedLoop(op)) {
+    visitCountedLoop(op, *loop);
+    return true;
+  }
+  if (isa<scf::WhileOp>(op)) {
+    visitWhile(op);
+    return true;
+  }
+  if (!runsOneArm(op) && !runsOnce(op))
+    return false;
   Condition path = heap.path;
   Edges exits;
-  for (auto [region, taken] : arms) {
+  for (auto [region, taken] : llvm::zip(
+           op->getRegions(), getBranchConditions(op, op->getNumRegions()))) {
     heap.path = path & taken;
-    llvm::append_range(exits, visit(*region, {}));
+    llvm::append_range(exits, visit(region, {}));
   }
   merge(op->getResults(), exits);
-}
-
-/// Null unless the bound is one constant or one value.
-static OpFoldResult getSimpleBound(affine::AffineBound bound) {
-  AffineMap map = bound.getMap();
-  if (map.isSingleConstant())
-    return Builder(map.getContext())
-        .getIndexAttr(map.getSingleConstantResult());
-  if (map.getNumResults() == 1 && map.getNumInputs() == 1 &&
-      isa<AffineDimExpr, AffineSymbolExpr>(map.getResult(0)))
-    return bound.getOperand(0);
-  return {};
-}
-
-bool Checker::visitStructured(Operation *op) {
-  Builder builder(op->getContext());
-  if (isa<scf::IfOp, affine::AffineIfOp>(op)) {
-    auto affineIf = dyn_cast<affine::AffineIfOp>(op);
-    Condition flag = affineIf
-                         ? evaluate(affineIf.getIntegerSet(), op->getOperands())
-                         : getFlag(op->getOperand(0));
-    visitArms(op, {{&op->getRegion(0), flag}, {&op->getRegion(1), !flag}});
-  } else if (isa<scf::ExecuteRegionOp, memref::AllocaScopeOp>(op)) {
-    visitArms(op, {{&op->getRegion(0), Condition::always()}});
-  } else if (auto switchOp = dyn_cast<scf::IndexSwitchOp>(op)) {
-    SmallVector<std::pair<Region *, Condition>> arms;
-    Condition rest = Condition::always();
-    for (auto [value, region] :
-         llvm::zip(switchOp.getCases(), switchOp.getCaseRegions())) {
-      Condition taken = compare(arith::CmpIPredicate::eq, switchOp.getArg(),
-                                builder.getIndexAttr(value));
-      arms.emplace_back(&region, rest & taken);
-      rest &= !taken;
-    }
-    arms.emplace_back(&switchOp.getDefaultRegion(), rest);
-    visitArms(op, arms);
-  } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    visitCountedLoop(op, loop.getLowerBound(), loop.getUpperBound(),
-                     loop.getStep(), loop.getInitArgs());
-  } else if (auto loop = dyn_cast<affine::AffineForOp>(op)) {
-    visitCountedLoop(op, getSimpleBound(loop.getLowerBound()),
-                     getSimpleBound(loop.getUpperBound()), loop.getStepAttr(),
-                     loop.getInits());
-  } else if (isa<scf::WhileOp>(op)) {
-    visitWhile(op);
-  } else {
-    return false;
-  }
   return true;
-}
-
-/// Who runs the regions of `op`, when `outer` runs the op.
-static Side getInnerSide(Operation *op, Side outer) {
-  if (isa<gpu::LaunchOp>(op))
-    return Side::Kernel;
-  // A loop with a mapping is a kernel that is yet to be outlined.
-  StringRef name = op->getName().getStringRef();
-  if (isa<scf::ParallelOp, scf::ForallOp>(op) && op->hasAttr("mapping"))
-    return Side::Anywhere;
-  if (name == "omp.target" || name.starts_with("acc.") || !op->isRegistered())
-    return Side::Anywhere;
-  if (isa<scf::ParallelOp, scf::ForallOp, affine::AffineParallelOp,
-          linalg::LinalgOp>(op))
-    return getParallelSide(outer);
-  return outer;
 }
 
 /// Regions that run at a time, and a number of times, that is not known.
 void Checker::visitOpaqueRegions(Operation *op) {
-  llvm::SaveAndRestore innerSide(side, getInnerSide(op, side));
+  BufferRegionOpInterface regions(op);
+  llvm::SaveAndRestore innerSide(side,
+                                 getSide(regions.getRegionExecutor(), side));
   bool isTask = isa<async::ExecuteOp>(op);
-  bool alwaysRuns = isTask || isa<gpu::LaunchOp, linalg::LinalgOp>(op);
-  SmallVector<OpFoldResult> lowerBounds, upperBounds;
-  if (isa<scf::ParallelOp, scf::ForallOp>(op)) {
-    lowerBounds = *cast<LoopLikeOpInterface>(op).getLoopLowerBounds();
-    upperBounds = *cast<LoopLikeOpInterface>(op).getLoopUpperBounds();
-  }
+  SmallVector<LoopCounter, 1> counters = regions.getLoopCounters();
+  bool repeats = isa<LoopLikeOpInterface>(op) ||
+                 regions.getRegionExecution() == Execution::Loop;
   for (Region &region : op->getRegions()) {
     Condition runs =
-        alwaysRuns ? Condition::always() : heap.conditions.createChoice();
-    for (auto [lower, upper] : llvm::zip(lowerBounds, upperBounds))
-      runs &= compare(arith::CmpIPredicate::slt, lower, upper);
+        regions.alwaysRunsRegion(region) || isa<linalg::LinalgOp>(op)
+            ? Condition::always()
+            : heap.conditions.createChoice();
+    for (const LoopCounter &counter : counters)
+      runs &= hasIterations(counter);
     Condition after = heap.path & !runs;
     heap.path &= runs;
-    Loop loop = enterLoop({}, {},
-                          isa<LoopLikeOpInterface>(op) ? Severity::Warning
-                                                       : Severity::None);
+    Loop loop = enterLoop({}, {}, repeats ? Severity::Warning : Severity::None);
     for (const Edge &exit : visit(region, {})) {
       heap.path = exit.when;
       after |= exit.when;

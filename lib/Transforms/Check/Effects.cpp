@@ -8,10 +8,7 @@
 
 #include "devmem/Analysis/Allocator.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -20,26 +17,22 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::check;
 
-static constexpr Extent kSlice{/*isSlice=*/true};
-static constexpr Extent kShifted{/*isSlice=*/true, /*isShifted=*/true};
-
 void Checker::visit(Operation *op) {
   if (op->getNumRegions() &&
       (isa<FunctionOpInterface>(op) || visitStructured(op)))
     return;
   if (op->getNumResults() == 1 && op->getResult(0).getType().isInteger(1))
     evaluateFlag(op);
-  if (isa<cf::AssertOp, RequireOp>(op) && getFlag(op->getOperand(0)).isNever())
+  BufferOpInterface answers(op);
+  if (Value flag = answers.getAssertedFlag(); flag && getFlag(flag).isNever())
     heap.path = {};
   auto matters = [&](Value value) {
     Type type = value.getType();
     return !isa<FloatType>(type) && (isFuture(type) || heap.isFollowed(value));
   };
   if (!op->getNumRegions() && llvm::none_of(op->getOperands(), matters) &&
-      llvm::none_of(op->getResults(), matters) &&
-      (isa_and_present<arith::ArithDialect>(op->getDialect()) ||
-       !isa<CallOpInterface, TargetAllocMemOp, TargetFreeMemOp,
-            omp::TargetAllocMemOp, omp::TargetFreeMemOp, gpu::WaitOp>(op)))
+      llvm::none_of(op->getResults(), matters) && !isa<CallOpInterface>(op) &&
+      !answers.waitsForWork() && answers.getMemoryProvider() == Provider::None)
     return;
 
   llvm::SaveAndRestore outerQueue(heap.queue);
@@ -49,9 +42,11 @@ void Checker::visit(Operation *op) {
   if (auto call = dyn_cast<CallOpInterface>(op)) {
     visitCall(call);
     markBorrowedResults(call);
-  } else if (!visitAllocation(op) && !visitFree(op) && !visitView(op) &&
-             !visitTransfer(op)) {
+  } else if (isa<gpu::LaunchFuncOp>(op)) {
+    visitLaunch(op);
+  } else if (!visitAllocation(op) && !visitFree(op) && !visitAddress(op)) {
     visitOperands(op);
+    visitAliases(op);
   }
   if (op->getNumRegions())
     visitOpaqueRegions(op);
@@ -93,11 +88,12 @@ void Checker::allocate(Operation *op, const Supplier &supplier,
                        std::optional<int64_t> bytes) {
   if (auto type = dyn_cast<MemRefType>(op->getResult(0).getType());
       type && type.getLayout().isIdentity() && !isUnsized(op->getResult(0))) {
-    SmallVector<Value> sizes;
-    if (!type.hasStaticShape())
-      llvm::copy_if(op->getOperands(), std::back_inserter(sizes),
-                    [](Value operand) { return operand.getType().isIndex(); });
-    bytes = getBytes(type.getElementType(), type.getShape(), sizes);
+    SmallVector<int64_t> shape;
+    for (int64_t dim : llvm::seq(type.getRank())) {
+      std::optional<Sum> size = getDim(op->getResult(0), dim);
+      shape.push_back(size && !size->base ? size->constant : -1);
+    }
+    bytes = getBytes(type.getElementType(), shape, {});
   }
   // What a kernel allocates often lasts as long as the kernel, with no free.
   bool isOwned = module.selfFreed.count(supplier.family) && !isInferred(op) &&
@@ -120,15 +116,19 @@ bool Checker::visitAllocation(Operation *op) {
     Supplier supplier = getSupplier(family, device, scope, pool);
     allocate(op, supplier, getReach(device, supplier), bytes);
   };
-  if (isa<memref::AllocOp, bufferization::CloneOp>(op)) {
-    if (isa<bufferization::CloneOp>(op))
+  Provider provider = getAllocatingProvider(op);
+  if (provider == Provider::MemRef || isa<bufferization::CloneOp>(op)) {
+    if (provider == Provider::None)
       heap.access(op, op->getOperand(0), {side});
     allocate(op, {Family::MemRef},
              getPlainScope(module.memrefScope.value_or(Scope::Host)));
-  } else if (isa<memref::AllocaOp>(op)) {
+  } else if (provider == Provider::Stack) {
     allocate(op, {Family::Stack}, getPlainScope(Scope::Host));
-  } else if (isa<memref::GetGlobalOp>(op)) {
+  } else if (provider == Provider::Global) {
     allocate(op, {Family::Global});
+  } else if (provider == Provider::Dialect) {
+    visitOperands(op);
+    allocate(op, {Family::Dialect});
   } else if (auto alloc = dyn_cast<gpu::AllocOp>(op)) {
     allocate(op, {Family::Gpu},
              alloc.getHostShared() ? Scope::Managed : Scope::Device);
@@ -159,10 +159,17 @@ bool Checker::visitAllocation(Operation *op) {
 }
 
 bool Checker::visitFree(Operation *op) {
-  if (auto free = dyn_cast<memref::DeallocOp>(op)) {
-    heap.free(op, free.getMemref(), {Family::MemRef});
-  } else if (auto free = dyn_cast<gpu::DeallocOp>(op)) {
-    heap.free(op, free.getMemref(), {Family::Gpu});
+  OpOperand *freed = BufferOpInterface(op).getFreedOperand();
+  Provider to =
+      freed ? BufferOpInterface(op).getMemoryProvider() : Provider::None;
+  if (to == Provider::MemRef || to == Provider::Gpu) {
+    heap.free(op, freed->get(),
+              {to == Provider::Gpu ? Family::Gpu : Family::MemRef});
+  } else if (to == Provider::Dialect) {
+    for (OpOperand &operand : op->getOpOperands())
+      if (&operand != freed)
+        visitOperand(operand);
+    heap.free(op, freed->get(), {Family::Dialect});
   } else if (auto free = dyn_cast<DeallocOp>(op)) {
     heap.free(op, free.getMemref(),
               getSupplier(Family::Buffer, free.getDevice(), free.getScope(),
@@ -200,78 +207,50 @@ bool Checker::visitFree(Operation *op) {
   return true;
 }
 
-bool Checker::visitView(Operation *op) {
-  if (isa<memref::DimOp, memref::RankOp, arith::CmpIOp, LLVM::ICmpOp>(op))
-    return true;
-  if (!op->getNumResults() || !op->getNumOperands())
+/// Ops that choose among, wrap or move what may be an address.
+bool Checker::visitAddress(Operation *op) {
+  if (op->getNumResults() != 1 || !op->getNumOperands())
     return false;
   Value result = op->getResult(0), source = op->getOperand(0);
-  if (isa<arith::SelectOp, LLVM::SelectOp>(op)) {
-    Condition flag = getFlag(source);
-    mergeValue(result, {{flag, op->getOperand(1)}, {!flag, op->getOperand(2)}});
-  } else if (isa<memref::CastOp, memref::CollapseShapeOp, memref::ExpandShapeOp,
-                 memref::TransposeOp, memref::AssumeAlignmentOp,
-                 StreamFromHandleOp, arith::IndexCastOp, arith::IndexCastUIOp,
-                 LLVM::IntToPtrOp, LLVM::PtrToIntOp>(op)) {
-    heap.alias(result, source);
-  } else if (isa<memref::SubViewOp, memref::ReinterpretCastOp,
-                 memref::ExtractStridedMetadataOp>(op)) {
-    heap.alias(result, source, kSlice);
-  } else if (isa<memref::ReshapeOp>(op)) {
-    heap.access(op, op->getOperand(1), {side});
-    heap.alias(result, source);
-  } else if (isa<memref::ViewOp, StorageViewOp>(op)) {
-    heap.alias(result, source, kShifted);
-  } else if (isa<memref::ExtractAlignedPointerAsIndexOp, BaseAddressOp,
-                 StorageAddressOp>(op)) {
-    Extent address;
-    address.isAddress = true;
-    heap.alias(result, source, address);
+  Extent shifted{/*isSlice=*/true, /*isShifted=*/true};
+  if (auto select = dyn_cast<SelectLikeOpInterface>(op)) {
+    Condition flag = getFlag(select.getCondition());
+    mergeValue(result, {{flag, select.getTrueValue()},
+                        {!flag, select.getFalseValue()}});
   } else if (auto wrap = dyn_cast<StorageWrapOp>(op)) {
-    Extent wrapped = kShifted;
-    wrapped.isWrapped = true;
+    shifted.isWrapped = true;
     // The address of a constant is no object's.
     if (!heap.isFollowed(source) && !getConstant(source))
       heap.create(source).scope = wrap.getType().getScope();
-    heap.alias(result, source, wrapped);
-  } else if (isa<LLVM::GEPOp, arith::AddIOp>(op) && heap.isFollowed(source) &&
+    heap.alias(result, source, shifted);
+  } else if (BufferOpInterface(op).getArithmetic().kind == Arithmetic::Add &&
+             heap.isFollowed(source) &&
              llvm::all_of(op->getOperands().drop_front(), [&](Value offset) {
                return getConstant(offset).has_value();
              })) {
     // Another offset may be the distance to another object.
-    heap.alias(result, source, kShifted);
+    heap.alias(result, source, shifted);
   } else {
     return false;
   }
   return true;
 }
 
-/// Copies, fills and launches, which the vendor does for any kind of memory.
-bool Checker::visitTransfer(Operation *op) {
-  auto transfer = [&](Value source, Value target, bool isWhole) {
-    if (source)
-      heap.access(op, source, {Side::Anywhere, /*isWrite=*/false, isWhole});
-    heap.access(op, target, {Side::Anywhere, /*isWrite=*/true, isWhole});
-  };
-  if (auto copy = dyn_cast<CopyOp>(op))
-    transfer(copy.getSource(), copy.getTarget(), /*isWhole=*/true);
-  else if (auto copy = dyn_cast<gpu::MemcpyOp>(op))
-    transfer(copy.getSrc(), copy.getDst(), /*isWhole=*/true);
-  else if (auto copy = dyn_cast<TargetMemcpyOp>(op))
-    transfer(copy.getSource(), copy.getTarget(), /*isWhole=*/false);
-  else if (auto fill = dyn_cast<FillOp>(op))
-    transfer({}, fill.getTarget(), /*isWhole=*/true);
-  else if (auto fill = dyn_cast<gpu::MemsetOp>(op))
-    transfer({}, fill.getDst(), /*isWhole=*/true);
-  else if (auto fill = dyn_cast<TargetMemsetOp>(op))
-    transfer({}, fill.getTarget(), /*isWhole=*/false);
-  else if (isa<gpu::LaunchFuncOp>(op))
-    visitLaunch(op);
-  else if (isa<gpu::HostRegisterOp, gpu::HostUnregisterOp>(op))
-    heap.markMapped(op->getOperand(0));
-  else
-    return false;
-  return true;
+void Checker::visitAliases(Operation *op) {
+  BufferAliases aliases = BufferOpInterface(op).getBufferAliases();
+  llvm::SmallDenseMap<Value, unsigned> sources;
+  for (BufferAlias alias : aliases)
+    ++sources[alias.value];
+  for (auto [source, value, kind] : aliases) {
+    Extent extent;
+    extent.isAddress = kind == AliasKind::Address;
+    extent.isSlice = kind >= AliasKind::Part && !extent.isAddress;
+    extent.isShifted = kind == AliasKind::Shifted;
+    if (sources[value] == 1)
+      heap.alias(value, source->get(), extent);
+    else
+      heap.escape(source->get());
+  }
 }
 
 void Checker::visitOperands(Operation *op) {
@@ -282,51 +261,36 @@ void Checker::visitOperands(Operation *op) {
     return;
   }
   for (OpOperand &operand : op->getOpOperands())
-    if (heap.isFollowed(operand.get()) &&
-        !isa<StreamType>(operand.get().getType()))
-      visitOperand(operand);
+    visitOperand(operand);
 }
 
 void Checker::visitOperand(OpOperand &operand) {
   Operation *op = operand.getOwner();
   Value value = operand.get();
+  Executor executor = BufferOpInterface(op).getAccessExecutor();
+  BufferEffect effect = getEffect(operand);
+  bool isAccess = hasAny(effect, BufferEffect::Read | BufferEffect::Write);
+  if (isa<StreamType>(value.getType()) ||
+      !(heap.isFollowed(value) || (isAccess && executor == Executor::Transfer)))
+    return;
   if (isa<PoolType>(value.getType()))
     return heap.access(op, value, {});
-  // Linalg reports no effect on an operand that its body ignores.
-  if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-      linalgOp && Heap::isHandle(value.getType()))
-    return heap.access(op, value,
-                       {getParallelSide(side), linalgOp.isDpsInit(&operand)});
+  if (hasAny(effect, BufferEffect::Map))
+    return heap.markMapped(value);
 
-  SmallVector<MemoryEffects::EffectInstance> effects;
-  auto interface = dyn_cast<MemoryEffectOpInterface>(op);
-  if (interface)
-    interface.getEffects(effects);
-  bool isAccess = false, isWrite = false;
-  bool isKept = !isa<memref::LoadOp, LLVM::LoadOp>(op) &&
-                llvm::any_of(op->getResultTypes(), [](Type type) {
-                  return !type.isIntOrIndexOrFloat() &&
-                         !isa<VectorType, ComplexType>(type);
-                });
-  for (const MemoryEffects::EffectInstance &effect : effects) {
-    if (effect.getEffectValue<OpOperand *>() != &operand)
-      continue;
-    isAccess = true;
-    isWrite |= isa<MemoryEffects::Write>(effect.getEffect());
-    isKept |= isa<MemoryEffects::Free>(effect.getEffect());
-  }
   // OpenMP's device 0 may be the host, so a raw address has no known scope.
-  StringRef dialect = op->getName().getDialectNamespace();
-  bool isDirect = isa<BaseMemRefType>(value.getType()) &&
-                  (dialect == "memref" || dialect == "affine" ||
-                   dialect == "vector" || dialect == "linalg");
-  if (isAccess)
-    heap.access(op, value, {isDirect ? side : Side::Anywhere, isWrite});
-  else if (!interface && Heap::isHandle(value.getType()) &&
+  if (isAccess || hasAny(effect, BufferEffect::MayFree))
+    heap.access(op, value,
+                {isBuffer(value) ? getSide(executor, side) : Side::Anywhere,
+                 hasAny(effect, BufferEffect::Write),
+                 executor == Executor::Transfer &&
+                     hasAny(effect, BufferEffect::Whole)});
+  else if (effect == BufferEffect::Keep && !isa<MemoryEffectOpInterface>(op) &&
+           Heap::isHandle(value.getType()) &&
            !op->hasTrait<OpTrait::IsTerminator>())
     heap.access(op, value,
                 {Side::Anywhere, /*isWrite=*/false, /*isWhole=*/false,
                  heap.conditions.createChoice()});
-  if (!isAccess || isKept)
+  if (hasAny(effect, BufferEffect::Keep | BufferEffect::MayFree))
     heap.escape(value);
 }

@@ -6,6 +6,7 @@
 
 #include "Heap.h"
 
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -129,6 +130,8 @@ static StringRef getFreeName(Family family) {
     return "devmem.dealloc";
   case Family::Raw:
     return "target_freemem";
+  case Family::Dialect:
+    return "its own dialect's free";
   default:
     return "devmem.storage.free";
   }
@@ -238,13 +241,13 @@ void Heap::checkFree(Operation *site, ArrayRef<Target> targets,
 /// The most that can be said of `access` if it is not ordered after `work`.
 static Severity getConflict(const Work &work, const Target &target,
                             const Access &access, bool isQueued) {
-  if (!work.isWrite && !access.isWrite)
+  if (work.isVague || (!work.isWrite && !access.isWrite))
     return Severity::None;
   if (work.isWhole || (access.isWhole && !target.extent.isSlice))
     return Severity::Error;
   // Two kernels, or two slices, often share a buffer by design.
   bool mayBeApart = isQueued || work.isSlice || target.extent.isSlice ||
-                    work.op->getName().getDialectNamespace() == "async";
+                    isa_and_present<async::AsyncDialect>(work.op->getDialect());
   return mayBeApart ? Severity::None : Severity::Warning;
 }
 
@@ -264,14 +267,15 @@ void Heap::checkOrder(Operation *op, const Target &target, Condition when,
       severity = Severity::None;
     // An earlier iteration may have waited, and two borrowed streams may be
     // one.
-    if (work->loopsEntered != loopsEntered ||
+    if (work->isVague || work->loopsEntered != loopsEntered ||
         (work->borrowedStream && queue && queue->stream &&
          queue->stream->supplier.family != Family::Stream))
       severity = std::min(severity, Severity::Warning);
-    Finding *finding =
-        report(severity, op, &object,
-               Twine(access ? "reuse" : "free") +
-                   " that is not ordered after a stream's work on the memory");
+    Finding *finding = report(
+        severity, op, &object,
+        Twine(access ? "reuse" : "free") + " that is not ordered after " +
+            (work->isVague ? "asynchronous" : "a stream's") +
+            " work on the memory");
     if (finding)
       finding->notes.emplace_back(work->op->getLoc(),
                                   "this may still be running: wait for it");

@@ -126,17 +126,20 @@ bool Checker::isAddress(Value value) {
 void Checker::evaluateFlag(Operation *op) {
   Value result = op->getResult(0);
   auto flag = [&](unsigned index) { return getFlag(op->getOperand(index)); };
-  if (isa<arith::AndIOp, LLVM::AndOp>(op))
+  Arithmetic::Kind kind = BufferOpInterface(op).getArithmetic().kind;
+  if (kind == Arithmetic::And)
     return setFlag(result, flag(0) & flag(1));
-  if (isa<arith::OrIOp, LLVM::OrOp>(op))
+  if (kind == Arithmetic::Or)
     return setFlag(result, flag(0) | flag(1));
-  if (isa<arith::XOrIOp, LLVM::XOrOp>(op))
+  if (kind == Arithmetic::Xor)
     return setFlag(result, flag(0) ^ flag(1));
-  if (isa<arith::SelectOp, LLVM::SelectOp>(op))
-    return setFlag(result, Condition::select(flag(0), flag(1), flag(2)));
+  if (auto select = dyn_cast<SelectLikeOpInterface>(op))
+    return setFlag(result, Condition::select(getFlag(select.getCondition()),
+                                             getFlag(select.getTrueValue()),
+                                             getFlag(select.getFalseValue())));
 
   // A flag that is kept in memory may record who owns a buffer.
-  bool isComparison = isa<arith::CmpIOp, LLVM::ICmpOp>(op);
+  bool isComparison = kind == Arithmetic::Compare;
   if (llvm::any_of(op->getOperands(), [&](Value operand) {
         return isComparison ? isAddress(operand)
                             : isa<BaseMemRefType, LLVM::LLVMPointerType>(

@@ -128,10 +128,11 @@ void Heap::addWork(Operation *op, const Target &target, const Access &access) {
   SmallVector<Work *, 1> &work = target.object->work;
   if (work.size() >= kMaxWork)
     work.erase(work.begin());
-  work.push_back(order.add(
-      {op, queue->clock.front(), path & target.when & access.when,
-       access.isWrite, access.isWhole && !target.extent.isSlice,
-       target.extent.isSlice, isBorrowed ? stream : nullptr, loopsEntered}));
+  work.push_back(
+      order.add({op, queue->clock.front(), path & target.when & access.when,
+                 access.isWrite, access.isWhole && !target.extent.isSlice,
+                 target.extent.isSlice, queue->isVague,
+                 isBorrowed ? stream : nullptr, loopsEntered}));
 }
 
 void Heap::free(Operation *site, Value value, const Supplier &supplier,

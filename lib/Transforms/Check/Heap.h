@@ -16,6 +16,7 @@
 
 #include "WorkOrder.h"
 #include "devmem/Dialect/Devmem.h"
+#include "devmem/Interfaces/Answers.h"
 
 #include <array>
 #include <string>
@@ -31,6 +32,7 @@ enum class Family {
   Gpu,
   Buffer,
   Raw,
+  Dialect,
   Storage,
   Pool,
   Stream,
@@ -77,9 +79,13 @@ constexpr std::array kSides = {Side::Host, Side::Parallel, Side::Kernel,
 inline bool isHostSide(Side side) {
   return side == Side::Host || side == Side::Parallel;
 }
-/// Who runs parallel work that `outer` starts.
-inline Side getParallelSide(Side outer) {
-  return outer == Side::Host ? Side::Parallel : outer;
+/// Who does what `outer` leaves to `executor`.
+inline Side getSide(Executor executor, Side outer) {
+  if (executor == Executor::Here || executor == Executor::Parallel)
+    return executor == Executor::Parallel && outer == Side::Host
+               ? Side::Parallel
+               : outer;
+  return executor == Executor::Kernel ? Side::Kernel : Side::Anywhere;
 }
 
 /// What an allocation tells of its memory.
@@ -176,6 +182,8 @@ struct Access {
 struct Queue {
   Clock clock;
   Object *stream = nullptr;
+  /// Whether its order and its waits are known only roughly.
+  bool isVague = false;
 };
 
 class Heap {

@@ -144,35 +144,39 @@ void Checker::takeBackEdge(const Loop &loop, const Edge &edge) {
       object.outOfScope |= heap.path;
 }
 
-/// The visited iteration is the last. Null bounds are not known.
-void Checker::visitCountedLoop(Operation *op, OpFoldResult lower,
-                               OpFoldResult upper, OpFoldResult step,
-                               ValueRange initial) {
-  auto forOp = dyn_cast<scf::ForOp>(op);
-  bool isUnsigned = forOp && forOp.getUnsignedCmp();
-  Condition runs = !lower || !upper
-                       ? heap.conditions.createChoice()
-                       : compare(isUnsigned ? arith::CmpIPredicate::ult
-                                            : arith::CmpIPredicate::slt,
-                                 lower, upper);
+Condition Checker::hasIterations(const LoopCounter &counter) {
+  if (!counter.lower.value || !counter.upper.value)
+    return heap.conditions.createChoice();
+  return compare(counter.isUnsigned ? arith::CmpIPredicate::ult
+                                    : arith::CmpIPredicate::slt,
+                 counter.lower.value, counter.upper.value);
+}
+
+/// The visited iteration is the last.
+void Checker::visitCountedLoop(Operation *op, const CountedLoop &counted) {
+  auto [counter, initial, carried] = counted;
+  OpFoldResult lower = counter.lower.value;
+  Condition runs = hasIterations(counter);
   Severity repeats = Severity::Warning;
-  std::optional<int64_t> from = getConstant(lower), to = getConstant(upper),
-                         stride = getConstant(step);
+  std::optional<int64_t> from = getConstant(lower),
+                         to = getConstant(counter.upper.value),
+                         stride = getConstant(counter.step);
   if (from && to && stride && *from >= 0 && *to >= 0 && *stride > 0)
     repeats = *to - *from > *stride ? Severity::Error : Severity::None;
 
-  Block &body = op->getRegion(0).front();
-  ValueRange carried = body.getArguments().drop_front();
   Edge skip{heap.path & !runs, llvm::to_vector<2>(initial)};
   merge(carried, Edge{heap.path & runs, skip.values});
-  Loop loop = enterLoop(carried, body.getTerminator()->getOperands(), repeats);
+  Loop loop =
+      enterLoop(carried,
+                carried.empty() ? ValueRange()
+                                : op->getRegion(0).front().back().getOperands(),
+                repeats);
   // Programs tell the first iteration, whose buffer is borrowed, by its number.
   if (lower && !loop.carried.empty()) {
-    Value counter = body.getArgument(0);
-    comparisons[getKey(arith::CmpIPredicate::eq, lower, counter)] =
+    comparisons[getKey(arith::CmpIPredicate::eq, lower, counter.variable)] =
         loop.isFirst;
     for (auto less : {arith::CmpIPredicate::slt, arith::CmpIPredicate::ult})
-      comparisons[getKey(less, lower, counter)] = !loop.isFirst;
+      comparisons[getKey(less, lower, counter.variable)] = !loop.isFirst;
   }
   Edge last = visit(op->getRegion(0), {}).front();
   closeIteration(loop, last.values);

@@ -14,10 +14,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::check;
 
-bool Checker::isFuture(Type type) {
-  return isa<gpu::AsyncTokenType, async::TokenType, async::ValueType>(type);
-}
-
 /// What waiting for all of `futures` waits for.
 Clock Checker::getClock(ValueRange futures) {
   Clock clock;
@@ -78,7 +74,12 @@ bool Checker::visitOrdering(Operation *op) {
   }
   if (isa<StreamDestroyOp, StreamToHandleOp, CallOpInterface>(op))
     return false;
-  if (isa<gpu::WaitOp>(op) && !op->getNumOperands() && !op->getNumResults())
+  // Only futures are followed to their work.
+  BufferOpInterface answers(op);
+  SmallVector<Value, 1> signals = answers.getWorkSignals();
+  bool hasFutures = !signals.empty() && isFuture(signals[0].getType());
+  if (answers.waitsForWork() && !hasFutures &&
+      !isa_and_present<async::AsyncDialect>(op->getDialect()))
     heap.order.waitForAll(heap.path);
 
   // Import leaves a launch on its stream by a cast, which is no wait.
@@ -96,10 +97,8 @@ bool Checker::visitOrdering(Operation *op) {
     return false;
   }
 
-  auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
-  bool isQueued = isa<gpu::AsyncOpInterface, async::ExecuteOp>(op) &&
-                  llvm::any_of(op->getResultTypes(), isFuture);
-  if (isQueued) {
+  // An op that does not say so may complete its future in any way.
+  if (answers.getWorkEnd() == WorkEnd::AtWait && isa<BufferOpInterface>(op)) {
     Clock clock = getClock(op->getOperands());
     if (heap.queue)
       heap.order.join(clock, heap.queue->clock);
@@ -107,7 +106,7 @@ bool Checker::visitOrdering(Operation *op) {
     for (Value result : op->getResults())
       if (isFuture(result.getType()))
         clocks[result] = clock;
-    heap.queue = Queue{std::move(clock)};
+    heap.queue = Queue{std::move(clock), nullptr, /*isVague=*/!hasFutures};
     return false;
   }
 
@@ -126,7 +125,8 @@ bool Checker::visitOrdering(Operation *op) {
       }
     }
   }
-  if (launch && launch.getAsyncObject())
+  if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
+      launch && launch.getAsyncObject())
     heap.order.waitForAll(Condition::always());
   return isa<StreamSynchronizeOp>(op);
 }

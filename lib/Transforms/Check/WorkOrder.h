@@ -28,7 +28,7 @@ struct Work {
   Tick tick;
   /// The executions in which it was queued, and the host has not waited.
   Condition unfinished;
-  bool isWrite, isWhole, isSlice;
+  bool isWrite, isWhole, isSlice, isVague;
   /// The stream that it is on, if that came from outside the function and so
   /// may be any other such stream.
   const void *borrowedStream;

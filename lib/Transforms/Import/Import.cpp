@@ -6,8 +6,8 @@
 
 #include "Import.h"
 
-#include "../Utils.h"
 #include "GpuImport.h"
+#include "Transforms/Utils.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -59,25 +59,14 @@ static LogicalResult expandReallocs(ModuleOp module,
 }
 
 namespace {
-struct ImportPass : devmem::impl::ImportPassBase<ImportPass> {
-  using Base::Base;
+struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
+  using MemoryPass::MemoryPass;
 
-  void runOnOperation() override {
-    if (failed(verifyNesting(getOperation())))
-      return signalPassFailure();
-    ModuleOp module = getOperation();
-    if (device < -1) {
-      emitError(module.getLoc())
-          << "option 'device' must be a device's number, or -1 for the host, "
-             "but is "
-          << device.getValue();
-      return signalPassFailure();
-    }
-    if (failed(import(module)))
-      signalPassFailure();
-  }
-
-  LogicalResult import(ModuleOp module) {
+  LogicalResult runOnModule(ModuleOp module) override {
+    if (device < -1)
+      return emitError(module.getLoc()) << "option 'device' must be a device's "
+                                           "number, or -1 for the host, but is "
+                                        << device.getValue();
     bool hasGpuOps =
         module
             .walk([](gpu::AsyncOpInterface) { return WalkResult::interrupt(); })

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Utils.h"
 #include "GpuImport.h"
 #include "Import.h"
 #include "Layouts.h"
+#include "Transforms/Utils.h"
 #include "devmem/Analysis/StreamOrder.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Utils.h"
 #include "Import.h"
 #include "Layouts.h"
+#include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -36,7 +36,7 @@ std::optional<Obstacle> mlir::devmem::findImportObstacle(const FreeGroup &group,
     return group.pinned;
   for (Operation *op :
        llvm::concat<Operation *const>(group.allocations, group.frees))
-    if (!isa<memref::AllocOp, memref::DeallocOp>(op))
+    if (Allocator::of(op).kind != Allocator::MemRef)
       return explainMixedGroup(group, op);
   for (Operation *op : group.allocations) {
     MemRefType type = cast<memref::AllocOp>(op).getType();

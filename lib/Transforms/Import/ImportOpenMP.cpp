@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Temporaries.h"
-#include "../Utils.h"
 #include "Import.h"
+#include "Transforms/Materialize/Temporaries.h"
+#include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 

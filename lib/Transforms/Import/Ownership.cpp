@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Utils.h"
 #include "Import.h"
+#include "Transforms/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -22,7 +22,9 @@ static bool isManual(Operation *op) {
 
 FirstFrees::FirstFrees(ModuleOp module) {
   module.walk([&](Operation *op) {
-    if (!memref && isa<memref::DeallocOp, bufferization::DeallocOp>(op) &&
+    if (!memref &&
+        (isa<bufferization::DeallocOp>(op) ||
+         (getFreedBuffer(op) && Allocator::of(op).kind == Allocator::MemRef)) &&
         !isManual(op))
       memref = op;
     if (!gpu && isa<gpu::DeallocOp>(op))

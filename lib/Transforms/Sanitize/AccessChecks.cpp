@@ -6,17 +6,13 @@
 
 #include "AccessChecks.h"
 
-#include "../Utils.h"
+#include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -93,56 +89,49 @@ private:
 };
 } // namespace
 
-/// The memrefs that `op` reads or writes.
-static SetVector<Value> findUsedMemRefs(Operation *op) {
-  SetVector<Value> used;
-  if (isa<gpu::LaunchOp>(op)) {
-    getUsedValuesDefinedAbove(op->getRegions(), used);
-  } else if (isa<gpu::LaunchFuncOp, linalg::LinalgOp>(op)) {
-    used.insert_range(op->getOperands());
-  } else if (llvm::is_contained({"affine", "devmem", "gpu", "memref", "vector"},
-                                op->getName().getDialectNamespace()) &&
-             !isa<memref::PrefetchOp>(op)) {
-    // Not every op of other dialects allows a call in front of it.
-    for (Value operand : op->getOperands())
-      if (isBuffer(operand) && (hasEffect<MemoryEffects::Read>(op, operand) ||
-                                hasEffect<MemoryEffects::Write>(op, operand)))
-        used.insert(operand);
-  }
-  used.remove_if([](Value value) {
-    return !isBuffer(value) || hasForeignMemorySpace(value.getType());
+/// The memrefs that `op` reads or writes, each with whether it may use all of
+/// it.
+static llvm::MapVector<Value, bool> findUsedMemRefs(Operation *op) {
+  llvm::MapVector<Value, bool> used;
+  Executor executor = BufferOpInterface(op).getAccessExecutor();
+  SetVector<Value> captured;
+  if (executor == Executor::Kernel)
+    getUsedValuesDefinedAbove(op->getRegions(), captured);
+  for (Value value : captured)
+    used[value] = false;
+  // An op that devmem knows nothing of may not allow a call in front of it.
+  if (isa<BufferOpInterface>(op))
+    for (OpOperand &operand : op->getOpOperands())
+      if (BufferEffect effect =
+              isBuffer(operand.get()) ? getEffect(operand) : BufferEffect::None;
+          hasAny(effect, BufferEffect::Read | BufferEffect::Write))
+        used[operand.get()] |= hasAny(effect, BufferEffect::Whole) ||
+                               executor == Executor::Parallel;
+  used.remove_if([](auto &entry) {
+    return !isBuffer(entry.first) ||
+           hasForeignMemorySpace(entry.first.getType());
   });
   return used;
 }
 
-/// The indices of an op that uses one element.
-static std::optional<SmallVector<Value>> getIndices(SanitizerCalls &b,
-                                                    Operation *op) {
-  using Result = std::optional<SmallVector<Value>>;
-  return llvm::TypeSwitch<Operation *, Result>(op)
-      .Case<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
-            memref::GenericAtomicRMWOp>(
-          [](auto access) { return SmallVector<Value>(access.getIndices()); })
-      .Case<affine::AffineLoadOp, affine::AffineStoreOp>(
-          [&](auto access) -> Result {
-            return affine::expandAffineMap(b, b.getLoc(), access.getAffineMap(),
-                                           access.getMapOperands());
-          })
-      .Default([](Operation *) { return Result(); });
-}
-
 void mlir::devmem::insertAccessChecks(SanitizerCalls &calls, Operation *op,
                                       const DataLayout &layout) {
-  for (Value memref : findUsedMemRefs(op)) {
+  for (auto [memref, isWhole] : findUsedMemRefs(op)) {
+    Operation *next = op;
+    while (!BufferRegionOpInterface(next->getParentOp()).acceptsNewOps())
+      next = next->getParentOp();
+    if (next != op && next->isAncestor(memref.getParentBlock()->getParentOp()))
+      continue;
     calls.moveTo(op);
-    if (isa<vector::MaskOp>(op->getParentOp()))
-      calls.setInsertionPoint(op->getParentOp());
+    calls.setInsertionPoint(next);
     AccessChecker checker(calls, memref, layout);
-    if (std::optional<SmallVector<Value>> indices = getIndices(calls, op))
-      checker.checkElement(*indices);
-    else if (isa<linalg::LinalgOp, memref::CopyOp, CopyOp, FillOp>(op))
-      checker.checkWhole();
-    else
-      checker.checkLive();
+    auto [buffer, indices, map] = BufferOpInterface(op).getAccessedElement();
+    if (!buffer || buffer->get() != memref)
+      isWhole ? checker.checkWhole() : checker.checkLive();
+    else if (!map)
+      checker.checkElement(indices);
+    else if (auto mapped =
+                 affine::expandAffineMap(calls, calls.getLoc(), map, indices))
+      checker.checkElement(*mapped);
   }
 }

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../CallerWorkspace.h"
-#include "../Utils.h"
 #include "SanitizerCalls.h"
+#include "Transforms/Abi/CallerWorkspace.h"
+#include "Transforms/Utils.h"
 #include "devmem/Analysis/Allocator.h"
 #include "devmem/Runtime/Sanitizer.h"
 #include "devmem/Transforms/Passes.h"
@@ -59,7 +59,7 @@ public:
     SmallVector<Operation *> frees;
     for (const Calls::Node *node : calls.getBottomUpOrder()) {
       node->function->walk([&](Operation *op) {
-        if (isa<DeallocOp, memref::DeallocOp, StorageFreeOp>(op) &&
+        if (isGuardedFree(op) &&
             llvm::none_of(op->getOperandTypes(), hasForeignMemorySpace) &&
             !calls.isDeviceCode(op))
           frees.push_back(op);
@@ -158,13 +158,12 @@ private:
   LLVMTypeConverter converter;
 };
 
-struct QuarantinePass : mlir::devmem::impl::QuarantinePassBase<QuarantinePass> {
-  using Base::Base;
+struct QuarantinePass
+    : MemoryPass<mlir::devmem::impl::QuarantinePassBase<QuarantinePass>> {
+  using MemoryPass::MemoryPass;
 
-  void runOnOperation() override {
-    if (failed(verifyNesting(getOperation())) ||
-        failed(Quarantiner(getOperation(), target).run()))
-      signalPassFailure();
+  LogicalResult runOnModule(ModuleOp module) override {
+    return Quarantiner(module, target).run();
   }
 };
 } // namespace

@@ -4,11 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../CallerWorkspace.h"
-#include "../Import/Import.h"
-#include "../Place/InsertFrees.h"
-#include "../Utils.h"
 #include "AccessChecks.h"
+#include "Transforms/Abi/CallerWorkspace.h"
+#include "Transforms/Import/Import.h"
+#include "Transforms/Materialize/InsertFrees.h"
+#include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "devmem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -79,7 +79,7 @@ public:
     Calls calls(module);
     for (const Calls::Node *node : calls.getBottomUpOrder())
       forEachHostOp(*node, calls, [&](Operation *op) {
-        if (isa<DeallocOp, memref::DeallocOp, StorageFreeOp>(op) &&
+        if (isGuardedFree(op) &&
             llvm::none_of(op->getOperandTypes(), hasForeignMemorySpace))
           frees.push_back(op);
       });
@@ -137,7 +137,7 @@ private:
         hasAny(group.fate, Fate::Hidden | Fate::FreedIndirectly))
       return skip(op, {"code outside the module may free it",
                        group.pinned->advice, group.pinned->cause});
-    if (!isa<AllocOp, memref::AllocOp>(op) || !type.getLayout().isIdentity() ||
+    if (!isPlainAllocation(op) || !type.getLayout().isIdentity() ||
         !getElementLayout(type.getElementType(), layout) ||
         !getStaticByteSize(withUnitExtents(type), layout))
       return skip(op, {"it could not be imported", ""});
@@ -324,14 +324,14 @@ private:
   SmallVector<StorageAllocOp> storages;
 };
 
-struct SanitizePass : mlir::devmem::impl::SanitizePassBase<SanitizePass> {
-  using Base::Base;
+struct SanitizePass
+    : MemoryPass<mlir::devmem::impl::SanitizePassBase<SanitizePass>> {
+  using MemoryPass::MemoryPass;
 
-  void runOnOperation() override {
-    if (failed(verifyNesting(getOperation())) ||
-        failed(verifyAlignmentOption(getOperation(), alignment)) ||
-        failed(Sanitizer(getOperation(), {alignment, target}).run()))
-      signalPassFailure();
+  LogicalResult runOnModule(ModuleOp module) override {
+    if (failed(verifyAlignmentOption(module, alignment)))
+      return failure();
+    return Sanitizer(module, {alignment, target}).run();
   }
 };
 } // namespace

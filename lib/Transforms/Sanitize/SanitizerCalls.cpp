@@ -6,7 +6,7 @@
 
 #include "SanitizerCalls.h"
 
-#include "../Utils.h"
+#include "Transforms/Utils.h"
 #include "devmem/Runtime/Runtime.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

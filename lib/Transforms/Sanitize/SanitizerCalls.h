@@ -7,6 +7,7 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_SANITIZE_SANITIZERCALLS_H
 #define DEVMEM_LIB_TRANSFORMS_SANITIZE_SANITIZERCALLS_H
 
+#include "devmem/Analysis/Allocator.h"
 #include "devmem/Dialect/Devmem.h"
 #include "devmem/Transforms/Options.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -56,6 +57,12 @@ private:
   unsigned nextText = 0;
   LogicalResult status = success();
 };
+
+/// Whether `op` frees memory of a kind that the sanitizer guards.
+inline bool isGuardedFree(Operation *op) {
+  return isa<StorageFreeOp>(op) ||
+         (getFreedBuffer(op) && Allocator::of(op).kind != Allocator::Gpu);
+}
 
 } // namespace mlir::devmem
 

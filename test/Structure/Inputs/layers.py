@@ -43,8 +43,9 @@ def resolve(path, name):
     """Gives the project's file that `path` includes as `name`, if it is one."""
     if name.startswith("devmem/"):
         return Path("include", name)
-    if (local := (root / path.parent / name).resolve()).exists():
-        return local.relative_to(root)
+    for folder in (root / path.parent, root / "lib"):
+        if (local := (folder / name).resolve()).exists():
+            return local.relative_to(root)
     return next((file for file in files if str(file).endswith(f"/{name}")), None)
 
 
@@ -58,7 +59,9 @@ def find_fault(path, name):
         used = get_layer(target)
         if used not in allowed and str(target) not in allowed:
             return f"{layer} may not use {used}"
-        is_inside = used == layer and path.parts[0] != "include"
+        # The compiler's layers share the headers that they name from lib/.
+        is_shared = path.parts[0] == "lib" and target == Path("lib", name)
+        is_inside = is_shared or (used == layer and path.parts[0] != "include")
         if target.parts[0] != "include" and not is_inside:
             return None if str(target).startswith(SHARED_INTERNALS) else "that header is private"
     return None

@@ -1,0 +1,22 @@
+//===- InPlace.h - Outputs that can take an input's place -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_ANALYSIS_INPLACE_H
+#define DEVMEM_LIB_ANALYSIS_INPLACE_H
+
+#include "devmem/Analysis/BufferFlow.h"
+
+namespace mlir::devmem {
+
+/// Offers each pair of allocations such that `op` is the last to use `input`,
+/// the first to use `output`, and works with both at one address. A buffer of a
+/// pair that is accepted is not offered again.
+void offerInPlacePairs(Operation *op, const BufferFlow &flow,
+                       function_ref<bool(Value input, Value output)> accept);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_ANALYSIS_INPLACE_H

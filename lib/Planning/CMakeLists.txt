@@ -1,0 +1,14 @@
+add_devmem_library(DevmemPlanning
+  SOURCES
+  Arenas.cpp
+  IdleArenas.cpp
+  Layout.cpp
+  Limits.cpp
+  MemoryPlan.cpp
+  Motion.cpp
+  ReuseResults.cpp
+  ShareSlots.cpp
+  Slots.cpp
+  Workspace.cpp
+
+  LINK_LIBS DevmemAnalysis DevmemPacking)

@@ -1,0 +1,106 @@
+//===- MemoryPlan.cpp - Where each buffer goes ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "MemoryPlan.h"
+
+#include "devmem/Dialect/Sizes.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+void MemoryPlan::reject(const Slot &slot, const Obstacle &obstacle) {
+  for (const PlannedBuffer &buffer : slot.buffers)
+    unplanned.push_back({buffer.allocation, obstacle});
+}
+
+static void packArenas(PlanContext &context, MemoryPlan &plan,
+                       const packing::Options &options) {
+  int64_t maxSize = getMaxSize(context.flow.getFunction());
+  for (Arena &arena : formArenas(context, plan)) {
+    FailureOr<Layout> layout = arena.isStatic() ? layOutStatic(arena, options)
+                                                : layOutDynamic(arena, options);
+    if (succeeded(layout) && layout->getLargestNumber() <= maxSize) {
+      plan.arenas.push_back({std::move(arena), std::move(*layout)});
+      continue;
+    }
+    for (const Slot *slot : arena.slots)
+      plan.reject(*slot,
+                  {"its arena would be larger than an index can address", ""});
+  }
+}
+
+static SmallVector<CodePoint, 1> findEnds(const Arena &arena,
+                                          const BufferFlow &flow) {
+  SmallVector<Value> buffers;
+  for (const Slot *slot : arena.slots)
+    for (const PlannedBuffer &buffer : slot->buffers)
+      buffers.push_back(buffer.getValue());
+  return findReleasePoints(buffers, arena.begin, arena.block,
+                           findLastUse(arena, flow.getOrder()),
+                           /*survives=*/false, flow)
+      .points;
+}
+
+/// The arenas that the function may not need, or needs one after another, suit
+/// its callers only while they are small together.
+static void markArenasForCallers(const PlanContext &context,
+                                 MutableArrayRef<PackedArena> arenas) {
+  Block *entry = &context.flow.getFunction().front();
+  Span whole = {0, context.order.getEnd(entry, /*position=*/~0u)};
+  int64_t allowance = kSpeculativeBytes;
+  DenseMap<Memory, unsigned> counts;
+  for (const PackedArena &packed : arenas)
+    ++counts[packed.arena.getMemory()];
+  for (PackedArena &packed : arenas) {
+    const Arena &arena = packed.arena;
+    if (arena.block != entry)
+      continue;
+    std::optional<int64_t> bytes;
+    if (arena.isTrivial()
+            ? cast<MemRefType>(arena.getExample()->getResultTypes()[0])
+                  .hasStaticShape()
+            : arena.isStatic())
+      bytes = packed.layout.plan.height;
+    if (!bytes && context.checksOwnLimit)
+      continue;
+    Operation *begin = arena.isTrivial() ? arena.getExample() : arena.begin;
+    unsigned first = context.order.getSpan(begin).first;
+    if (!context.motion.canHoldIdle({whole.first, first - 1}, bytes) ||
+        !context.motion.canHoldIdle(
+            {findLastUse(arena, context.order) + 1, whole.last}, bytes))
+      continue;
+    bool isFree = counts[arena.getMemory()] == 1 &&
+                  !context.motion.isAvoidable(begin, &entry->front());
+    if (!isFree && (bytes.value_or(INT64_MAX) > allowance ||
+                    !getSpeculativeBytes(arena.getMemory())))
+      continue;
+    allowance -= isFree ? 0 : *bytes;
+    packed.suitsCallers = true;
+  }
+}
+
+MemoryPlan mlir::devmem::computePlan(PlanContext &context,
+                                     const std::optional<Budget> &budget) {
+  MemoryPlan plan;
+  findSlots(context, plan);
+  shareSlots(context, plan);
+  packing::Options options;
+  options.effort = context.options.effort;
+  packArenas(context, plan, options);
+  if (context.options.reuseResults && !context.takesWorkspace)
+    plan.reused = reuseResults(context, plan.arenas, options);
+  if (budget) {
+    plan.workspace = Workspace(context, plan, budget->callees);
+    if ((plan.limit = budget->limit))
+      plan.excess = plan.workspace.fit(*plan.limit, options.effort);
+  }
+  for (PackedArena &packed : plan.arenas)
+    if (!packed.arena.isTrivial())
+      packed.ends = findEnds(packed.arena, context.flow);
+  markArenasForCallers(context, plan.arenas);
+  return plan;
+}

@@ -1,0 +1,224 @@
+//===- Workspace.cpp - What one call of a function holds ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "MemoryPlan.h"
+
+#include "devmem/Dialect/Location.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+static constexpr size_t kBuffersNamed = 5;
+/// 64 times the steps of search.
+static constexpr unsigned kExtraEffort = 3;
+
+using Holding = Workspace::Holding;
+
+static void addBuffer(Workspace &workspace, Value buffer, const Memory &memory,
+                      PlanContext &context) {
+  auto type = dyn_cast<MemRefType>(buffer.getType());
+  const DataLayout &layout = context.sizes.getDataLayout();
+  Operation *op = buffer.getDefiningOp();
+  if (!type || !getElementLayout(type.getElementType(), layout) ||
+      !context.order.isReachable(op->getBlock()) ||
+      context.flow.getCalls().isDeviceCode(op))
+    return;
+  Holding holding{getHeldSpan(buffer, context.flow),
+                  getTypicalBytes(type, layout),
+                  getStaticByteSize(type, layout).has_value(),
+                  op,
+                  nullptr,
+                  buffer};
+  if (hasAny(context.flow.getFacts(buffer).fate, Fate::Returned))
+    workspace.results.emplace_back(memory, holding);
+  else
+    workspace.memories[memory.exported()].push_back(holding);
+}
+
+/// Adds what was not imported, and what callees allocate to return it.
+static void addForeignBuffers(Workspace &workspace, PlanContext &context) {
+  const BufferFlow &flow = context.flow;
+  for (Value value : flow.getValues()) {
+    if (auto alloc = value.getDefiningOp<memref::AllocOp>();
+        alloc && !context.isCandidate(alloc))
+      addBuffer(workspace, value, Memory::of(alloc), context);
+    if (flow.getOrigin(value) != Origin::Call ||
+        flow.getSummary(value).mayBeBorrowed())
+      continue;
+    auto [kind, scope, device] = flow.getSummary(value).allocator;
+    if (kind == Allocator::MemRef || kind == Allocator::Devmem)
+      addBuffer(workspace, value,
+                {scope,
+                 device,
+                 {},
+                 cast<BaseMemRefType>(value.getType()).getMemorySpace()},
+                context);
+  }
+}
+
+Workspace::Workspace(PlanContext &context, MemoryPlan &plan,
+                     const CalleeNeeds &callees) {
+  const ProgramOrder &order = context.order;
+  for (PackedArena &packed : plan.arenas) {
+    const Arena &arena = packed.arena;
+    Span span =
+        order.getSpan(arena.isTrivial() ? arena.getExample() : arena.begin);
+    span.last = std::max(span.last, findLastUse(arena, order));
+    memories[arena.getMemory().exported()].push_back(
+        {span, double(packed.layout.plan.height), arena.isStatic(), nullptr,
+         &packed});
+  }
+  for (const UnplannedBuffer &buffer : plan.unplanned)
+    addBuffer(*this, buffer.allocation->getResult(0),
+              Memory::of(buffer.allocation), context);
+  addForeignBuffers(*this, context);
+  // A result that holds temporaries is allocated with them.
+  for (const ReusedResult &reused : plan.reused)
+    for (Holding &result : llvm::make_second_range(results))
+      if (result.op == reused.allocation)
+        result.span.join(order.getSpan(reused.packed.arena.begin));
+  context.flow.getFunction()->walk([&](CallOpInterface call) {
+    Calls::Node *callee = context.flow.getCalls().getCallee(call);
+    if (callee && order.isReachable(call->getBlock()))
+      for (const auto &[memory, bytes] : callees.lookup(callee->function))
+        memories[memory].push_back(
+            {order.getSpan(call), double(bytes), true, call});
+  });
+  // An arena that begins at a call is allocated before that call's results.
+  auto getRank = [](const Holding &holding) {
+    auto result = cast_if_present<OpResult>(holding.buffer);
+    return std::tuple(holding.span.first,
+                      result ? result.getResultNumber() + 1 : 0, holding.arena);
+  };
+  for (Holdings &holdings : llvm::make_second_range(memories))
+    llvm::sort(holdings, [&](const Holding &a, const Holding &b) {
+      return getRank(a) < getRank(b);
+    });
+}
+
+LiveBytes mlir::devmem::sumStatic(const Workspace::Holdings &holdings) {
+  LiveBytes sum;
+  for (const Holding &holding : holdings)
+    if (holding.isStatic)
+      sum.add(holding.span, holding.bytes);
+  return sum;
+}
+
+LargestBuffers mlir::devmem::findLargest(ArrayRef<const Holding *> holdings) {
+  LargestBuffers buffers;
+  for (const Holding *holding : holdings) {
+    if (!holding->arena) {
+      buffers.emplace_back(toBytes(holding->bytes), holding->op->getLoc());
+      continue;
+    }
+    const Layout &layout = holding->arena->layout;
+    int64_t peak = packing::findPeak(layout.buffers).time;
+    for (auto [slot, buffer] :
+         llvm::zip(holding->arena->arena.slots, layout.buffers))
+      if (packing::liveBytes(buffer, peak))
+        buffers.emplace_back(buffer.size,
+                             slot->buffers.front().allocation->getLoc());
+  }
+  llvm::sort(buffers, [](const auto &a, const auto &b) {
+    return a.first != b.first
+               ? a.first > b.first
+               : formatLocation(a.second) < formatLocation(b.second);
+  });
+  buffers.truncate(std::min(buffers.size(), kBuffersNamed));
+  return buffers;
+}
+
+std::string mlir::devmem::describeWorkspace(const Memory &memory,
+                                            FunctionOpInterface function) {
+  return ("for the workspace of @" + function.getName() + " (" + memory.str() +
+          ")")
+      .str();
+}
+
+void Excess::emitError(FunctionOpInterface function, Limit limit) const {
+  InFlightDiagnostic error = limit.emitExcess(
+      function.getLoc(), need, describeWorkspace(memory, function));
+  for (auto [bytes, loc] : largest)
+    error.attachNote(loc) << bytes << " bytes from here are live at the peak";
+  if (mayFitIfTighter)
+    error.attachNote() << "a tighter plan may exist; raise 'effort'";
+}
+
+static std::optional<Excess> fit(const Memory &memory,
+                                 Workspace::Holdings &holdings, Limit limit,
+                                 unsigned effort) {
+  DenseSet<const Holding *> retried;
+  while (true) {
+    LiveBytes::Peak peak = sumStatic(holdings).getPeak();
+    int64_t need = toBytes(peak.bytes);
+    if (need <= limit.bytes)
+      return std::nullopt;
+
+    SmallVector<const Holding *> held;
+    Holding *loose = nullptr;
+    int64_t waste = 0;
+    for (Holding &holding : holdings) {
+      if (!holding.isStatic || !holding.span.contains(peak.position))
+        continue;
+      held.push_back(&holding);
+      const packing::Plan *plan =
+          holding.arena ? &holding.arena->layout.plan : nullptr;
+      int64_t own = plan ? plan->height - plan->provedBound : 0;
+      waste += own;
+      if (own && !retried.contains(&holding))
+        loose = &holding;
+    }
+    bool mayFit = need - waste <= limit.bytes;
+    if (!loose || !mayFit)
+      return Excess{memory, need, findLargest(held), mayFit};
+
+    retried.insert(loose);
+    Layout &layout = loose->arena->layout;
+    packing::Options options;
+    options.capacity = std::max(layout.plan.provedBound,
+                                layout.plan.height - (need - limit.bytes));
+    options.effort = std::max(
+        effort, std::min(effort + kExtraEffort, packing::kMaxEffort - 1));
+    FailureOr<Layout> tighter = layOutStatic(loose->arena->arena, options);
+    if (succeeded(tighter) && tighter->plan.height < layout.plan.height)
+      layout = std::move(*tighter);
+    loose->bytes = layout.plan.height;
+  }
+}
+
+std::optional<Excess> Workspace::fit(Limit limit, unsigned effort) {
+  for (auto &[memory, holdings] : memories)
+    if (std::optional<Excess> excess = ::fit(memory, holdings, limit, effort))
+      return excess;
+  return std::nullopt;
+}
+
+WorkspaceNeeds
+Workspace::getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const {
+  WorkspaceNeeds needs;
+  for (const auto &[memory, holdings] : memories) {
+    Holdings own = holdings;
+    llvm::erase_if(own, [&](const Holding &holding) {
+      return holding.arena && isHandedUp(*holding.arena);
+    });
+    if (int64_t need = toBytes(sumStatic(own).getPeak().bytes))
+      needs[memory] = need;
+  }
+  return needs;
+}
+
+MemoryUse Workspace::getUse() const {
+  MemoryUse use;
+  for (const auto &[memory, holdings] : memories)
+    for (const Holding &holding : holdings)
+      use.add(memory, holding.span, holding.bytes, /*isResult=*/false);
+  for (const auto &[memory, holding] : results)
+    use.add(memory.exported(), holding.span, holding.bytes, /*isResult=*/true);
+  return use;
+}

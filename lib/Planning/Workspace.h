@@ -1,0 +1,80 @@
+//===- Workspace.h - What one call of a function holds ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_PLANNING_WORKSPACE_H
+#define DEVMEM_LIB_PLANNING_WORKSPACE_H
+
+#include "Analysis/MemoryProfile.h"
+#include "Layout.h"
+#include "Limits.h"
+
+namespace mlir::devmem {
+
+/// The most static bytes that a function holds at once in each memory.
+using WorkspaceNeeds = llvm::SmallMapVector<Memory, int64_t, 1>;
+using CalleeNeeds = DenseMap<Operation *, WorkspaceNeeds>;
+
+/// Bytes, and where they come from.
+using LargestBuffers = SmallVector<std::pair<int64_t, Location>>;
+
+/// A static need that is above its limit.
+struct Excess {
+  Memory memory;
+  int64_t need;
+  LargestBuffers largest;
+  /// Whether only the packer's waste is too much.
+  bool mayFitIfTighter;
+
+  void emitError(FunctionOpInterface function, Limit limit) const;
+};
+
+/// The memory that one call of a function holds over time: its arenas, its
+/// other buffers, and what its callees hold. An allocation counts once, however
+/// many of its buffers are alive.
+struct Workspace {
+  struct Holding {
+    Span span;
+    /// With typical extents, if it is dynamic.
+    double bytes;
+    bool isStatic;
+    /// An allocation or a call, unless this is an arena.
+    Operation *op = nullptr;
+    PackedArena *arena = nullptr;
+    /// The result of `op`, unless this is what a callee holds.
+    Value buffer = nullptr;
+  };
+  using Holdings = std::vector<Holding>;
+
+  Workspace() = default;
+  Workspace(PlanContext &context, MemoryPlan &plan, const CalleeNeeds &callees);
+
+  /// Packs arenas tighter while the static bytes are above `limit`. Gives the
+  /// first excess that remains.
+  std::optional<Excess> fit(Limit limit, unsigned effort);
+  /// Without the arenas that callers allocate.
+  WorkspaceNeeds
+  getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const;
+  /// With the results, and with typical extents.
+  MemoryUse getUse() const;
+
+  /// In order, and without the buffers that the function returns.
+  llvm::MapVector<Memory, Holdings> memories;
+  SmallVector<std::pair<Memory, Holding>> results;
+};
+
+/// The static bytes of `holdings`.
+LiveBytes sumStatic(const Workspace::Holdings &holdings);
+/// A number of bytes, small enough to add others to.
+inline int64_t toBytes(double bytes) { return std::min(bytes, 0x1p62); }
+/// The largest buffers that are live at the peaks of `holdings`.
+LargestBuffers findLargest(ArrayRef<const Workspace::Holding *> holdings);
+/// Such as "for the workspace of @f (host)".
+std::string describeWorkspace(const Memory &memory,
+                              FunctionOpInterface function);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_PLANNING_WORKSPACE_H

@@ -1,0 +1,235 @@
+//===- CallerWorkspace.cpp - A workspace that the caller provides ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CallerWorkspace.h"
+
+#include "Transforms/Utils.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+static constexpr StringLiteral kSizeSuffix = "_workspace_size";
+
+static Operation *findSibling(FunctionOpInterface function, const Twine &name,
+                              SymbolTableCollection *symbols) {
+  Operation *table = function->getParentOp();
+  return symbols ? symbols->getSymbolTable(table).lookup(name.str())
+                 : SymbolTable::lookupSymbolIn(table, name.str());
+}
+
+bool mlir::devmem::hasCallerWorkspace(FunctionOpInterface function,
+                                      SymbolTableCollection *symbols) {
+  return findSibling(function, function.getName() + kSizeSuffix, symbols);
+}
+
+bool mlir::devmem::isWorkspaceSizeFunction(FunctionOpInterface function,
+                                           SymbolTableCollection *symbols) {
+  StringRef name = function.getName();
+  return name.consume_back(kSizeSuffix) && findSibling(function, name, symbols);
+}
+
+LogicalResult
+mlir::devmem::verifyCallerWorkspace(const Calls::Node &node,
+                                    SymbolTableCollection *symbols) {
+  FunctionOpInterface function = node.function;
+  auto refuse = [&](const Twine &reason) {
+    return emitError(function.getLoc())
+           << "'" << function.getName()
+           << "' cannot take its workspace from its caller, because " << reason;
+  };
+  if (node.isRecursive)
+    return refuse("it is recursive");
+  if (node.isDeviceCode)
+    return refuse("it is device code");
+  if (!isa<func::FuncOp>(*function) || node.isAddressTaken ||
+      !llvm::all_of(node.callSites, [](CallOpInterface call) {
+        return isa<func::CallOp>(*call);
+      }))
+    return refuse("it is not a func.func that only func.call refers to");
+  if (hasCallerWorkspace(function, symbols))
+    return refuse("the name '" + function.getName() + kSizeSuffix +
+                  "' is taken");
+  return success();
+}
+
+/// Whether `values` follow from the integer arguments and the arguments'
+/// shapes.
+static bool followFromShapes(ValueRange values) {
+  std::optional<SmallVector<Operation *>> slice =
+      findSliceFromArguments(values);
+  return slice && llvm::all_of(*slice, [](Operation *op) {
+           auto dim = dyn_cast<memref::DimOp>(op);
+           if (!dim)
+             return llvm::all_of(op->getOperandTypes(),
+                                 [](Type type) { return type.isIntOrIndex(); });
+           auto type = dyn_cast<MemRefType>(dim.getSource().getType());
+           std::optional<int64_t> index = dim.getConstantIndex();
+           return type && index && *index >= 0 && *index < type.getRank();
+         });
+}
+
+/// Its parameters are the integer arguments and dynamic extents of `function`,
+/// in their order.
+static void createSizeFunction(func::FuncOp function, Value bytes,
+                               int64_t alignment) {
+  Location loc = function.getLoc();
+  OpBuilder builder(function);
+  builder.setInsertionPointAfter(function);
+  auto sizeFunction = func::FuncOp::create(
+      builder, loc, (function.getName() + kSizeSuffix).str(),
+      builder.getFunctionType({}, {}));
+  if (Attribute wrapped = function->getAttr("llvm.emit_c_interface"))
+    sizeFunction->setAttr("llvm.emit_c_interface", wrapped);
+  Block *body = builder.createBlock(&sizeFunction.getBody());
+
+  IRMapping copies;
+  DenseMap<std::pair<Value, int64_t>, Value> extents;
+  for (Value argument : function.getArguments()) {
+    if (argument.getType().isIntOrIndex())
+      copies.map(argument, body->addArgument(argument.getType(), loc));
+    if (auto type = dyn_cast<MemRefType>(argument.getType()))
+      for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
+        if (type.isDynamicDim(dimension))
+          extents[{argument, dimension}] =
+              body->addArgument(builder.getIndexType(), loc);
+  }
+  SmallVector<Operation *> slice = *findSliceFromArguments(bytes);
+  for (Operation *op : slice) {
+    auto dim = dyn_cast<memref::DimOp>(op);
+    if (!dim) {
+      builder.clone(*op, copies);
+      continue;
+    }
+    int64_t index = *dim.getConstantIndex();
+    Value extent = extents.lookup({dim.getSource(), index});
+    copies.map(dim.getResult(),
+               extent ? extent
+                      : createIndex(builder, loc,
+                                    cast<MemRefType>(dim.getSource().getType())
+                                        .getDimSize(index)));
+  }
+  auto exit = func::ReturnOp::create(
+      builder, loc,
+      ValueRange{copies.lookup(bytes), createIndex(builder, loc, alignment)});
+  sizeFunction.setType(builder.getFunctionType(body->getArgumentTypes(),
+                                               exit.getOperandTypes()));
+}
+
+static void createChecks(OpBuilder &builder, func::FuncOp function,
+                         Value workspace, Value bytes, int64_t alignment) {
+  Location loc = function.getLoc();
+  auto require = [&](arith::CmpIPredicate predicate, Value a, Value b,
+                     const Twine &fault) {
+    RequireOp::create(
+        builder, loc, arith::CmpIOp::create(builder, loc, predicate, a, b),
+        ("the workspace of '" + function.getName() + "' is " + fault).str());
+  };
+  require(arith::CmpIPredicate::uge,
+          memref::DimOp::create(builder, loc, workspace, 0), bytes,
+          "shorter than '" + function.getName() + kSizeSuffix + "' asks");
+  Value excess = arith::AndIOp::create(
+      builder, loc, createAddress(builder, loc, workspace),
+      createIndex(builder, loc, alignment - 1));
+  require(arith::CmpIPredicate::eq, excess, createIndex(builder, loc, 0),
+          "not aligned to " + Twine(alignment) + " bytes");
+}
+
+/// The arena that a workspace can replace, if any.
+static const ArenaAllocation *chooseArena(ArrayRef<ArenaAllocation> arenas,
+                                          Block *entry) {
+  const ArenaAllocation *chosen = nullptr;
+  for (const ArenaAllocation &arena : arenas) {
+    AllocOp alloc = arena.alloc;
+    if (alloc->getBlock() != entry || !followFromShapes(alloc->getOperands()))
+      continue;
+    if (alloc.getScope() != Scope::Host)
+      return &arena;
+    if (!chosen)
+      chosen = &arena;
+  }
+  return chosen;
+}
+
+static Value createByteCount(OpBuilder &builder, AllocOp alloc) {
+  MemRefType type = alloc.getType();
+  SmallVector<int64_t> shape(type.getShape());
+  llvm::replace(shape, ShapedType::kDynamic, int64_t(1));
+  int64_t scale = *getStaticByteSize(MemRefType::Builder(type).setShape(shape),
+                                     DataLayout::closest(alloc));
+  return builder.createOrFold<SizeOp>(alloc.getLoc(), alloc.getDynamicSizes(),
+                                      scale);
+}
+
+void mlir::devmem::takeWorkspaceFromCaller(Calls::Node &node,
+                                           ArrayRef<ArenaAllocation> arenas) {
+  auto function = cast<func::FuncOp>(*node.function);
+  function->removeAttr(kCallerWorkspaceAttrName);
+  Location loc = function.getLoc();
+  OpBuilder builder(function.getBody());
+  ArenaAllocation arena;
+  if (const ArenaAllocation *chosen = chooseArena(arenas, &function.front()))
+    arena = *chosen;
+  else
+    arena = {AllocOp::create(builder, loc,
+                             MemRefType::get(0, builder.getI8Type()),
+                             arith::ConstantIntOp::create(builder, loc, -1, 32),
+                             Scope::Host, ValueRange()),
+             {},
+             1};
+
+  AllocOp old = arena.alloc;
+  Scope scope = old.getScope();
+  builder.setInsertionPoint(old);
+  Value bytes = createByteCount(builder, old);
+  createSizeFunction(function, bytes, arena.alignment);
+  auto type = MemRefType::get(ShapedType::kDynamic, builder.getI8Type(),
+                              MemRefLayoutAttrInterface(),
+                              old.getType().getMemorySpace());
+  auto workspace = AllocOp::create(builder, loc, type, old.getDevice(), scope,
+                                   bytes, arena.alignment);
+  createChecks(builder, function, workspace, bytes, arena.alignment);
+  Operation *free =
+      DeallocOp::create(builder, loc, old.getDevice(), scope, workspace);
+  for (Operation *oldFree : arena.frees)
+    oldFree->erase();
+  if (!old->use_empty())
+    old.replaceAllUsesWith(memref::ViewOp::create(builder, loc, old.getType(),
+                                                  workspace,
+                                                  createIndex(builder, loc, 0),
+                                                  old.getDynamicSizes())
+                               .getResult());
+  old.erase();
+
+  // It was chosen for this to succeed.
+  (void)hoistToCallers(workspace, free, node);
+  if (scope != Scope::Host)
+    function.setArgAttr(function.getNumArguments() - 1,
+                        DevmemDialect::getScopeAttrName(),
+                        ScopeAttr::get(builder.getContext(), scope));
+}
+
+void mlir::devmem::warnOfOwnAllocations(const Calls::Node &node) {
+  llvm::SetVector<const Calls::Node *> reached;
+  reached.insert(&node);
+  FunctionOpInterface entry = node.function;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const Calls::Node *current = reached[next];
+    reached.insert_range(current->callees);
+    if (!current->function || current->isDeviceCode)
+      continue;
+    current->function->walk([&](Operation *op) {
+      if (isAllocation(op))
+        emitWarning(op->getLoc())
+            << "'" << entry.getName()
+            << "' takes a workspace, but still allocates this; "
+               "--remarks-filter=devmem says more";
+    });
+  }
+}

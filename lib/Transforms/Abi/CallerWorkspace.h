@@ -1,0 +1,37 @@
+//===- CallerWorkspace.h - A workspace that the caller provides -*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_ABI_CALLERWORKSPACE_H
+#define DEVMEM_LIB_TRANSFORMS_ABI_CALLERWORKSPACE_H
+
+#include "Hoisting.h"
+
+namespace mlir::devmem {
+
+/// Whether an earlier run has given `function` a workspace. Without `symbols`,
+/// this and the next two search the whole module.
+bool hasCallerWorkspace(FunctionOpInterface function,
+                        SymbolTableCollection *symbols = nullptr);
+/// Whether `function` is the one that gives another's workspace size.
+bool isWorkspaceSizeFunction(FunctionOpInterface function,
+                             SymbolTableCollection *symbols = nullptr);
+
+/// Refuses a function whose signature cannot be changed.
+LogicalResult verifyCallerWorkspace(const Calls::Node &node,
+                                    SymbolTableCollection *symbols = nullptr);
+
+/// Adds the workspace as the function's last argument, checks it there, and
+/// generates `NAME_workspace_size`. It takes the place of one of the function's
+/// `arenas`, on a device if it can; with none it is empty.
+void takeWorkspaceFromCaller(Calls::Node &node,
+                             ArrayRef<ArenaAllocation> arenas);
+
+/// Warns of each allocation that a call of the function may still make.
+void warnOfOwnAllocations(const Calls::Node &node);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_ABI_CALLERWORKSPACE_H

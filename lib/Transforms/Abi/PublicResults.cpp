@@ -1,0 +1,339 @@
+//===- PublicResults.cpp - Copy results out of public functions -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// An outside caller frees a public function's results with `free`. So each must
+// be a buffer of its own, from `malloc`, and so must every buffer that may end
+// up as one. A copy at the return meets the first need and lifts the second.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CallerWorkspace.h"
+#include "ResultMemory.h"
+#include "Transforms/Import/Import.h"
+#include "Transforms/Import/Layouts.h"
+#include "Transforms/Utils.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+namespace {
+struct ResultCopy {
+  func::FuncOp function;
+  unsigned index;
+  /// The input's frees stand, so the original needs one.
+  bool freesOriginal;
+  uint64_t alignment;
+  ResultMemory memory;
+  /// Set if the result is a view, and its allocation, of so many elements, is
+  /// copied with it.
+  std::optional<int64_t> span = {};
+};
+} // namespace
+
+/// The type that a copy of a result of `type` is allocated with: the identity
+/// layout if that can be cast to it. Null if there is none.
+static MemRefType getCopyType(Type type) {
+  auto ranked = dyn_cast<MemRefType>(type);
+  if (!ranked)
+    return {};
+  MemRefType plain = MemRefType::Builder(ranked).setLayout({});
+  // A cast may promise a static stride that the copy's extents do not give.
+  auto keepsStrides = [&] {
+    return llvm::all_of_zip(
+        plain.getStridesAndOffset().first, ranked.getStridesAndOffset().first,
+        [](int64_t has, int64_t wanted) {
+          return ShapedType::isDynamic(wanted) || has == wanted;
+        });
+  };
+  if (plain == ranked ||
+      (memref::CastOp::areCastCompatible(plain, ranked) && keepsStrides()))
+    return plain;
+  // A dynamic stride may be negative.
+  return getBackingType(ranked) &&
+                 llvm::none_of(ranked.getStridesAndOffset().first,
+                               ShapedType::isDynamic)
+             ? ranked
+             : MemRefType();
+}
+
+/// Whether a call may allocate more than the one buffer that it returns, among
+/// those that it might return.
+static bool allocatesSpares(ArrayRef<Value> roots, const BufferFlow &flow,
+                            const Calls &calls) {
+  constexpr size_t kMaxExclusiveRoots = 8;
+  if (roots.size() > kMaxExclusiveRoots)
+    return true;
+  for (auto [index, root] : llvm::enumerate(roots)) {
+    Operation *op = root.getDefiningOp();
+    if (flow.getOrder().getLoop(op->getBlock()))
+      return true;
+    if (auto call = dyn_cast<CallOpInterface>(op))
+      if (Calls::Node *callee = calls.getCallee(call))
+        if (callee->isInternal && callee->callSites.size() > 1)
+          return true;
+    for (Value other : roots.take_front(index))
+      if (op->getParentRegion() == other.getParentRegion()
+              ? op->getBlock() == other.getParentBlock()
+              : !insideMutuallyExclusiveRegions(op, other.getDefiningOp()))
+        return true;
+  }
+  return false;
+}
+
+/// Copies the elements of `original`, and the gaps that its type has between
+/// them.
+static Value copyElements(ImplicitLocOpBuilder &builder, Value original,
+                          const ResultMemory &memory, AllocateFn allocate) {
+  auto type = cast<MemRefType>(original.getType());
+  MemRefType copyType = getCopyType(type);
+  SmallVector<Value> extents, symbols;
+  for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
+    if (type.isDynamicDim(dimension))
+      extents.push_back(memref::DimOp::create(builder, original, dimension));
+  if (copyType.getLayout().isIdentity()) {
+    Value copy = allocate(copyType, extents);
+    copyResult(builder, builder.getLoc(), original, copy, memory);
+    return copyType == type ? copy
+                            : memref::CastOp::create(builder, type, copy);
+  }
+
+  if (ShapedType::isDynamic(type.getStridesAndOffset().second))
+    symbols.push_back(
+        memref::ExtractStridedMetadataOp::create(builder, original)
+            .getOffset());
+  // An empty view need not have any memory behind it.
+  Value isFilled = createIndex(builder, builder.getLoc(),
+                               !llvm::is_contained(type.getShape(), 0));
+  for (Value extent : extents)
+    isFilled = arith::MinUIOp::create(builder, isFilled, extent);
+  auto copyBacking = [&](MemRefType backingType, ValueRange span) {
+    Value backing = allocate(backingType, span);
+    Value count = builder.createOrFold<arith::MulIOp>(
+        isFilled, builder.createOrFold<memref::DimOp>(backing, 0));
+    memref::CopyOp::create(builder, viewFromBase(builder, original, count),
+                           viewFromBase(builder, backing, count));
+    return backing;
+  };
+  return createWithBacking(builder, builder.getLoc(), type, extents, symbols,
+                           copyBacking);
+}
+
+/// Copies the allocation of which `original` is a view, and views the copy
+/// alike.
+static Value copyAllocation(ImplicitLocOpBuilder &builder, Value original,
+                            int64_t span, AllocateFn allocate) {
+  Value whole = viewFromBase(builder, original, builder.getIndexAttr(span));
+  Value copy = allocate(cast<MemRefType>(whole.getType()), {});
+  memref::CopyOp::create(builder, whole, copy);
+
+  auto type = cast<MemRefType>(original.getType());
+  auto metadata = memref::ExtractStridedMetadataOp::create(builder, original);
+  auto mix = [&](int64_t number, Value value) -> OpFoldResult {
+    if (ShapedType::isDynamic(number))
+      return value;
+    return builder.getIndexAttr(number);
+  };
+  auto [staticStrides, offset] = type.getStridesAndOffset();
+  SmallVector<OpFoldResult> sizes, strides;
+  for (int64_t dimension = 0; dimension < type.getRank(); ++dimension) {
+    sizes.push_back(
+        mix(type.getDimSize(dimension), metadata.getSizes()[dimension]));
+    strides.push_back(
+        mix(staticStrides[dimension], metadata.getStrides()[dimension]));
+  }
+  return memref::ReinterpretCastOp::create(
+      builder, type, copy, mix(offset, metadata.getOffset()), sizes, strides);
+}
+
+static void insertCopy(const ResultCopy &copy) {
+  func::FuncOp function = copy.function;
+  for (auto exit : function.getOps<func::ReturnOp>()) {
+    ImplicitLocOpBuilder builder(exit.getLoc(), exit);
+    auto allocate = [&](MemRefType type, ValueRange extents) -> Value {
+      auto alloc = memref::AllocOp::create(
+          builder, type, extents, builder.getI64IntegerAttr(copy.alignment));
+      setInferred(alloc, !copy.freesOriginal);
+      return alloc;
+    };
+    Value original = exit.getOperand(copy.index);
+    exit.setOperand(
+        copy.index,
+        copy.span ? copyAllocation(builder, original, *copy.span, allocate)
+                  : copyElements(builder, original, copy.memory, allocate));
+    if (copy.freesOriginal)
+      memref::DeallocOp::create(builder, original);
+  }
+}
+
+/// Makes `body`, a copy of `function` that is not yet in the module, the target
+/// of the module's own calls.
+static void redirectOwnCalls(func::FuncOp function, func::FuncOp body,
+                             const Calls::Node &node, const Calls &calls,
+                             SymbolTableCollection &symbols) {
+  body.setName((function.getName() + "_body").str());
+  body.setPrivate();
+  body->removeAttr("llvm.emit_c_interface");
+  body->removeAttr(kCallerWorkspaceAttrName);
+  symbols.getSymbolTable(function->getParentOp())
+      .insert(body, function->getIterator());
+  for (CallOpInterface call : node.callSites)
+    if (auto direct = dyn_cast<func::CallOp>(*call))
+      direct.setCallee(body.getName());
+  if (calls.seesAllIndirectCalls())
+    for (Operation *constant : node.constants)
+      cast<func::ConstantOp>(constant).setValue(body.getName());
+}
+
+void mlir::devmem::copyForOwnCalls(func::FuncOp function,
+                                   const Calls::Node &node, const Calls &calls,
+                                   SymbolTableCollection &symbols) {
+  redirectOwnCalls(function, function.clone(), node, calls, symbols);
+}
+
+void mlir::devmem::splitOffBody(func::FuncOp function, const Calls::Node &node,
+                                const Calls &calls,
+                                SymbolTableCollection &symbols) {
+  func::FuncOp body = function.cloneWithoutRegions();
+  body.getBody().takeBody(function.getBody());
+  redirectOwnCalls(function, body, node, calls, symbols);
+
+  OpBuilder builder(function.getContext());
+  builder.setInsertionPointToEnd(function.addEntryBlock());
+  auto call = func::CallOp::create(builder, function.getLoc(), body,
+                                   function.getArguments());
+  func::ReturnOp::create(builder, function.getLoc(), call.getResults());
+}
+
+/// Whether the host may not be able to read result `index`.
+static bool mayBeDeviceMemory(func::FuncOp function, unsigned index,
+                              const ResultSummary &result) {
+  StringRef mark = DevmemDialect::getScopeAttrName();
+  return (result.mayBeFresh() && result.allocator.kind != Allocator::MemRef) ||
+         function.getResultAttr(index, mark) ||
+         llvm::any_of(result.arguments, [&](unsigned argument) {
+           return function.getArgAttr(argument, mark);
+         });
+}
+
+/// Why result `index` cannot be copied at the return. Empty if it can.
+static StringRef findCopyObstacle(func::FuncOp function, unsigned index,
+                                  const ResultSummary &result,
+                                  const ResultMemory &memory) {
+  if (!getCopyType(function.getResultTypes()[index]))
+    return "it has no rank, or a layout that cannot be allocated";
+  if (memory.mayBeOnDevice || mayBeDeviceMemory(function, index, result))
+    return "it may be on a device";
+  if (memory.mayBePoison)
+    return "it may be poison";
+  return memory.mayBeBusy ? "asynchronous work may still be using it" : "";
+}
+
+/// At least as bufferization aligns its buffers.
+static uint64_t getCopyAlignment(func::FuncOp function, unsigned index,
+                                 const ResultMemory &memory) {
+  std::optional<ElementLayout> element =
+      getElementLayout(getElementTypeOrSelf(function.getResultTypes()[index]),
+                       DataLayout::closest(function));
+  return std::max<uint64_t>(
+      {64, memory.alignment, element ? uint64_t(element->alignment) : 1});
+}
+
+/// Whether outside callers may get a result that is not theirs alone.
+static bool mayNotBeOwned(func::FuncOp function, unsigned index,
+                          const ResultSummary &result) {
+  // Of owned results that are one buffer, the first keeps it.
+  ResultSummary alone = result;
+  llvm::erase_if(alone.siblings, [&](unsigned sibling) {
+    return sibling > index || isBorrowedResult(function, sibling);
+  });
+  return alone.mayBeBorrowed() || hasAny(result.fate, Fate::Escapes);
+}
+
+/// Whether a copy of result `index` would let other buffers leave `malloc`.
+static bool gainsByCopy(unsigned index, const ResultSummary &result,
+                        const BufferFlow &flow) {
+  if (!result.mayBeFresh() || result.mayBeBorrowed() ||
+      hasAny(result.fate, Fate::Hidden))
+    return false;
+  SmallVector<Value> returned;
+  for (Operation *exit : flow.getReturns())
+    returned.push_back(exit->getOperand(index));
+  SmallVector<Value> roots = flow.findRoots(returned);
+  // Inference leaves alone what has a free on some other path.
+  if (result.isInferred && llvm::any_of(roots, [&](Value root) {
+        return hasAny(flow.getFacts(root).fate, Fate::Freed);
+      }))
+    return false;
+  return allocatesSpares(roots, flow, flow.getCalls());
+}
+
+bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
+                                     bool copyToPlan) {
+  const Calls &calls = buffers.getCalls();
+  std::optional<ResultMemories> memories;
+  SmallVector<ResultCopy> copies;
+  llvm::SetVector<const Calls::Node *> toSplit;
+  for (const Calls::Node *node : calls.getBottomUpOrder()) {
+    FunctionOpInterface op = node->function;
+    auto function = dyn_cast<func::FuncOp>(*op);
+    if (!function || node->isInternal || node->isDeviceCode)
+      continue;
+    bool hasOutsideCallers = isCalledFromOutside(function) ||
+                             node->isNamedElsewhere ||
+                             !calls.seesAllIndirectCalls();
+    for (unsigned index : llvm::seq(function.getNumResults())) {
+      if (isBorrowedResult(function, index))
+        continue;
+      const ResultSummary &result = buffers.getSummary(function).results[index];
+      Type type = function.getResultTypes()[index];
+      bool isNeeded = mustOwn && hasOutsideCallers &&
+                      mayNotBeOwned(function, index, result);
+      if (hasForeignMemorySpace(type) ||
+          !(isNeeded ||
+            (copyToPlan && gainsByCopy(index, result, buffers.getFlow(node)))))
+        continue;
+      if (!memories)
+        memories.emplace(buffers);
+      ResultMemory memory = memories->get(function, index);
+      StringRef obstacle = findCopyObstacle(function, index, result, memory);
+      if (!obstacle.empty()) {
+        if (isNeeded)
+          emitWarning(function.getLoc())
+              << "result " << index << " of '" << function.getName()
+              << "' may not be its caller's to free, and cannot be copied, "
+                 "because "
+              << obstacle;
+        continue;
+      }
+
+      ResultCopy copy{function, index, !isNeeded && !result.isInferred,
+                      getCopyAlignment(function, index, memory), memory};
+      if (isNeeded) {
+        // The module's own calls must go on getting the buffers themselves.
+        if (!node->callSites.empty() || node->isAddressTaken)
+          toSplit.insert(node);
+      } else if (memory.changesSpace ||
+                 (memory.isPartial && memory.span == ShapedType::kDynamic)) {
+        continue;
+      } else if (memory.isPartial) {
+        copy.span = memory.span;
+      }
+      copies.push_back(copy);
+    }
+  }
+
+  SymbolTableCollection symbols;
+  for (const Calls::Node *node : toSplit) {
+    FunctionOpInterface function = node->function;
+    splitOffBody(cast<func::FuncOp>(*function), *node, calls, symbols);
+  }
+  llvm::for_each(copies, insertCopy);
+  return !copies.empty();
+}

@@ -1,0 +1,319 @@
+//===- ResultsToArguments.cpp - Results that the caller provides ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CallerWorkspace.h"
+#include "Hoisting.h"
+#include "ResultMemory.h"
+#include "Transforms/Import/Import.h"
+#include "Transforms/RunTimeChecks.h"
+#include "Transforms/Utils.h"
+#include "devmem/Analysis/BufferSizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_RESULTSTOARGUMENTSPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+namespace {
+/// One result, and the allocation at the function's start that it becomes.
+struct Output {
+  unsigned index;
+  Operation *allocation;
+  SmallVector<Value> extents;
+  /// The allocation that it replaces, or null if the result is copied into it.
+  Operation *replaced;
+  bool freesOriginal;
+};
+
+class ResultRewriter {
+public:
+  ResultRewriter(Calls::Node &node, ModuleBuffers &buffers,
+                 const ResultMemories &memories, bool infersFrees)
+      : node(node), function(cast<func::FuncOp>(*node.function)),
+        flow(buffers.getFlow(function)), summary(buffers.getSummary(function)),
+        memories(memories), sizes(flow), infersFrees(infersFrees),
+        builder(function.getBody()) {}
+
+  LogicalResult run() {
+    SmallVector<Output> outputs;
+    for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
+      if (!isa<BaseMemRefType>(type) || isBorrowedResult(function, index))
+        continue;
+      FailureOr<Output> output = prepare(index);
+      if (failed(output))
+        return failure();
+      outputs.push_back(*output);
+    }
+    unsigned firstNew = function.getNumArguments();
+    for (const Output &output : outputs)
+      redirect(output);
+    for (const Output &output : outputs) {
+      Allocator allocator = Allocator::of(output.allocation);
+      if (failed(hoistToCallers(output.allocation, /*frees=*/{}, node)))
+        return refuse(output.index, "its device or pool is not an argument");
+      ScopeAttr scope =
+          allocator.kind == Allocator::Devmem
+              ? ScopeAttr::get(builder.getContext(), allocator.scope)
+              : getMark(output.index);
+      if (scope)
+        function.setArgAttr(function.getNumArguments() - 1,
+                            DevmemDialect::getScopeAttrName(), scope);
+    }
+    dropReturnedArguments(node, firstNew);
+    return success();
+  }
+
+private:
+  InFlightDiagnostic refuse(unsigned index, StringRef reason) {
+    return emitError(function.getLoc())
+           << "result " << index << " of '" << function.getName()
+           << "' cannot be passed in by its caller, because " << reason;
+  }
+
+  ScopeAttr getMark(unsigned index) {
+    return function.getResultAttrOfType<ScopeAttr>(
+        index, DevmemDialect::getScopeAttrName());
+  }
+
+  /// The allocation that every return gives as result `index`, and no other.
+  Operation *findDirectAllocation(unsigned index) const {
+    Value first = flow.getReturns().front()->getOperand(index);
+    Operation *op = first.getDefiningOp();
+    // An address shows the alignment, which the caller's buffer may not have.
+    if (auto alloc = dyn_cast_if_present<memref::AllocOp>(op);
+        alloc && alloc.getAlignment() &&
+        hasAny(flow.getFacts(first).fate, Fate::AddressTaken))
+      return nullptr;
+    bool isDirect =
+        isPlainAllocation(op) && op->getBlock() == &node.function.front() &&
+        llvm::all_of(summary.results[index].siblings,
+                     [&](unsigned sibling) {
+                       return isBorrowedResult(node.function, sibling);
+                     }) &&
+        !hasAny(flow.getFacts(first).fate, Fate::Escapes | Fate::Freed) &&
+        llvm::all_of(flow.getReturns(), [&](Operation *exit) {
+          return exit->getOperand(index) == first;
+        });
+    return isDirect ? op : nullptr;
+  }
+
+  /// Computes a dynamic extent of a result from the arguments, or gives null.
+  Value createExtent(unsigned index, unsigned dimension) {
+    auto extents = llvm::map_to_vector(flow.getReturns(), [&](Operation *exit) {
+      return sizes.getExtent(exit->getOperand(index), dimension);
+    });
+    if (!llvm::all_equal(extents) || sizes.getReadyPosition(extents.front()))
+      return nullptr;
+    // The function may stop before it would have used an invalid extent.
+    Operation *start =
+        createIndex(builder, function.getLoc(), 0).getDefiningOp();
+    SmallVector<Value> factors;
+    for (unsigned symbol : extents.front().symbols)
+      factors.push_back(sizes.materialize(builder, symbol, 1, copies));
+    Value extent = SizeOp::create(builder, function.getLoc(), factors,
+                                  extents.front().coefficient);
+    clampInsteadOfChecking({start->getIterator(), builder.getInsertionPoint()});
+    start->erase();
+    return extent;
+  }
+
+  FailureOr<Output> prepare(unsigned index) {
+    auto type = dyn_cast<MemRefType>(function.getResultTypes()[index]);
+    if (!type || !type.getLayout().isIdentity())
+      return refuse(index, "it is not a ranked memref of identity layout");
+    if (flow.getReturns().empty())
+      return refuse(index, "the function never returns");
+    const ResultSummary &result = summary.results[index];
+    Output output{
+        index, nullptr, {}, findDirectAllocation(index), !infersFrees};
+    ScopeAttr mark = getMark(index);
+    ResultMemory memory = memories.get(function, index);
+    if (memory.mayBePoison)
+      return refuse(index, "it would have to be copied, and may be poison");
+    if (!output.replaced && memory.mayBeBusy)
+      return refuse(index, "it would have to be copied, and asynchronous work "
+                           "may still be using it");
+    if (!output.replaced &&
+        (memory.mayBeOnDevice || (mark && mark.getValue() == Scope::Device) ||
+         (result.mayBeFresh() && result.allocator.kind != Allocator::MemRef)))
+      return refuse(index,
+                    "it would have to be copied, and may be on a device");
+    if (!output.replaced && !infersFrees && result.mayBeBorrowed())
+      return refuse(index, "it is not known who frees it");
+
+    for (int64_t dimension = 0; dimension < type.getRank(); ++dimension) {
+      if (!type.isDynamicDim(dimension))
+        continue;
+      output.extents.push_back(createExtent(index, dimension));
+      if (!output.extents.back())
+        return refuse(index, "its shape does not follow from the arguments");
+    }
+    if (auto alloc = dyn_cast_if_present<AllocOp>(output.replaced)) {
+      output.allocation = AllocOp::create(
+          builder, alloc.getLoc(), type,
+          copyIfConstant(builder, alloc.getDevice()), alloc.getScope(),
+          output.extents, alloc.getAlignment());
+      cast<AllocOp>(output.allocation)
+          .getPoolMutable()
+          .assign(OperandRange(alloc.getPoolMutable()));
+    } else {
+      auto old = cast_if_present<memref::AllocOp>(output.replaced);
+      uint64_t alignment = memory.alignment;
+      output.allocation = memref::AllocOp::create(
+          builder, old ? old.getLoc() : function.getLoc(), type, output.extents,
+          alignment ? builder.getI64IntegerAttr(alignment) : IntegerAttr());
+    }
+    createShapeCheck(output, type);
+    return output;
+  }
+
+  void createShapeCheck(const Output &output, MemRefType type) {
+    Location loc = function.getLoc();
+    for (int64_t dimension = 0; dimension < type.getRank(); ++dimension) {
+      if (!type.isDynamicDim(dimension))
+        continue;
+      Value given = memref::DimOp::create(
+          builder, loc, output.allocation->getResult(0), dimension);
+      RequireOp::create(
+          builder, loc,
+          arith::CmpIOp::create(
+              builder, loc, arith::CmpIPredicate::eq, given,
+              output.extents[type.getDynamicDimIndex(dimension)]),
+          llvm::formatv("dimension {0} of the buffer for result {1} of '{2}' "
+                        "does not match the arguments",
+                        dimension, output.index, function.getName())
+              .str());
+    }
+  }
+
+  void redirect(const Output &output) {
+    Value buffer = output.allocation->getResult(0);
+    if (output.replaced) {
+      auto extents = llvm::filter_to_vector(
+          output.replaced->getOperands(),
+          [](Value operand) { return operand.getType().isIndex(); });
+      builder.setInsertionPoint(output.replaced);
+      if (!extents.empty())
+        SizeOp::create(builder, output.replaced->getLoc(), extents, 1);
+      output.replaced->replaceAllUsesWith(ValueRange(buffer));
+      return output.replaced->erase();
+    }
+    for (Operation *exit : flow.getReturns()) {
+      builder.setInsertionPoint(exit);
+      Value original = exit->getOperand(output.index);
+      copyResult(builder, exit->getLoc(), original, buffer,
+                 memories.get(function, output.index));
+      if (output.freesOriginal)
+        memref::DeallocOp::create(builder, exit->getLoc(), original);
+      exit->setOperand(output.index, buffer);
+    }
+  }
+
+  Calls::Node &node;
+  func::FuncOp function;
+  const BufferFlow &flow;
+  const CallSummary &summary;
+  const ResultMemories &memories;
+  BufferSizes sizes;
+  bool infersFrees;
+  OpBuilder builder;
+  IRMapping copies;
+};
+
+struct ResultsToArgumentsPass
+    : MemoryPass<
+          devmem::impl::ResultsToArgumentsPassBase<ResultsToArgumentsPass>> {
+  using MemoryPass::MemoryPass;
+
+  LogicalResult runOnModule(ModuleOp module) override {
+    if (allPublic)
+      markPublicFunctions();
+    bool isWanted = false;
+    getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+      isWanted |= function->hasAttr(kCallerWorkspaceAttrName);
+      return WalkResult::skip();
+    });
+    if (!isWanted) {
+      markAllAnalysesPreserved();
+      return success();
+    }
+
+    RunTimeChecksScope checks(getOperation());
+    if (failed(keepAliasesForOwnCalls()))
+      return failure();
+    InferredFamilies inferred(getOperation(), ownership);
+    ModuleBuffers buffers(getOperation());
+    ResultMemories memories(buffers);
+    SymbolTableCollection symbols;
+    for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
+      buffers.refresh(node->function);
+      if (!node->function->hasAttr(kCallerWorkspaceAttrName))
+        continue;
+      if (failed(verifyCallerWorkspace(*node, &symbols)) ||
+          failed(
+              ResultRewriter(*node, buffers, memories, inferred.memref).run()))
+        return failure();
+      buffers.refresh(node->function);
+    }
+    return success();
+  }
+
+  void markPublicFunctions() {
+    Calls calls(getOperation());
+    SymbolTableCollection symbols;
+    for (const Calls::Node *node : calls.getBottomUpOrder()) {
+      FunctionOpInterface function = node->function;
+      if (isa<func::FuncOp>(*function) && function.isPublic() &&
+          !node->isDeviceCode && function.getName() != "main" &&
+          !hasCallerWorkspace(function, &symbols) &&
+          !isWorkspaceSizeFunction(function, &symbols))
+        function->setAttr(kCallerWorkspaceAttrName,
+                          UnitAttr::get(&getContext()));
+    }
+  }
+
+  /// Outside callers get only the elements of a result that others can reach
+  /// too, or that is a view. The module's own calls must go on getting the
+  /// buffer itself.
+  LogicalResult keepAliasesForOwnCalls() {
+    ModuleBuffers buffers(getOperation());
+    ResultMemories memories(buffers);
+    SymbolTableCollection symbols;
+    for (Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
+      FunctionOpInterface function = node->function;
+      auto differsFromCopy = [&](unsigned index) {
+        const ResultSummary &result =
+            buffers.getSummary(function).results[index];
+        ResultMemory memory = memories.get(function, index);
+        return !isBorrowedResult(function, index) &&
+               (result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden) ||
+                memory.isPartial || memory.changesSpace);
+      };
+      if (!function->hasAttr(kCallerWorkspaceAttrName) ||
+          node->callSites.empty() ||
+          llvm::none_of(llvm::seq(function.getNumResults()), differsFromCopy))
+        continue;
+      if (failed(verifyCallerWorkspace(*node, &symbols)))
+        return failure();
+      // The extents of a result cannot be computed ahead through a call.
+      bool isDynamic = llvm::any_of(function.getResultTypes(), [](Type type) {
+        auto memref = dyn_cast<MemRefType>(type);
+        return memref && !memref.hasStaticShape();
+      });
+      (isDynamic ? copyForOwnCalls : splitOffBody)(
+          cast<func::FuncOp>(*function), *node, buffers.getCalls(), symbols);
+    }
+    return success();
+  }
+};
+} // namespace

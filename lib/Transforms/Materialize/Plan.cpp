@@ -1,0 +1,264 @@
+//===- Plan.cpp - The --devmem-plan pass ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "BudgetChecks.h"
+#include "HandUp.h"
+#include "PlanReport.h"
+#include "RotateSlots.h"
+#include "Transforms/Abi/CallerWorkspace.h"
+#include "Transforms/Import/Import.h"
+#include "Transforms/RunTimeChecks.h"
+#include "Transforms/Utils.h"
+#include "devmem/Packing/Verifier.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_PLANPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+static_assert(kDefaultEffort == packing::kDefaultEffort);
+
+/// Frees under flags, on several paths or in other functions cannot be erased
+/// one by one. Where all of a group is static, and so bound for arenas, they go
+/// together. Returns whether any did.
+static bool takeOverFrees(ArrayRef<FreeGroup> groups) {
+  auto isBoundForArena = [](Operation *op) {
+    auto alloc = dyn_cast<AllocOp>(op);
+    // What is only ever viewed and freed is an arena already.
+    return alloc && alloc.getType().hasStaticShape() &&
+           !llvm::all_of(alloc->getUsers(), [](Operation *user) {
+             return isa<memref::ViewOp>(user) || getFreedBuffer(user);
+           });
+  };
+  bool changed = false;
+  for (const FreeGroup &group : groups) {
+    if (group.isSimple || group.frees.empty() || !canInferFrees(group) ||
+        !llvm::all_of(group.allocations, isBoundForArena))
+      continue;
+    replaceFreesByInference(group);
+    changed = true;
+  }
+  return changed;
+}
+
+static LogicalResult verifyLayout(const PackedArena &packed) {
+  const Layout &layout = packed.layout;
+  if (std::optional<std::string> fault = packing::verify(
+          layout.buffers, layout.plan.offsets, layout.plan.height))
+    return emitError(packed.arena.getExample()->getLoc())
+           << "internal error: the plan of this arena is wrong: " << *fault;
+  return success();
+}
+
+static LogicalResult verifyPlan(const MemoryPlan &plan) {
+  auto isWrong = [](const PackedArena &packed) {
+    return failed(verifyLayout(packed));
+  };
+  return failure(llvm::any_of(plan.arenas, isWrong) ||
+                 llvm::any_of(plan.reused, [&](const ReusedResult &result) {
+                   return isWrong(result.packed);
+                 }));
+}
+
+/// Runs `change` on a copy of `module`, which takes its place on success.
+static LogicalResult changeCopy(ModuleOp module,
+                                function_ref<LogicalResult(ModuleOp)> change) {
+  ModuleOp copy = module.clone();
+  OwningOpRef<Operation *> outermost(copy);
+  // The ops around it may give it a data layout, or make it device code.
+  for (Operation *op = module; op->getParentOp(); op = op->getParentOp()) {
+    Operation *shell = op->getParentOp()->cloneWithoutRegions();
+    shell->getRegion(0).emplaceBlock().push_back(outermost.release());
+    outermost = shell;
+  }
+  if (failed(change(copy)))
+    return failure();
+  module.getBodyRegion().takeBody(copy.getBodyRegion());
+  return success();
+}
+
+namespace {
+/// Plans callees first, so that what they hand up is planned in their callers.
+class ModulePlanner {
+public:
+  ModulePlanner(ModuleOp module, const PlanOptions &options, PlanReport &report)
+      : module(module), options(options), report(report) {}
+
+  LogicalResult run(StringRef maxBufferBytes, StringRef maxWorkspaceBytes) {
+    RunTimeChecksScope checks(module);
+    buffers.emplace(module);
+    limits = Limits::read(module, buffers->getCalls(), maxBufferBytes,
+                          maxWorkspaceBytes);
+    if (failed(limits))
+      return failure();
+    // The plan goes on, for the report.
+    LogicalResult buffersFit = enforceBufferLimits();
+    std::vector<FreeGroup> groups = findFreeGroups(*buffers);
+    if (report.isWanted())
+      listNotImported(groups);
+    if (options.arenas && takeOverFrees(groups))
+      buffers.emplace(module);
+    callees.emplace(buffers->getCalls());
+    for (Calls::Node *node : buffers->getCalls().getBottomUpOrder()) {
+      node->function->removeAttr(kMaxBufferBytesAttrName);
+      node->function->removeAttr(kMaxWorkspaceBytesAttrName);
+      if (!node->isDeviceCode && failed(planFunction(*node)))
+        return failure();
+      callees->notePlanned(*node);
+    }
+    return buffersFit;
+  }
+
+private:
+  void listNotImported(ArrayRef<FreeGroup> groups) {
+    for (const FreeGroup &group : groups)
+      for (Operation *op : group.allocations)
+        if (!isa<AllocOp>(op))
+          report.addNotImported(op, findImportObstacle(group).value_or(
+                                        Obstacle{"it was not imported", ""}));
+  }
+
+  /// Buffers are held to their limit first, while no arena passes for one.
+  LogicalResult enforceBufferLimits() {
+    if (!limits->limitsBuffers())
+      return success();
+    bool fits = true;
+    CalleeEffects effects(buffers->getCalls());
+    for (Calls::Node *node : buffers->getCalls().getBottomUpOrder()) {
+      std::optional<Limit> limit = limits->getBufferLimit(node->function);
+      if (!limit || node->isDeviceCode)
+        continue;
+      fits &= succeeded(judgeBuffers(buffers->getFlow(node), *limit));
+      addBufferChecks(buffers->getFlow(node), effects, *limit);
+    }
+    buffers.emplace(module);
+    return success(fits);
+  }
+
+  /// A caller checks only its own workspace, and buffers before any is planned.
+  bool hasOwnLimit(const Calls::Node &node) const {
+    std::optional<Limit> own = limits->getWorkspaceLimit(node.function);
+    auto isLooser = [&](const Calls::Node *caller) {
+      std::optional<Limit> other = limits->getWorkspaceLimit(caller->function);
+      return !other || other->bytes > own->bytes;
+    };
+    return limits->getBufferLimit(node.function) ||
+           (own && llvm::any_of(node.callers, isLooser));
+  }
+
+  LogicalResult planFunction(Calls::Node &node) {
+    std::optional<PlanContext> context;
+    auto analyse = [&](bool hasChanged) {
+      context.emplace(hasChanged ? buffers->refresh(node.function)
+                                 : buffers->getFlow(&node),
+                      *callees, options);
+      context->checksOwnLimit = hasOwnLimit(node);
+    };
+    analyse(hasChangedCallee.contains(&node));
+    // These two turn buffers that no slot can hold into ones that a slot can.
+    Refusals refusals;
+    if (options.arenas && rotateSlots(*context, refusals))
+      analyse(/*hasChanged=*/true);
+    bool takesWorkspace = context->takesWorkspace;
+    if (takesWorkspace && failed(verifyCallerWorkspace(node, &symbols)))
+      return failure();
+    bool handsUp = !findCallerObstacle(*context, node);
+    unsigned oldArguments = node.function.getNumArguments();
+    if (options.arenas && handUpResults(*context, node, refusals))
+      analyse(/*hasChanged=*/true);
+
+    std::optional<Budget> budget;
+    if (limits->limitsWorkspace())
+      budget.emplace(Budget{needs, limits->getWorkspaceLimit(node.function)});
+    MemoryPlan plan = computePlan(*context, budget);
+    for (UnplannedBuffer &buffer : plan.unplanned)
+      buffer.obstacle = refusals.lookup_or(buffer.allocation, buffer.obstacle);
+    if (failed(verifyPlan(plan)))
+      return failure();
+    report.add(plan);
+    if (plan.excess) {
+      plan.excess->emitError(node.function, *plan.limit);
+      return failure();
+    }
+
+    SmallVector<ArenaAllocation> arenas = applyPlan(plan, *context);
+    for (auto [packed, arena] : llvm::zip(plan.arenas, arenas))
+      packed.suitsCallers =
+          handsUp && packed.suitsCallers && succeeded(handUp(arena, node));
+    if (budget)
+      needs[node.function] =
+          plan.workspace.getNeeds([&](const PackedArena &packed) {
+            return packed.suitsCallers || takesWorkspace;
+          });
+    if (takesWorkspace) {
+      takeWorkspaceFromCaller(node, arenas);
+      warnOfOwnAllocations(node);
+    }
+    // Nothing else that planning does makes a summary untrue.
+    if (node.function.getNumArguments() != oldArguments ||
+        !plan.reused.empty()) {
+      buffers->refresh(node.function);
+      hasChangedCallee.insert_range(node.callers);
+    }
+    return success();
+  }
+
+  ModuleOp module;
+  const PlanOptions &options;
+  PlanReport &report;
+  std::optional<ModuleBuffers> buffers;
+  std::optional<CalleeEffects> callees;
+  SymbolTableCollection symbols;
+  FailureOr<Limits> limits;
+  CalleeNeeds needs;
+  DenseSet<const Calls::Node *> hasChangedCallee;
+};
+
+struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
+  using MemoryPass::MemoryPass;
+
+  LogicalResult runOnModule(ModuleOp module) override {
+    if (effort > packing::kMaxEffort)
+      return emitError(module.getLoc())
+             << "option 'effort' must be at most " << packing::kMaxEffort
+             << ", but is " << effort.getValue();
+    PlanReport planReport(report);
+    if (failed(verifyAlignmentOption(module, alignment)) ||
+        failed(planReport.verifyFileName(module.getLoc())))
+      return failure();
+    PlanOptions options{alignment,        effort,        arenas,  acrossCalls,
+                        acrossIterations, dynamicShapes, inPlace, reuseResults};
+    auto plan = [&](ModuleOp target) {
+      return ModulePlanner(target, options, planReport)
+          .run(maxBufferBytes, maxWorkspaceBytes);
+    };
+    // A function's plan rests on the rewrites of its callees, so those are made
+    // in a copy until all budgets are known to hold.
+    LogicalResult planned =
+        hasLimits(module) ? changeCopy(module, plan) : plan(module);
+    return success(succeeded(planReport.write(module.getLoc())) &&
+                   succeeded(planned));
+  }
+
+  bool hasLimits(ModuleOp module) const {
+    auto check = [](FunctionOpInterface function) {
+      return function->hasAttr(kMaxBufferBytesAttrName) ||
+                     function->hasAttr(kMaxWorkspaceBytesAttrName)
+                 ? WalkResult::interrupt()
+                 : WalkResult::skip();
+    };
+    return !maxBufferBytes.empty() || !maxWorkspaceBytes.empty() ||
+           module.walk<WalkOrder::PreOrder>(check).wasInterrupted();
+  }
+};
+} // namespace

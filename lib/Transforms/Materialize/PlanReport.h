@@ -1,0 +1,42 @@
+//===- PlanReport.h - Tell the user what was planned ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_MATERIALIZE_PLANREPORT_H
+#define DEVMEM_LIB_TRANSFORMS_MATERIALIZE_PLANREPORT_H
+
+#include "Planning/MemoryPlan.h"
+#include "devmem/Packing/Report.h"
+
+namespace mlir::devmem {
+
+/// Emits a remark for each decision, and collects them for a report file.
+class PlanReport {
+public:
+  /// An empty name asks for remarks only.
+  explicit PlanReport(std::string fileName) : fileName(std::move(fileName)) {}
+
+  bool isWanted() const { return !fileName.empty(); }
+  LogicalResult verifyFileName(Location loc) const;
+
+  void add(const MemoryPlan &plan);
+  /// Lists a buffer of which `--devmem-import` has already made a remark.
+  void addNotImported(Operation *allocation, const Obstacle &obstacle);
+
+  LogicalResult write(Location loc) const;
+
+private:
+  /// `result` is the allocation of the returned buffer that holds it, if one
+  /// does.
+  void addArena(const PackedArena &packed, const MemoryPlan &plan,
+                Operation *result = nullptr);
+
+  std::string fileName;
+  ::devmem::packing::Report report;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_MATERIALIZE_PLANREPORT_H

@@ -1,0 +1,44 @@
+//===- Source.h - How one source of buffers frees them ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_MATERIALIZE_SOURCE_H
+#define DEVMEM_LIB_TRANSFORMS_MATERIALIZE_SOURCE_H
+
+#include "AliasTests.h"
+#include "Analysis/ReleasePoints.h"
+
+namespace mlir::devmem {
+
+/// An op result that may be a fresh, inferred buffer.
+struct Source {
+  Value buffer;
+  /// What its callee says of it. Null for an allocation.
+  const ResultSummary *summary = nullptr;
+  Allocator allocator;
+  /// The block that covers all its uses, and the points after them.
+  Block *home = nullptr;
+  SmallVector<CodePoint, 1> ends;
+  /// Whether the ends cannot name `buffer`, or may be passed without it.
+  bool needsCells = false;
+  /// Whether it may run again before `ends`, and which aliases then live on.
+  bool repeats = false;
+  SmallVector<Value> survivors;
+  /// Whether the ends must first wait for the current OpenMP task's children.
+  bool waitsForTasks = false;
+};
+
+void emitFrees(const Source &source, const BufferFlow &flow, AliasTests &tests);
+
+/// Whether the frees can make `operand` of an allocation again, anywhere.
+bool isRematerializable(Value operand);
+
+/// Chooses the ends of a buffer that only OpenMP tasks make escape, because no
+/// wait for them follows where it is in scope. Returns whether there are any.
+bool endWithTasks(Source &source, const BufferFlow &flow);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_MATERIALIZE_SOURCE_H

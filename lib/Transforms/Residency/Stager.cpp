@@ -1,0 +1,293 @@
+//===- Stager.cpp - Builds copies of a buffer -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Stager.h"
+
+#include "Transforms/Abi/ResultMemory.h"
+#include "devmem/Analysis/Calls.h"
+#include "devmem/Dialect/Devmem.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+bool Stager::canStage(Value buffer) const {
+  auto type = dyn_cast<MemRefType>(buffer.getType());
+  if (!type)
+    return false;
+  return type.isStrided() && !hasForeignMemorySpace(type) &&
+         getElementLayout(type.getElementType(), layout);
+}
+
+void Stager::copyIn(Staged &staged, Allocate allocate) {
+  auto allocateLike = [&](MemRefType type, ValueRange sizes) -> Value {
+    if (allocate)
+      return allocate(type, sizes);
+    return memref::AllocOp::create(
+        *this, type, sizes,
+        staged.alignment ? getI64IntegerAttr(staged.alignment) : IntegerAttr());
+  };
+  Value first = staged.originals.front();
+  auto type = cast<MemRefType>(first.getType());
+  if (staged.originals.size() == 1 && type.getLayout().isIdentity()) {
+    SmallVector<Value> sizes;
+    for (int64_t i : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(i))
+        sizes.push_back(createOrFold<memref::DimOp>(first, i));
+    staged.outer = first;
+    staged.inner = staged.allocation = allocateLike(type, sizes);
+    staged.standIns = {staged.allocation};
+  } else {
+    copyStrided(staged, allocateLike);
+  }
+  copy(staged.inner, staged.outer);
+}
+
+static bool isContiguous(Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  return type.areTrailingDimsContiguous(type.getRank());
+}
+
+void Stager::copyOut(const Staged &staged) {
+  if (!staged.isWritten)
+    return;
+  if (staged.originals.size() == 1 && isContiguous(staged.originals.front()))
+    return copy(staged.outer, staged.inner);
+  // The gaps may belong to another buffer, which has been written since.
+  auto type = cast<MemRefType>(staged.allocation.getType());
+  SmallVector<Value, 1> size;
+  if (!type.hasStaticShape())
+    size.push_back(createOrFold<memref::DimOp>(staged.allocation, 0));
+  Value host = arith::ConstantIntOp::create(*this, -1, 32);
+  Value mirror = AllocOp::create(*this, type, host, Scope::Host, size);
+  copy(viewLike(mirror, staged.outer), staged.inner);
+  if (!staged.mayBeOnDevice) {
+    for (Value original : staged.originals)
+      copyByElement(*this, getLoc(), viewLike(mirror, original), original);
+  } else {
+    // The elements are merged into the span as it is now, on the host.
+    Value merged = AllocOp::create(*this, type, host, Scope::Host, size);
+    copy(viewLike(merged, staged.outer), staged.outer);
+    for (Value original : staged.originals)
+      copyByElement(*this, getLoc(), viewLike(mirror, original),
+                    viewLike(merged, original));
+    copy(staged.outer, viewLike(merged, staged.outer));
+    DeallocOp::create(*this, host, Scope::Host, merged);
+  }
+  DeallocOp::create(*this, host, Scope::Host, mirror);
+}
+
+void Stager::requireDisjoint(const Staged &a, const Staged &b) {
+  if (!a.isWritten && !b.isWritten)
+    return;
+  Value isDisjoint = arith::ConstantIntOp::create(*this, 1, 1);
+  for (Value x : a.originals)
+    for (Value y : b.originals)
+      isDisjoint = createOrFold<arith::AndIOp>(isDisjoint, areDisjoint(x, y));
+  RequireOp::create(*this, isDisjoint,
+                    a.name + " and " + (a.name == b.name ? "another" : b.name) +
+                        " overlap and one is written, so they cannot be "
+                        "copied to the device; pass device or managed memory "
+                        "that is marked with devmem.scope");
+}
+
+Value Stager::index(int64_t value) {
+  return arith::ConstantIndexOp::create(*this, value);
+}
+
+Value Stager::toValue(OpFoldResult value) {
+  return getValueOrCreateConstantIndexOp(*this, getLoc(), value);
+}
+
+Value Stager::add(Value a, Value b) {
+  return createOrFold<arith::AddIOp>(a, b);
+}
+
+Value Stager::multiply(Value a, Value b) {
+  return createOrFold<arith::MulIOp>(a, b);
+}
+
+void Stager::copy(Value target, Value source) {
+  gpu::MemcpyOp::create(*this, /*asyncToken=*/Type(), ValueRange(), target,
+                        source);
+}
+
+Value Stager::viewLike(Value memory, Value buffer) {
+  auto metadata = memref::ExtractStridedMetadataOp::create(*this, buffer);
+  auto type = cast<MemRefType>(buffer.getType());
+  auto [strides, offset] = type.getStridesAndOffset();
+  if (auto own = cast<MemRefType>(memory.getType());
+      own.getMemorySpace() != type.getMemorySpace())
+    memory = memref::MemorySpaceCastOp::create(
+        *this,
+        MemRefType(
+            MemRefType::Builder(own).setMemorySpace(type.getMemorySpace())),
+        memory);
+  return memref::ReinterpretCastOp::create(
+      *this, type, memory, mix(offset, metadata.getOffset()).front(),
+      mix(type.getShape(), metadata.getSizes()),
+      mix(strides, metadata.getStrides()));
+}
+
+Stager::Range Stager::getElements(Value buffer) {
+  auto metadata = memref::ExtractStridedMetadataOp::create(*this, buffer);
+  Value offset = toValue(metadata.getConstifiedMixedOffset());
+  Range range{offset, add(offset, index(1))};
+  Value isEmpty = arith::ConstantIntOp::create(*this, 0, 1);
+  for (auto [size, stride] : llvm::zip(metadata.getConstifiedMixedSizes(),
+                                       metadata.getConstifiedMixedStrides())) {
+    Value reach = multiply(add(toValue(size), index(-1)), toValue(stride));
+    range = {add(range.begin, createOrFold<arith::MinSIOp>(reach, index(0))),
+             add(range.end, createOrFold<arith::MaxSIOp>(reach, index(0)))};
+    isEmpty = createOrFold<arith::OrIOp>(
+        isEmpty, createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq,
+                                             toValue(size), index(0)));
+  }
+  return {createOrFold<arith::SelectOp>(isEmpty, index(0), range.begin),
+          createOrFold<arith::SelectOp>(isEmpty, index(0), range.end)};
+}
+
+Stager::Range Stager::getElements(const Staged &staged) {
+  Range all = getElements(staged.originals.front());
+  for (Value buffer : llvm::drop_begin(staged.originals)) {
+    Range one = getElements(buffer);
+    all = {createOrFold<arith::MinSIOp>(all.begin, one.begin),
+           createOrFold<arith::MaxSIOp>(all.end, one.end)};
+  }
+  return all;
+}
+
+Stager::Footprint Stager::getFootprint(Value buffer) {
+  if (auto known = footprints.find(buffer); known != footprints.end())
+    return known->second;
+  Value size =
+      index(getElementLayout(getElementTypeOrSelf(buffer), layout)->size);
+  Value base = memref::ExtractAlignedPointerAsIndexOp::create(*this, buffer);
+  Range elements = getElements(buffer);
+  return footprints[buffer] = {{add(base, multiply(elements.begin, size)),
+                                add(base, multiply(elements.end, size))},
+                               size};
+}
+
+SmallVector<Stager::Step> Stager::getSteps(Value buffer, Value elementBytes) {
+  auto [known, isNew] = steps.try_emplace(buffer);
+  if (!isNew)
+    return known->second;
+  auto metadata = memref::ExtractStridedMetadataOp::create(*this, buffer);
+  for (auto [size, stride] : llvm::zip(metadata.getConstifiedMixedSizes(),
+                                       metadata.getConstifiedMixedStrides())) {
+    Value bytes = multiply(toValue(stride), elementBytes);
+    bytes = createOrFold<arith::MaxSIOp>(bytes, multiply(bytes, index(-1)));
+    known->second.push_back(
+        {bytes, multiply(add(toValue(size), index(-1)), bytes)});
+  }
+  return known->second;
+}
+
+/// Buffers that interleave, as the halves of a matrix do, are disjoint if they
+/// take different parts of every period, such as a row. Each stride is tried as
+/// the period, and each common divisor of two static ones.
+Value Stager::areDisjoint(Value a, Value b) {
+  auto atMost = [&](Value lhs, Value rhs) {
+    return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ule, lhs, rhs);
+  };
+  Footprint x = getFootprint(a), y = getFootprint(b);
+  Value isDisjoint =
+      atMost(createOrFold<arith::MinUIOp>(x.bytes.end, y.bytes.end),
+             createOrFold<arith::MaxUIOp>(x.bytes.begin, y.bytes.begin));
+  if (isContiguous(a) && isContiguous(b))
+    return isDisjoint;
+
+  SmallVector<Step> xSteps = getSteps(a, x.elementBytes),
+                    ySteps = getSteps(b, y.elementBytes);
+  SmallVector<OpFoldResult> periods;
+  auto addPeriod = [&](OpFoldResult period) {
+    if (!llvm::is_contained(periods, period))
+      periods.push_back(period);
+  };
+  for (Step step : llvm::concat<Step>(xSteps, ySteps))
+    addPeriod(getAsOpFoldResult(step.stride));
+  for (Step xStep : xSteps)
+    for (Step yStep : ySteps)
+      if (auto p = getConstantIntValue(xStep.stride),
+          q = getConstantIntValue(yStep.stride);
+          p && q)
+        addPeriod(getIndexAttr(std::gcd(*p, *q)));
+
+  for (OpFoldResult candidate : periods) {
+    Value period = createOrFold<arith::MaxUIOp>(toValue(candidate), index(1));
+    auto wrap = [&](Value value) {
+      return createOrFold<arith::RemUIOp>(value, period);
+    };
+    // A step of whole periods stays in the same part of one.
+    auto getWidth = [&](Value width, ArrayRef<Step> steps) {
+      for (Step step : steps)
+        width = add(width, createOrFold<arith::SelectOp>(
+                               atMost(wrap(step.stride), index(0)), index(0),
+                               step.reach));
+      return width;
+    };
+    Value xWidth = getWidth(x.elementBytes, xSteps);
+    Value yWidth = getWidth(y.elementBytes, ySteps);
+    if (matchPattern(atMost(add(xWidth, yWidth), period), m_Zero()))
+      continue;
+    Value distance = wrap(createOrFold<arith::SubIOp>(
+        add(y.bytes.begin, period), wrap(x.bytes.begin)));
+    Value startsAfter = atMost(xWidth, distance);
+    Value endsBefore = atMost(add(distance, yWidth), period);
+    isDisjoint = createOrFold<arith::OrIOp>(
+        isDisjoint, createOrFold<arith::AndIOp>(startsAfter, endsBefore));
+  }
+  return isDisjoint;
+}
+
+void Stager::copyStrided(Staged &staged, Allocate allocate) {
+  Value first = staged.originals.front();
+  auto type = cast<MemRefType>(first.getType());
+  auto getFlatType = [&](int64_t size, MemRefLayoutAttrInterface layout) {
+    return MemRefType::get({size}, type.getElementType(), layout,
+                           type.getMemorySpace());
+  };
+  Range range = getElements(staged);
+  RequireOp::create(*this,
+                    createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge,
+                                                range.begin, index(0)),
+                    staged.name + " reaches below its base pointer, so it "
+                                  "cannot be copied to the device");
+  std::optional<int64_t> size = getConstantIntValue(range.end);
+  staged.allocation =
+      allocate(getFlatType(size.value_or(ShapedType::kDynamic), {}),
+               size ? ValueRange() : ValueRange(range.end));
+
+  Value count = createOrFold<arith::SubIOp>(range.end, range.begin);
+  MemRefType flatType = getFlatType(
+      ShapedType::kDynamic,
+      StridedLayoutAttr::get(getContext(), ShapedType::kDynamic, {1}));
+  auto flatten = [&](Value buffer) -> Value {
+    return memref::ReinterpretCastOp::create(
+        *this, flatType, buffer, range.begin, ArrayRef<OpFoldResult>{count},
+        ArrayRef<OpFoldResult>{getIndexAttr(1)});
+  };
+  staged.outer = flatten(first);
+  staged.inner = flatten(staged.allocation);
+  for (Value original : staged.originals)
+    staged.standIns.push_back(viewLike(staged.allocation, original));
+}
+
+SmallVector<OpFoldResult> Stager::mix(ArrayRef<int64_t> known,
+                                      ValueRange values) {
+  SmallVector<OpFoldResult> mixed;
+  for (auto [constant, value] : llvm::zip(known, values))
+    mixed.push_back(ShapedType::isDynamic(constant) ? OpFoldResult(value)
+                                                    : getIndexAttr(constant));
+  return mixed;
+}

@@ -1,0 +1,91 @@
+//===- Stager.h - Builds copies of a buffer ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_RESIDENCY_STAGER_H
+#define DEVMEM_LIB_TRANSFORMS_RESIDENCY_STAGER_H
+
+#include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
+
+namespace mlir::devmem {
+
+/// Buffers with one aligned pointer, which get one copy between them.
+struct Staged {
+  SmallVector<Value, 1> originals;
+  bool isWritten = false;
+  std::string name;
+  /// What the copy must be aligned to, or 0.
+  uint64_t alignment = 0;
+  /// Whether the host may not be able to touch the originals.
+  bool mayBeOnDevice = false;
+
+  /// Set by `copyIn`: the stand-in for each original, the memory behind them,
+  /// and the two sides of the copy.
+  SmallVector<Value, 1> standIns = {};
+  Value allocation = {}, outer = {}, inner = {};
+};
+
+/// Builds the ops that put other memory of the same type in a buffer's place.
+class Stager : public ImplicitLocOpBuilder {
+public:
+  /// Makes memory of a type, given its dynamic sizes.
+  using Allocate = function_ref<Value(MemRefType, ValueRange)>;
+
+  explicit Stager(Operation *before)
+      : ImplicitLocOpBuilder(before->getLoc(), before),
+        layout(DataLayout::closest(before)) {}
+
+  bool canStage(Value buffer) const;
+
+  /// The memory comes from `memref.alloc` unless `allocate` is given.
+  void copyIn(Staged &staged, Allocate allocate = nullptr);
+  /// Writes no byte between the originals' elements.
+  void copyOut(const Staged &staged);
+
+  /// Separate copies of memory that overlaps would hide writes from each other.
+  void requireDisjoint(const Staged &a, const Staged &b);
+
+private:
+  struct Range {
+    Value begin, end;
+  };
+  struct Footprint {
+    /// The addresses that a buffer spans.
+    Range bytes;
+    Value elementBytes;
+  };
+  /// One dimension in bytes: from an element to the next, and to the last.
+  struct Step {
+    Value stride, reach;
+  };
+
+  Value index(int64_t value);
+  Value toValue(OpFoldResult value);
+  Value add(Value a, Value b);
+  Value multiply(Value a, Value b);
+  void copy(Value target, Value source);
+  /// Gives a view of `memory` with the type, offset and strides of `buffer`.
+  Value viewLike(Value memory, Value buffer);
+
+  /// The elements that a buffer spans, counted from its aligned pointer.
+  Range getElements(Value buffer);
+  Range getElements(const Staged &staged);
+  Footprint getFootprint(Value buffer);
+  SmallVector<Step> getSteps(Value buffer, Value elementBytes);
+  Value areDisjoint(Value a, Value b);
+
+  /// Keeps every offset and stride, so that no type changes.
+  void copyStrided(Staged &staged, Allocate allocate);
+  SmallVector<OpFoldResult> mix(ArrayRef<int64_t> known, ValueRange values);
+
+  DataLayout layout;
+  DenseMap<Value, Footprint> footprints;
+  DenseMap<Value, SmallVector<Step>> steps;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_RESIDENCY_STAGER_H

@@ -1,0 +1,140 @@
+//===- StagingRound.cpp - What the steps of staging share -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "StagingRound.h"
+
+#include "Transforms/Import/Import.h"
+#include "Transforms/Utils.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+using namespace mlir::devmem::staging;
+
+Round::Round(ModuleOp module, int32_t device)
+    : buffers(module), device(device),
+      kernels(buffers, device,
+              [](const FreeGroup &group) {
+                return findImportObstacle(group).has_value();
+              }),
+      demands(findDemands(buffers)) {
+  module.walk([&](Operation *op) {
+    if (auto global = dyn_cast<memref::GlobalOp>(op))
+      hasMutableGlobal |= !global.getConstant();
+    loadsBuffers |= BufferOpInterface(op).getAccessedElement().buffer &&
+                    llvm::any_of(op->getResults(), isBuffer);
+  });
+  for (const Calls::Node *node : getHostFunctions())
+    for (Value value : buffers.getFlow(node).getValues())
+      takesAddresses |= hasAny(buffers.getFlow(node).getFacts(value).fate,
+                               Fate::AddressTaken);
+  findConcurrentFunctions();
+  findExposedConstants();
+}
+
+bool mlir::devmem::staging::isCalledByModule(const Calls::Node &node) {
+  return !node.callSites.empty() || node.isAddressTaken;
+}
+
+bool mlir::devmem::staging::isInConcurrentRegion(Operation *op) {
+  while ((op = op->getParentOp()) && !isa<FunctionOpInterface>(op))
+    if (getExecution(op) == Execution::Concurrent)
+      return true;
+  return false;
+}
+
+void Round::findConcurrentFunctions() {
+  const Calls &calls = buffers.getCalls();
+  auto addIfConcurrent = [&](const Calls::Node *node) {
+    if (llvm::any_of(node->callSites, isInConcurrentRegion))
+      concurrent.insert(node);
+  };
+  addIfConcurrent(&calls.getIndirectCallee());
+  llvm::for_each(calls.getBottomUpOrder(), addIfConcurrent);
+  for (size_t next = 0; next < concurrent.size(); ++next)
+    concurrent.insert_range(concurrent[next]->callees);
+}
+
+void Round::findExposedConstants() {
+  for (const Calls::Node *node : getHostFunctions()) {
+    const BufferFlow &flow = buffers.getFlow(node);
+    for (Value value : flow.getValues())
+      if (isConstantGlobal(value) &&
+          (kernels.getUses(value).isWritten ||
+           hasAny(flow.getFacts(value).fate, Fate::Returned | Fate::Hidden))) {
+        auto get = value.getDefiningOp<memref::GetGlobalOp>();
+        exposedConstants.insert(
+            symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+                get, get.getNameAttr()));
+      }
+  }
+}
+
+/// A buffer that may be written need not have been, and a constant cannot be.
+void Round::copyOut(Stager &stager, const Staged &staged) const {
+  if (!staged.isWritten)
+    return;
+  OpBuilder::InsertionGuard guard(stager);
+  Value original = staged.originals.front(), isMutable;
+  Operation *scope = SymbolTable::getNearestSymbolTable(
+      stager.getInsertionBlock()->getParentOp());
+  for (memref::GlobalOp global : exposedConstants) {
+    if (global->getParentOp() != scope)
+      continue;
+    Value constant =
+        memref::GetGlobalOp::create(stager, global.getType(), global.getName());
+    Value start = createAddress(stager, stager.getLoc(), constant);
+    Value distance = arith::SubIOp::create(
+        stager, createAddress(stager, stager.getLoc(), original), start);
+    int64_t bytes =
+        getStaticByteSize(global.getType(), DataLayout::closest(global))
+            .value_or(1);
+    Value isOutside =
+        arith::CmpIOp::create(stager, arith::CmpIPredicate::uge, distance,
+                              createIndex(stager, stager.getLoc(), bytes));
+    isMutable = isMutable ? arith::AndIOp::create(stager, isMutable, isOutside)
+                          : isOutside;
+  }
+  if (isMutable)
+    stager.setInsertionPoint(scf::IfOp::create(stager, isMutable).thenYield());
+  stager.copyOut(staged);
+}
+
+/// Whether a foreign value may also be memory that a kernel can touch.
+bool Round::mayBeOnDevice(Value value) const {
+  KernelFlow::Sources sources = kernels.getSources(value);
+  return sources.isKernelBuffer || sources.mayBeAnywhere ||
+         sources.place.kind == Allocator::Mixed ||
+         sources.place.scope != Scope::Host;
+}
+
+/// Those that the function or its callees name.
+llvm::SetVector<memref::GlobalOp>
+Round::findMutableGlobals(const Calls::Node &node) {
+  llvm::SetVector<memref::GlobalOp> globals;
+  llvm::SetVector<const Calls::Node *> reached;
+  reached.insert(&node);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    reached.insert_range(reached[next]->callees);
+    if (FunctionOpInterface function = reached[next]->function)
+      function.walk([&](memref::GetGlobalOp get) {
+        if (!isConstantGlobal(get))
+          globals.insert(symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+              get, get.getNameAttr()));
+      });
+  }
+  return globals;
+}
+
+bool Round::isConstantGlobal(Value value) {
+  auto get = value.getDefiningOp<memref::GetGlobalOp>();
+  auto global = get ? symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+                          get, get.getNameAttr())
+                    : nullptr;
+  return global && global.getConstant();
+}
