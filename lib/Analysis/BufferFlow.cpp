@@ -45,13 +45,16 @@ BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
   for (unsigned id = 0; id < nodes.size(); ++id)
     addUses(id);
   // An op may give its regions, or its users, buffers that it was not given.
-  for (Node &node : nodes)
-    if (node.origin == Origin::None && node.sources.empty() &&
-        !callSummaries.contains(node.value.getDefiningOp()) &&
-        (isa<OpResult>(node.value) ||
-         node.value.getParentBlock()->isEntryBlock()) &&
-        !getSourceFuture(node.value))
+  for (Node &node : nodes) {
+    if (node.origin != Origin::None || !node.sources.empty() || getSourceFuture(node.value))
+      continue;
+    Block *block = node.value.getParentBlock();
+    Operation *op = isa<OpResult>(node.value) ? node.value.getDefiningOp()
+                    : block->isEntryBlock()   ? block->getParentOp()
+                                              : nullptr;
+    if (op && op->getNumRegions() && !matchCountedLoop(op))
       node.origin = Origin::Unknown;
+  }
   propagateRoots();
   classifyFrees();
   propagateFacts();

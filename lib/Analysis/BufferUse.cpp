@@ -304,7 +304,8 @@ private:
     SmallVector<Value> inputs = targets->second.lookup(&operand);
     for (Value input : inputs)
       branchTo(input);
-    if (inputs.empty() ||
+    // The yield of a loop that never runs passes its operands nowhere.
+    if ((inputs.empty() && !op->hasTrait<OpTrait::ReturnLike>()) ||
         hasAny(getEffect(operand), BufferEffect::Read | BufferEffect::Write))
       classifyAccess();
     // From here on it is the region's argument that is in use.
