@@ -54,10 +54,10 @@ const AccessIndex::History &AccessIndex::get(Value buffer) {
   return history;
 }
 
-unsigned AccessIndex::getPosition(Operation *op) const {
+Span AccessIndex::getSpan(Operation *op) const {
   const ProgramOrder &order = flow.getOrder();
-  return changedPositions.lookup_or(
-      op, order.contains(op) ? order.getSpan(op).first : kNoPosition);
+  return changedSpans.lookup_or(op, order.contains(op) ? order.getSpan(op)
+                                                       : Span());
 }
 
 Value AccessIndex::getAliasClass(Value value) {
@@ -90,12 +90,19 @@ void AccessIndex::forgetBuffersOf(Operation *op) {
 void AccessIndex::moveBefore(Operation *op, Operation *next) {
   forgetBuffersOf(op);
   op->moveBefore(next);
-  changedPositions[op] = getPosition(next);
+  unsigned position = getPosition(next);
+  changedSpans[op] = {position, position};
 }
 
 void AccessIndex::erase(Operation *op) {
   forgetBuffersOf(op);
   // A new op may get the address of one of these.
-  op->walk([&](Operation *inner) { changedPositions[inner] = kNoPosition; });
+  op->walk([&](Operation *inner) { changedSpans[inner] = {}; });
   op->erase();
+}
+
+void AccessIndex::replace(Operation *op, Operation *successor) {
+  Span span = getSpan(op);
+  erase(op);
+  changedSpans[successor] = span;
 }

@@ -44,11 +44,8 @@ public:
 
   /// The result is valid until the next call.
   const History &get(Value buffer);
-  unsigned getPosition(Operation *op) const;
-  /// Of an op that has not moved: the last position in its regions.
-  unsigned getEnd(Operation *op) const {
-    return flow.getOrder().getSpan(op).last;
-  }
+  unsigned getPosition(Operation *op) const { return getSpan(op).first; }
+  Span getSpan(Operation *op) const;
   /// One value for all that may be the same buffer. Whatever the function did
   /// not allocate, or has lost track of, gets null.
   Value getAliasClass(Value value);
@@ -56,13 +53,15 @@ public:
   /// `op` then has the position of `next`.
   void moveBefore(Operation *op, Operation *next);
   void erase(Operation *op);
+  /// Erases `op`, whose place `successor` has taken.
+  void replace(Operation *op, Operation *successor);
 
 private:
   void forgetBuffersOf(Operation *op);
 
   const BufferFlow &flow;
   DenseMap<Value, History> histories;
-  DenseMap<Operation *, unsigned> changedPositions;
+  DenseMap<Operation *, Span> changedSpans;
   llvm::EquivalenceClasses<Value> classes;
 };
 

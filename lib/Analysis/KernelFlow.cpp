@@ -10,6 +10,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -57,7 +58,7 @@ bool KernelFlow::Sources::join(const Sources &other) {
   bool changed = !(place == old);
   for (bool Sources::*flag :
        {&Sources::isForeign, &Sources::isKernelBuffer, &Sources::isDeviceBuffer,
-        &Sources::isUnknown, &Sources::mayBeAnywhere})
+        &Sources::isUnknown, &Sources::mayBeAnywhere, &Sources::mayBePoison})
     changed |= setIf(this->*flag, other.*flag);
   return changed;
 }
@@ -266,6 +267,8 @@ void KernelFlow::addSource(Value value, const Calls::Node &node,
   } else if (origin == Origin::Global || origin == Origin::Stack) {
     place(Scope::Host, device);
     sources.isForeign = !at(value).uses.isRegistered;
+  } else if (isa_and_present<ub::PoisonOp>(op)) {
+    sources.mayBePoison = true;
   } else {
     fromOutside(std::nullopt);
     sources.mayBeAnywhere = true;

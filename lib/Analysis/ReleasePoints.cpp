@@ -33,12 +33,10 @@ public:
       return std::nullopt;
     isCarried = survives;
     for (Value alias : *aliases) {
-      if (hasAny(flow.getFacts(alias).fate, Fate::Busy))
+      if (hasAny(flow.getFacts(alias).fate, Fate::AddressTaken | Fate::Busy))
         return std::nullopt;
       for (OpOperand &operand : alias.getUses()) {
         BufferUse use = flow.getUse(operand);
-        if (hasAny(use.fate, Fate::AddressTaken))
-          return std::nullopt;
         addUser(operand.getOwner());
         for (Operation *later : use.laterOps)
           addUser(later);

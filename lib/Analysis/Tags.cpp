@@ -15,6 +15,7 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/SetVector.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <map>
 
@@ -39,17 +40,47 @@ static std::optional<SmallVector<Operation *>> findEvents(Value tag) {
         return std::nullopt;
     }
   }
+  // A task's events come at any time.
+  for (Operation *event : events)
+    for (Operation *op = event; op->getParentRegion() != tag.getParentRegion();)
+      if (op = op->getParentOp(); isAsynchronous(op) || BufferRegionOpInterface(op).mayRunRegionsLater())
+        return std::nullopt;
   return events.takeVector();
 }
 
-/// Which element of `tag` an event is on, if that is a constant.
-static std::optional<SmallVector<int64_t>> getElement(Operation *event,
-                                                      Value tag) {
-  ElementIndex element = BufferOpInterface(event).getAccessedElement();
-  if (!element.buffer || element.buffer->get() != tag)
+/// The indices of the element of `tag` that an event is on, and the map that is
+/// still to be applied to them.
+using Element = std::pair<SmallVector<OpFoldResult>, AffineMap>;
+
+static std::optional<Element> getElement(Operation *event, Value tag) {
+  auto [buffer, indices, map] = BufferOpInterface(event).getAccessedElement();
+  if (!buffer || buffer->get() != tag)
     return std::nullopt;
-  auto indices = getConstantIntValues(getAsOpFoldResult(element.indices));
-  return indices && element.map ? element.map.compose(*indices) : indices;
+  SmallVector<OpFoldResult> operands = getAsOpFoldResult(indices);
+  SmallVector<Attribute> folded;
+  auto constants = llvm::map_to_vector(operands, [](OpFoldResult index) { return dyn_cast<Attribute>(index); });
+  if (map && succeeded(map.constantFold(constants, folded)))
+    return Element{llvm::to_vector_of<OpFoldResult>(folded), {}};
+  return Element{operands, map};
+}
+
+/// Whether the function has work on another name for the memory of `tag`, which it
+/// did not allocate.
+static bool mayHaveOtherName(Value tag) {
+  auto global = tag.getDefiningOp<memref::GetGlobalOp>();
+  auto mayBeTag = [&](Value signal) {
+    Value other = getViewedBuffer(signal);
+    auto otherGlobal = other.getDefiningOp<memref::GetGlobalOp>();
+    return isBuffer(other) && other != tag &&
+           (otherGlobal ? !global || global.getName() == otherGlobal.getName()
+                        : getAllocatingProvider(other.getDefiningOp()) == Provider::None);
+  };
+  return tag.getParentRegion()
+      ->getParentOfType<FunctionOpInterface>()
+      ->walk([&](BufferOpInterface op) {
+        return llvm::any_of(op.getWorkSignals(), mayBeTag) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 namespace {
@@ -90,8 +121,7 @@ private:
 
   bool count(Operation *op, int64_t &inFlight) {
     if (op->getNumRegions())
-      return !isAsynchronous(op) &&
-             llvm::all_of(op->getRegions(), [&](Region &region) {
+      return llvm::all_of(op->getRegions(), [&](Region &region) {
                return count(region, inFlight,
                             getExecution(op) == Execution::Once);
              });
@@ -111,18 +141,23 @@ TagWaits mlir::devmem::findTagWaits(Value tag) {
       isa<BlockArgument>(tag) && tag.getParentBlock()->isEntryBlock() &&
       isa<FunctionOpInterface>(tag.getParentBlock()->getParentOp());
   std::optional<SmallVector<Operation *>> events = findEvents(tag);
-  if (!events || (provider == Provider::None && !isArgument))
+  bool isOwn = provider != Provider::None && provider != Provider::Global;
+  if (!events || (provider == Provider::None && !isArgument) || (!isOwn && mayHaveOtherName(tag)))
     return TagWaits();
 
+  auto elements = llvm::map_to_vector(*events, [&](Operation *event) { return getElement(event, tag); });
   std::map<SmallVector<int64_t>, SmallVector<Operation *>> byElement;
-  for (Operation *event : *events) {
-    std::optional<SmallVector<int64_t>> element = getElement(event, tag);
-    if (!element) {
-      byElement.clear();
-      byElement.emplace(SmallVector<int64_t>(), *events);
-      break;
+  for (auto [event, element] : llvm::zip(*events, elements)) {
+    if (auto constant = element && !element->second ? getConstantIntValues(element->first) : std::nullopt) {
+      byElement[*constant].push_back(event);
+      continue;
     }
-    byElement[*element].push_back(event);
+    // All elements count as one, which a caller's transfer on another would upset.
+    if (!isOwn && !(element && llvm::all_equal(elements)))
+      return TagWaits();
+    byElement.clear();
+    byElement.emplace(SmallVector<int64_t>(), *events);
+    break;
   }
 
   TagWaits waits;
@@ -136,7 +171,7 @@ TagWaits mlir::devmem::findTagWaits(Value tag) {
         waits.proved[op] = list.findNext(op);
   }
   // Nobody else can wait on a tag that the function has allocated.
-  if (!isExact && !isArgument && provider != Provider::Global)
+  if (!isExact && isOwn)
     waits.all = llvm::filter_to_vector(*events, [](Operation *op) {
       return BufferOpInterface(op).waitsForWork();
     });

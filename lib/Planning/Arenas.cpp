@@ -10,6 +10,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"
 
+#include <cmath>
 #include <set>
 
 using namespace mlir;
@@ -84,6 +85,73 @@ unsigned mlir::devmem::findLastUse(const Arena &arena,
   for (const Slot *slot : arena.slots)
     last = std::max({last, slot->reach.last, slot->live.last});
   return last;
+}
+
+Span mlir::devmem::getUse(const Slot &slot, const ProgramOrder &order) {
+  Span span = order.getSpan(findBegin(slot, slot.block, order));
+  span.last = std::max({span.last, slot.reach.last, slot.live.last});
+  return span;
+}
+
+Span mlir::devmem::widen(Span span, Block *block, const ProgramOrder &order) {
+  span.join(order.getSpan(getOuterOp(block)));
+  const ProgramOrder::Loop *cycle = order.getLoop(block);
+  if (cycle && cycle->region == block->getParent())
+    span.join(cycle->extent);
+  return span;
+}
+
+Span mlir::devmem::getHeldSpan(const Slot &slot, Block *block,
+                               const ProgramOrder &order) {
+  Span span = getUse(slot, order);
+  for (Block *inner = slot.block; inner != block; inner = getOuterBlock(inner))
+    span = widen(span, inner, order);
+  return span;
+}
+
+Span mlir::devmem::getHeldSpan(const Arena &arena, const ProgramOrder &order) {
+  Span held =
+      order.getSpan(arena.isTrivial() ? arena.getExample() : arena.begin);
+  for (const Slot *slot : arena.slots)
+    held.join(getHeldSpan(*slot, arena.block, order));
+  return held;
+}
+
+Arena mlir::devmem::getPart(const Arena &whole, ArrayRef<const Slot *> slots,
+                            const ProgramOrder &order) {
+  Arena part = whole;
+  part.slots.assign(slots);
+  part.begin = &whole.block->back();
+  for (const Slot *slot : slots)
+    if (Operation *begin = findBegin(*slot, whole.block, order);
+        begin->isBeforeInBlock(part.begin))
+      part.begin = begin;
+  return part;
+}
+
+double mlir::devmem::getTypicalBytes(const Slot &slot) {
+  double bytes = slot.bytes.coefficient *
+                 std::pow(kTypicalExtent, slot.bytes.symbols.size());
+  return toPackingBuffer(slot, toBytes(bytes)).size;
+}
+
+LiveBytes mlir::devmem::sumTypicalBytes(ArrayRef<const Slot *> slots) {
+  LiveBytes sum;
+  for (const Slot *slot : slots)
+    sum.add(slot->live, getTypicalBytes(*slot));
+  return sum;
+}
+
+SmallVector<const Slot *>
+mlir::devmem::sortByRelief(ArrayRef<const Slot *> slots) {
+  LiveBytes live = sumTypicalBytes(slots);
+  // The slots lie in one array, in program order.
+  auto keys = llvm::map_to_vector(slots, [&](const Slot *slot) {
+    return std::tuple(-live.getPeak(slot->live).bytes, -getTypicalBytes(*slot),
+                      slot);
+  });
+  llvm::sort(keys);
+  return llvm::map_to_vector(keys, [](auto key) { return std::get<2>(key); });
 }
 
 namespace {

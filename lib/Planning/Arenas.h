@@ -24,6 +24,8 @@ struct Arena {
   /// Whether a negative extent counts as 0, since a caller computes its
   /// workspace's size before any guard has run.
   bool clampsSizes = false;
+  /// Whether it is kept short so that the peak is lower.
+  bool isKeptShort = false;
 
   bool isStatic() const {
     return llvm::all_of(
@@ -55,6 +57,27 @@ bool isConfined(const Slot &slot, Block *block, const ProgramOrder &order);
 Operation *findBegin(const Slot &slot, Block *block, const ProgramOrder &order);
 /// The last position at which a slot of the arena is in use.
 unsigned findLastUse(const Arena &arena, const ProgramOrder &order);
+
+/// When the slot's memory must exist.
+Span getUse(const Slot &slot, const ProgramOrder &order);
+/// When memory is held that is needed during `span` in `block`, if it is
+/// allocated in the block outside.
+Span widen(Span span, Block *block, const ProgramOrder &order);
+/// When the slot's memory is held, if it is allocated in `block`.
+Span getHeldSpan(const Slot &slot, Block *block, const ProgramOrder &order);
+Span getHeldSpan(const Arena &arena, const ProgramOrder &order);
+
+/// An arena for some of the slots of `whole`, which begins as late as they
+/// allow.
+Arena getPart(const Arena &whole, ArrayRef<const Slot *> slots,
+              const ProgramOrder &order);
+
+/// What the slot takes of its arena, with typical extents.
+double getTypicalBytes(const Slot &slot);
+LiveBytes sumTypicalBytes(ArrayRef<const Slot *> slots);
+/// First the slots that are live where their sum is highest, and of those the
+/// largest. Moving these elsewhere lowers their arena the most.
+SmallVector<const Slot *> sortByRelief(ArrayRef<const Slot *> slots);
 
 /// The packer's view of a slot that has `bytes`.
 ::devmem::packing::Buffer toPackingBuffer(const Slot &slot, int64_t bytes);

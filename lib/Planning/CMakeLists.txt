@@ -4,6 +4,7 @@ add_devmem_library(DevmemPlanning
   IdleArenas.cpp
   Layout.cpp
   Limits.cpp
+  LowerPeak.cpp
   MemoryPlan.cpp
   Motion.cpp
   ReuseResults.cpp

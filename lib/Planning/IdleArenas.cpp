@@ -52,11 +52,12 @@ public:
         std::tuple<Block *, std::pair<unsigned, unsigned>, const Slot *>;
     llvm::MapVector<Key, Arena> groups;
     for (const Slot *slot : arena.slots) {
-      Span span = getUse(*slot);
+      Span span = getUse(*slot, order);
       auto crossed = countCuts(span);
       Block *block = slot->block;
-      while (block != arena.block && countCuts(widen(span, block)) == crossed) {
-        span = widen(span, block);
+      while (block != arena.block &&
+             countCuts(widen(span, block, order)) == crossed) {
+        span = widen(span, block, order);
         block = getOuterBlock(block);
       }
       if (!isConfined(*slot, block, order)) {
@@ -88,35 +89,6 @@ public:
   }
 
 private:
-  /// When the slot's memory must exist.
-  Span getUse(const Slot &slot) const {
-    Span span = order.getSpan(findBegin(slot, slot.block, order));
-    span.last = std::max({span.last, slot.reach.last, slot.live.last});
-    return span;
-  }
-
-  /// When memory is held that is needed during `span` in `block`, if it is
-  /// allocated in the block outside.
-  Span widen(Span span, Block *block) const {
-    span.join(order.getSpan(getOuterOp(block)));
-    const ProgramOrder::Loop *cycle = order.getLoop(block);
-    if (cycle && cycle->region == block->getParent())
-      span.join(cycle->extent);
-    return span;
-  }
-
-  Span getHeld(const Arena &arena) const {
-    Span held = order.getSpan(arena.begin);
-    for (const Slot *slot : arena.slots) {
-      Span span = getUse(*slot);
-      for (Block *block = slot->block; block != arena.block;
-           block = getOuterBlock(block))
-        span = widen(span, block);
-      held.join(span);
-    }
-    return held;
-  }
-
   /// The positions at which something else allocates while over half of the
   /// arena is idle. A dynamic size may be the one that dwarfs the others, so
   /// each unit is judged alone.
@@ -125,13 +97,13 @@ private:
     ArrayRef<unsigned> others = beginnings[arena.getMemory()];
     if (arena.isTrivial() || (calls.empty() && others.size() < 2))
       return {};
-    Span held = getHeld(arena);
+    Span held = getHeldSpan(arena, order);
     Footprint live(arena.slots);
     Footprint used;
     // For each unit, the positions from which another amount is in use.
     std::map<Unit, std::set<unsigned>> steps;
     for (const Slot *slot : arena.slots) {
-      Span span = getUse(*slot);
+      Span span = getUse(*slot, order);
       used.add(*slot, span);
       steps[slot->bytes.symbols].insert({0, span.first, span.last + 1, ~0u});
     }

@@ -14,6 +14,7 @@
 #include "Layout.h"
 
 #include "Analysis/MemoryProfile.h"
+#include "devmem/Dialect/Sizes.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <map>
@@ -30,8 +31,8 @@ int64_t Layout::getLargestNumber() const {
   return largest;
 }
 
-FailureOr<Layout> mlir::devmem::layOutStatic(const Arena &arena,
-                                             const packing::Options &options) {
+static FailureOr<Layout> layOutStatic(const Arena &arena,
+                                      const packing::Options &options) {
   Layout layout;
   for (const Slot *slot : arena.slots)
     layout.buffers.push_back(toPackingBuffer(*slot, slot->bytes.coefficient));
@@ -222,7 +223,13 @@ private:
 };
 } // namespace
 
-FailureOr<Layout> mlir::devmem::layOutDynamic(const Arena &arena,
-                                              const packing::Options &options) {
-  return DynamicLayouter(arena).run(options);
+FailureOr<Layout> mlir::devmem::layOut(const Arena &arena,
+                                       const packing::Options &options) {
+  FailureOr<Layout> layout = arena.isStatic()
+                                 ? layOutStatic(arena, options)
+                                 : DynamicLayouter(arena).run(options);
+  if (succeeded(layout) &&
+      layout->getLargestNumber() > getMaxSize(arena.getExample()))
+    return failure();
+  return layout;
 }

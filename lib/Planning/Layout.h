@@ -47,10 +47,8 @@ struct PackedArena {
 
 /// Packs an arena. Fails, with no diagnostic, if it would be too large to
 /// address.
-FailureOr<Layout> layOutStatic(const Arena &arena,
-                               const ::devmem::packing::Options &options);
-FailureOr<Layout> layOutDynamic(const Arena &arena,
-                                const ::devmem::packing::Options &options);
+FailureOr<Layout> layOut(const Arena &arena,
+                         const ::devmem::packing::Options &options);
 
 } // namespace mlir::devmem
 

@@ -43,7 +43,6 @@ public:
     return workspace.lookup(function);
   }
   bool limitsBuffers() const { return !buffer.empty(); }
-  bool limitsWorkspace() const { return !workspace.empty(); }
 
 private:
   DenseMap<Operation *, std::optional<Limit>> buffer, workspace;

@@ -6,8 +6,6 @@
 
 #include "MemoryPlan.h"
 
-#include "devmem/Dialect/Sizes.h"
-
 using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
@@ -17,13 +15,10 @@ void MemoryPlan::reject(const Slot &slot, const Obstacle &obstacle) {
     unplanned.push_back({buffer.allocation, obstacle});
 }
 
-static void packArenas(PlanContext &context, MemoryPlan &plan,
+static void packArenas(std::vector<Arena> arenas, MemoryPlan &plan,
                        const packing::Options &options) {
-  int64_t maxSize = getMaxSize(context.flow.getFunction());
-  for (Arena &arena : formArenas(context, plan)) {
-    FailureOr<Layout> layout = arena.isStatic() ? layOutStatic(arena, options)
-                                                : layOutDynamic(arena, options);
-    if (succeeded(layout) && layout->getLargestNumber() <= maxSize) {
+  for (Arena &arena : arenas) {
+    if (FailureOr<Layout> layout = layOut(arena, options); succeeded(layout)) {
       plan.arenas.push_back({std::move(arena), std::move(*layout)});
       continue;
     }
@@ -57,7 +52,7 @@ static void markArenasForCallers(const PlanContext &context,
     ++counts[packed.arena.getMemory()];
   for (PackedArena &packed : arenas) {
     const Arena &arena = packed.arena;
-    if (arena.block != entry)
+    if (arena.block != entry || arena.isKeptShort)
       continue;
     std::optional<int64_t> bytes;
     if (arena.isTrivial()
@@ -84,19 +79,34 @@ static void markArenasForCallers(const PlanContext &context,
 }
 
 MemoryPlan mlir::devmem::computePlan(PlanContext &context,
-                                     const std::optional<Budget> &budget) {
+                                     const CalleeNeeds &callees,
+                                     std::optional<Limit> limit) {
   MemoryPlan plan;
+  plan.limit = limit;
   findSlots(context, plan);
   shareSlots(context, plan);
   packing::Options options;
   options.effort = context.options.effort;
-  packArenas(context, plan, options);
+  std::vector<Arena> arenas = formArenas(context, plan);
   if (context.options.reuseResults && !context.takesWorkspace)
-    plan.reused = reuseResults(context, plan.arenas, options);
-  if (budget) {
-    plan.workspace = Workspace(context, plan, budget->callees);
-    if ((plan.limit = budget->limit))
-      plan.excess = plan.workspace.fit(*plan.limit, options.effort);
+    plan.reused = reuseResults(context, arenas, options);
+  packArenas(std::move(arenas), plan, options);
+
+  auto judge = [&] {
+    plan.workspace = Workspace(context, plan, callees);
+    plan.excess =
+        limit ? plan.workspace.fit(*limit, options.effort) : std::nullopt;
+  };
+  judge();
+  // A split lowers the peak with the results, but may raise the workspace.
+  std::vector<PackedArena> whole =
+      limit && !plan.excess ? plan.arenas : std::vector<PackedArena>();
+  if (!context.takesWorkspace && lowerPeaks(context, plan, options)) {
+    judge();
+    if (plan.excess && !whole.empty()) {
+      plan.arenas = std::move(whole);
+      judge();
+    }
   }
   for (PackedArena &packed : plan.arenas)
     if (!packed.arena.isTrivial())

@@ -28,21 +28,20 @@ struct MemoryPlan {
   std::vector<ReusedResult> reused;
   SmallVector<UnplannedBuffer, 0> unplanned;
 
-  /// Empty unless the plan was given a `Budget`.
   Workspace workspace;
   std::optional<Limit> limit;
   std::optional<Excess> excess;
 };
 
-/// Asks for a plan's workspace, which the `limit` is on.
-struct Budget {
-  const CalleeNeeds &callees;
-  std::optional<Limit> limit = std::nullopt;
-};
-
-/// Changes no IR, and reports nothing.
+/// Changes no IR, and reports nothing. The `limit` is on the workspace.
 MemoryPlan computePlan(PlanContext &context,
-                       const std::optional<Budget> &budget = {});
+                       const CalleeNeeds &callees = CalleeNeeds(),
+                       std::optional<Limit> limit = std::nullopt);
+
+/// The step of that which splits arenas for the sake of the peak. Returns
+/// whether it did, and so made the plan's workspace stale.
+bool lowerPeaks(PlanContext &context, MemoryPlan &plan,
+                const ::devmem::packing::Options &options);
 
 } // namespace mlir::devmem
 

@@ -67,9 +67,7 @@ Workspace::Workspace(PlanContext &context, MemoryPlan &plan,
   const ProgramOrder &order = context.order;
   for (PackedArena &packed : plan.arenas) {
     const Arena &arena = packed.arena;
-    Span span =
-        order.getSpan(arena.isTrivial() ? arena.getExample() : arena.begin);
-    span.last = std::max(span.last, findLastUse(arena, order));
+    Span span = getHeldSpan(arena, order);
     memories[arena.getMemory().exported()].push_back(
         {span, double(packed.layout.plan.height), arena.isStatic(), nullptr,
          &packed});
@@ -79,10 +77,11 @@ Workspace::Workspace(PlanContext &context, MemoryPlan &plan,
               Memory::of(buffer.allocation), context);
   addForeignBuffers(*this, context);
   // A result that holds temporaries is allocated with them.
+  DenseMap<Operation *, Operation *> begins;
   for (const ReusedResult &reused : plan.reused)
-    for (Holding &result : llvm::make_second_range(results))
-      if (result.op == reused.allocation)
-        result.span.join(order.getSpan(reused.packed.arena.begin));
+    begins[reused.allocation] = reused.packed.arena.begin;
+  for (Holding &result : llvm::make_second_range(results))
+    result.span.join(order.getSpan(begins.lookup_or(result.op, result.op)));
   context.flow.getFunction()->walk([&](CallOpInterface call) {
     Calls::Node *callee = context.flow.getCalls().getCallee(call);
     if (callee && order.isReachable(call->getBlock()))
@@ -185,7 +184,7 @@ static std::optional<Excess> fit(const Memory &memory,
                                 layout.plan.height - (need - limit.bytes));
     options.effort = std::max(
         effort, std::min(effort + kExtraEffort, packing::kMaxEffort - 1));
-    FailureOr<Layout> tighter = layOutStatic(loose->arena->arena, options);
+    FailureOr<Layout> tighter = layOut(loose->arena->arena, options);
     if (succeeded(tighter) && tighter->plan.height < layout.plan.height)
       layout = std::move(*tighter);
     loose->bytes = layout.plan.height;

@@ -48,12 +48,14 @@ add_devmem_library(DevmemTransforms
   Sanitize/Quarantine.cpp
   Sanitize/Sanitize.cpp
   Sanitize/SanitizerCalls.cpp
-  Shrink/ComputeInsidePadding.cpp
+  Shrink/ComputeInTarget.cpp
+  Shrink/Digits.cpp
   Shrink/ElideCopies.cpp
   Shrink/ReadFromSource.cpp
   Shrink/Reorder.cpp
   Shrink/Scheduler.cpp
   Shrink/SplitLifetimes.cpp
+  Shrink/SplitLoop.cpp
   Utils.cpp
 
   LINK_LIBS DevmemPlanning)

@@ -55,6 +55,8 @@ public:
     Allocator place;
     /// Unknown memory that no convention says is the host's.
     bool mayBeAnywhere = false;
+    /// No memory at all, which cannot be copied.
+    bool mayBePoison = false;
 
     bool join(const Sources &other);
   };

@@ -14,6 +14,7 @@
 
 #include "devmem/Interfaces/Answers.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 namespace mlir::devmem {
 

@@ -58,19 +58,25 @@ def ElideCopiesPass : Pass<"devmem-elide-copies", "ModuleOp"> {
   let summary = "Replaces copies, transposes, broadcasts and padding by views";
   let description = [{
     Works on temporaries: `memref.alloc` buffers that the program does not free,
-    and that only views, copies and linalg ops of one block use. Those ops stay
-    as they are, but may get operands with other strides.
+    and whose uses are all in sight within one block. Ops that take any strides,
+    as linalg's do, may get other views.
 
     - The readers of a copy, a transpose or a broadcast read a view of its
-      source, if that does not change meanwhile and keeping it takes no more
-      room. A transpose stays if it makes contiguous the rows that an op reads
-      many times in its innermost loop.
-    - A temporary that is copied into a filled one of at most 1.5 times its size
-      is computed there, as are those that it is made from in place.
+      source, also through reshapes, if that does not change meanwhile and
+      keeping it takes no more room. Where no stride will do, a reader's outer
+      parallel loop is split. A transpose stays if it makes contiguous the rows
+      that an op reads many times in its innermost loop.
+    - A temporary that is copied into a part of another buffer, as for padding
+      or a concatenation, is computed there, as are those that it is made from
+      in place, unless that raises the peak.
+    - So is one that is copied into an argument, if nothing that may be the same
+      memory is touched meanwhile. A donated argument overlaps nothing else.
 
     It runs after `--devmem-split-lifetimes` and before `--devmem-import`.
   }];
-  let dependentDialects = ["memref::MemRefDialect"];
+  let dependentDialects = [
+    "arith::ArithDialect", "linalg::LinalgDialect", "memref::MemRefDialect"
+  ];
 }
 
 def ReorderPass : Pass<"devmem-reorder", "ModuleOp"> {

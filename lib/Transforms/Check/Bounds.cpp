@@ -8,7 +8,6 @@
 
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -81,8 +80,11 @@ std::optional<Checker::Sum> Checker::getDim(Value memref, unsigned dim) {
         op ? BufferOpInterface(op).getDimFactors(memref, dim) : DimFactors();
     if (factors.size() != 1)
       break;
+    // A guard on a view's extent is not known to be one on the size behind it.
     if (!factors[0].dimension)
-      return getSum(factors[0].value);
+      return getConstant(factors[0].value) || getAllocatingProvider(op) != Provider::None
+                 ? std::optional(getSum(factors[0].value))
+                 : std::nullopt;
     memref = cast<Value>(factors[0].value);
     dim = *factors[0].dimension;
   }
@@ -101,30 +103,27 @@ std::optional<int64_t> Checker::getConstantOrDim(OpFoldResult value) {
   return getConstant(value);
 }
 
-/// The loop that counts with `value`, if `user` runs in each of its iterations.
-static scf::ForOp getCountingLoop(Value value, Operation *user) {
-  scf::ForOp loop = value ? scf::getForInductionVarOwner(value) : nullptr;
+/// The counter that `value` is, if `user` runs in each iteration of its loop.
+static std::optional<LoopCounter> getCounter(Value value, Operation *user) {
   Operation *parent = user->getParentOp();
-  for (unsigned step = 0; loop && step < kMaxSteps; ++step) {
-    if (parent == loop)
-      return loop;
-    if (!isa<scf::ForOp>(parent))
-      break;
+  for (unsigned step = 0; isa_and_present<BlockArgument>(value) && step < kMaxSteps; ++step) {
+    std::optional<CountedLoop> loop = matchCountedLoop(parent);
+    if (loop && loop->counter.variable == value && loop->counter.upper.value)
+      return loop->counter;
     // An inner loop's bounds may leave out the last iteration.
-    if (!cast<scf::ForOp>(parent).getStaticTripCount())
+    if (!loop || !BufferRegionOpInterface(parent).alwaysRunsRegion(parent->getRegion(0)))
       break;
     parent = parent->getParentOp();
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 void Checker::checkIndices(Operation *op, Value memref, ValueRange indices) {
   for (auto [dim, value] : llvm::enumerate(indices)) {
     Sum index = getSum(value);
     Severity severity = Severity::Error;
-    if (scf::ForOp loop = getCountingLoop(index.base, op);
-        loop && getConstant(loop.getStep()) == 1) {
-      Sum end = getSum(loop.getUpperBound());
+    if (std::optional<LoopCounter> counter = getCounter(index.base, op); counter && getConstant(counter->step) == 1) {
+      Sum end = getSum(counter->upper.value);
       if (!llvm::isInt<56>(end.constant))
         continue;
       index = {end.base, end.constant - 1 + index.constant};

@@ -9,6 +9,7 @@
 #include "devmem/Analysis/StreamOrder.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "devmem/Analysis/ProgramOrder.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -57,6 +58,14 @@ void Checker::enqueue(Operation *op, Value stream) {
   heap.queue = Queue{object->clock, object};
 }
 
+/// A later iteration may wait for what one starts.
+static bool mayRepeat(Operation *op) {
+  for (; !isa<FunctionOpInterface>(op); op = op->getParentOp())
+    if (!op->getParentRegion()->hasOneBlock() || getExecution(op->getParentOp()) == Execution::Loop)
+      return true;
+  return false;
+}
+
 bool Checker::visitOrdering(Operation *op) {
   if (auto wait = dyn_cast<StreamWaitOp>(op)) {
     for (Value stream : op->getOperands())
@@ -74,13 +83,14 @@ bool Checker::visitOrdering(Operation *op) {
   }
   if (isa<StreamDestroyOp, StreamToHandleOp, CallOpInterface>(op))
     return false;
-  // Only futures are followed to their work.
+  // Only futures are followed to their work. Any other wait is trusted to run
+  // whenever there is work for it.
   BufferOpInterface answers(op);
   SmallVector<Value, 1> signals = answers.getWorkSignals();
   bool hasFutures = !signals.empty() && isFuture(signals[0].getType());
   if (answers.waitsForWork() && !hasFutures &&
       !isa_and_present<async::AsyncDialect>(op->getDialect()))
-    heap.order.waitForAll(heap.path);
+    heap.order.waitForAll(isa<gpu::WaitOp>(op) ? heap.path : Condition::always());
 
   // Import leaves a launch on its stream by a cast, which is no wait.
   auto isOnStream = [](Operation *user) {
@@ -98,7 +108,8 @@ bool Checker::visitOrdering(Operation *op) {
   }
 
   // An op that does not say so may complete its future in any way.
-  if (answers.getWorkEnd() == WorkEnd::AtWait && isa<BufferOpInterface>(op)) {
+  if (answers.getWorkEnd() == WorkEnd::AtWait && isa<BufferOpInterface>(op) &&
+ (hasFutures || !mayRepeat(op))) {
     Clock clock = getClock(op->getOperands());
     if (heap.queue)
       heap.order.join(clock, heap.queue->clock);

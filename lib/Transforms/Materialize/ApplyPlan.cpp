@@ -246,13 +246,24 @@ void ArenaRewriter::add(const ReusedResult &result) {
   OpBuilder builder(isLate ? arena.begin : result.allocation);
   // A view at offset 0 has the same two pointers, so its owner frees it as
   // before.
-  auto type = MemRefType::get(layout.plan.height, builder.getI8Type(),
-                              MemRefLayoutAttrInterface(),
-                              old.getType().getMemorySpace());
-  auto bytes =
-      memref::AllocOp::create(builder, loc, type, old.getAlignmentAttr());
-  bytes->setDiscardableAttrs(old->getDiscardableAttrDictionary());
   ExtentBuilder extents(builder, loc, layout);
+  SmallVector<Value> dynamicSize;
+  if (!arena.isStatic()) {
+    extents.createTerms(
+        arena, context.sizes,
+        context.order.getSpan(&*builder.getInsertionPoint()).first,
+        /*clamps=*/false);
+    dynamicSize.push_back(extents.createCheckedSize(getMaxSize(old)));
+  }
+  auto type = MemRefType::get(arena.isStatic() ? layout.plan.height
+                                               : ShapedType::kDynamic,
+                              builder.getI8Type(), MemRefLayoutAttrInterface(),
+                              old.getType().getMemorySpace());
+  auto bytes = memref::AllocOp::create(builder, loc, type, dynamicSize,
+                                       old.getAlignmentAttr());
+  bytes->setDiscardableAttrs(old->getDiscardableAttrDictionary());
+  if (result.needlessCopy)
+    needlessCopies.push_back(result.needlessCopy);
   addViews(arena, bytes,
            llvm::map_to_vector(layout.offsets, [&](const Extent &offset) {
              return extents.get(offset);
@@ -260,7 +271,8 @@ void ArenaRewriter::add(const ReusedResult &result) {
   Value start = extents.get(Extent{Sum{0}});
   builder.setInsertionPoint(old);
   results.emplace_back(old, memref::ViewOp::create(builder, loc, old.getType(),
-                                                   bytes, start, ValueRange()));
+                                                   bytes, start,
+                                                   old.getDynamicSizes()));
 }
 
 void ArenaRewriter::finish() {

@@ -9,9 +9,9 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// Functions that return several buffers from several calls each would
+/// Functions that choose among the results of several calls each would
 /// otherwise double their arguments at every level.
-static constexpr unsigned kMaxResults = 16;
+static constexpr unsigned kMaxBuffersPerResult = 16;
 
 std::optional<Obstacle>
 mlir::devmem::findCallerObstacle(const PlanContext &context,
@@ -71,10 +71,12 @@ bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
     else
       returned.push_back(alloc);
   }
-  if (returned.size() > kMaxResults)
+  if (returned.size() >
+      kMaxBuffersPerResult * node.function.getResultTypes().size())
     for (AllocOp alloc : std::exchange(returned, {}))
-      refusals[alloc] = {"it is one of over 16 that its function may return",
-                         "have the caller allocate it, and pass it in"};
+      refusals[alloc] = {
+          "its function may return over 16 buffers for each result",
+          "have the caller allocate it, and pass it in"};
   if (returned.empty())
     return false;
   unsigned firstNew = node.function.getNumArguments();

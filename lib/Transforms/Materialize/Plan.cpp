@@ -177,10 +177,8 @@ private:
     if (options.arenas && handUpResults(*context, node, refusals))
       analyse(/*hasChanged=*/true);
 
-    std::optional<Budget> budget;
-    if (limits->limitsWorkspace())
-      budget.emplace(Budget{needs, limits->getWorkspaceLimit(node.function)});
-    MemoryPlan plan = computePlan(*context, budget);
+    MemoryPlan plan =
+        computePlan(*context, needs, limits->getWorkspaceLimit(node.function));
     for (UnplannedBuffer &buffer : plan.unplanned)
       buffer.obstacle = refusals.lookup_or(buffer.allocation, buffer.obstacle);
     if (failed(verifyPlan(plan)))
@@ -195,11 +193,10 @@ private:
     for (auto [packed, arena] : llvm::zip(plan.arenas, arenas))
       packed.suitsCallers =
           handsUp && packed.suitsCallers && succeeded(handUp(arena, node));
-    if (budget)
-      needs[node.function] =
-          plan.workspace.getNeeds([&](const PackedArena &packed) {
-            return packed.suitsCallers || takesWorkspace;
-          });
+    needs[node.function] =
+        plan.workspace.getNeeds([&](const PackedArena &packed) {
+          return packed.suitsCallers || takesWorkspace;
+        });
     if (takesWorkspace) {
       takeWorkspaceFromCaller(node, arenas);
       warnOfOwnAllocations(node);

@@ -58,6 +58,8 @@ static LogicalResult checkLaunch(Operation *launch, const LaunchInputs &inputs,
                "memory space";
     else if (!mayHaveSSADominance(*launch->getParentRegion()))
       reason = "the launch is in a region that has no order";
+    else if (staged.mayBePoison)
+      reason = "it may be poison";
     else if (isConcurrent && staged.isWritten)
       reason = "other threads may be writing it too";
     else
@@ -177,6 +179,7 @@ LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
       staged.alignment =
           std::max(staged.alignment, demands.lookup(value).alignment);
       staged.mayBeOnDevice |= mayBeOnDevice(value);
+      staged.mayBePoison |= kernels.getSources(value).mayBePoison;
       if (!llvm::is_contained(staged.originals, value))
         staged.originals.push_back(value);
       if (isAlike && mayBeWidened(operand) && Stager(launch).canStage(root) &&

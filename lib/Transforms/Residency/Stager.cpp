@@ -43,6 +43,14 @@ void Stager::copyIn(Staged &staged, Allocate allocate) {
     for (int64_t i : llvm::seq(type.getRank()))
       if (type.isDynamicDim(i))
         sizes.push_back(createOrFold<memref::DimOp>(first, i));
+    // A cast can give an identity layout to rows that lie apart.
+    if (llvm::any_of(type.getStridesAndOffset().first, ShapedType::isDynamic)) {
+      Value count = index(1);
+      for (int64_t i : llvm::seq(type.getRank()))
+        count = multiply(count, createOrFold<memref::DimOp>(first, i));
+      RequireOp::create(*this, createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, getElements(first).end, count),
+                        staged.name + " has gaps between its rows, so its type needs a strided layout");
+    }
     staged.outer = first;
     staged.inner = staged.allocation = allocateLike(type, sizes);
     staged.standIns = {staged.allocation};

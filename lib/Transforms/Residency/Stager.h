@@ -21,6 +21,7 @@ struct Staged {
   uint64_t alignment = 0;
   /// Whether the host may not be able to touch the originals.
   bool mayBeOnDevice = false;
+  bool mayBePoison = false;
 
   /// Set by `copyIn`: the stand-in for each original, the memory behind them,
   /// and the two sides of the copy.

@@ -193,7 +193,7 @@ void mlir::devmem::stageResults(ModuleOp module, int32_t device) {
 
 /// Sends the module's calls to a private body where neither kind of copy will
 /// do: where an argument that cannot wait for a launch may show that it is one,
-/// or a call passes device memory. Returns whether there are any.
+/// or a call passes device memory or poison. Returns whether there are any.
 static bool separateOwnCalls(Round &round) {
   SmallVector<const Calls::Node *> toSplit;
   for (const Calls::Node *node : round.getHostFunctions()) {
@@ -211,7 +211,8 @@ static bool separateOwnCalls(Round &round) {
       Allocator place = round.kernels.getSources(argument).place;
       return (cannotWait && round.mayShowCopies(*node)) ||
              ((cannotWait || uses.byKernel) &&
-              (place.kind == Allocator::Mixed || place.scope != Scope::Host));
+              (place.kind == Allocator::Mixed || place.scope != Scope::Host ||
+               round.kernels.getSources(argument).mayBePoison));
     };
     // The body could not copy what it must fill.
     auto isFilledOnHost = [&](BlockArgument argument) {

@@ -9,7 +9,8 @@
 #include "Transforms/Utils.h"
 #include "devmem/Analysis/Completion.h"
 #include "devmem/Transforms/Passes.h"
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/RegionKindInterface.h"
 
 namespace mlir::devmem {
@@ -27,39 +28,53 @@ bool mlir::devmem::takesAnyStrides(Operation *op) {
   return BufferOpInterface(op).acceptsAnyStrides() && !isAsynchronous(op);
 }
 
-bool Temporary::isWritten(unsigned from, unsigned to) const {
+bool TracedBuffer::isWritten(unsigned from, unsigned to) const {
   return llvm::any_of(accesses, [&](const Access &access) {
     return access.isWrite() && from < access.position && access.position <= to;
   });
 }
 
-std::optional<Temporary> mlir::devmem::findTemporary(Value value, Block *block,
-                                                     AccessIndex &index) {
-  auto alloc = getViewedBuffer(value).getDefiningOp<memref::AllocOp>();
-  if (!alloc || alloc->getBlock() != block ||
-      hasForeignMemorySpace(alloc.getType()) ||
-      !alloc.getType().getLayout().isIdentity())
+/// Whether the access is over when its step is, and leaves no alias behind.
+static bool staysInSight(const AccessIndex::Access &access) {
+  if (!access.step ||
+      hasAny(access.effect, ~(BufferEffect::Read | BufferEffect::Overwrite)) ||
+      llvm::any_of(BufferOpInterface(access.getOp()).getBufferAliases(),
+                   [](BufferAlias alias) { return !alias.value.use_empty(); }))
+    return false;
+  for (Operation *op = access.getOp(); !isAsynchronous(op);
+       op = op->getParentOp()) {
+    if (op != access.getOp() &&
+        BufferRegionOpInterface(op).mayRunRegionsLater())
+      break;
+    if (op == access.step)
+      return true;
+  }
+  return false;
+}
+
+std::optional<TracedBuffer> mlir::devmem::traceBuffer(Value value, Block *block,
+                                                      AccessIndex &index) {
+  Value root = getViewedBuffer(value);
+  auto type = dyn_cast<MemRefType>(root.getType());
+  bool isArgument = isa<BlockArgument>(root) && block->isEntryBlock() &&
+                    isa<FunctionOpInterface>(block->getParentOp());
+  if (!type || !type.getLayout().isIdentity() || hasForeignMemorySpace(type) ||
+      root.getParentBlock() != block ||
+      !(isArgument || root.getDefiningOp<memref::AllocOp>()))
     return std::nullopt;
-  const AccessIndex::History &history = index.get(alloc);
+  const AccessIndex::History &history = index.get(root);
   if (history.accesses.size() + history.views.size() > kMaxUses)
     return std::nullopt;
-  Temporary temporary{{{}, history.views}, alloc};
+  TracedBuffer buffer{{{}, history.views}, root, std::nullopt};
   for (const AccessIndex::Access &access : history.accesses) {
-    BufferOpInterface op(access.getOp());
-    if (access.step != op ||
-        hasAny(access.effect,
-               ~(BufferEffect::Read | BufferEffect::Overwrite)) ||
-        llvm::any_of(op.getBufferAliases(), [](BufferAlias alias) {
-          return !alias.value.use_empty();
-        }))
-      return std::nullopt;
-    if (access.effect == BufferEffect::None)
-      continue;
-    if (!takesAnyStrides(op) && !isa<memref::CopyOp>(*op))
-      return std::nullopt;
-    temporary.accesses.push_back(access);
+    if (!staysInSight(access)) {
+      buffer.lostAt = access.position;
+      break;
+    }
+    if (access.effect != BufferEffect::None)
+      buffer.accesses.push_back(access);
   }
-  return temporary.accesses.empty() ? std::nullopt : std::optional(temporary);
+  return buffer;
 }
 
 /// Whether `op`, its regions aside, may change an argument or a global, or let
@@ -104,10 +119,40 @@ findPositions(const BufferFlow &flow, function_ref<bool(Operation *)> wanted) {
 }
 
 namespace {
+/// Ops that wait to be looked at, while rewrites erase and replace them.
+class Worklist {
+public:
+  explicit Worklist(ArrayRef<Operation *> ops) : ops(ops) {
+    for (auto [place, op] : llvm::enumerate(ops))
+      places[op] = place;
+  }
+
+  /// Returns whether `rewrite` did for any.
+  bool run(function_ref<bool(Operation *, ReplaceFn)> rewrite) {
+    auto replace = [&](Operation *op, Operation *successor) {
+      auto found = places.find(op);
+      if (found == places.end())
+        return;
+      size_t place = found->second;
+      places.erase(found);
+      if ((ops[place] = successor))
+        places[successor] = place;
+    };
+    bool changed = false;
+    for (Operation *op : ops)
+      if (op && places.erase(op))
+        changed |= rewrite(op, replace);
+    return changed;
+  }
+
+private:
+  SmallVector<Operation *> ops;
+  DenseMap<Operation *, size_t> places;
+};
+
 struct ElideCopiesPass
     : MemoryPass<devmem::impl::ElideCopiesPassBase<ElideCopiesPass>> {
   LogicalResult runOnModule(ModuleOp module) override {
-    // A rewrite erases only the op that it is given, and earlier ones.
     llvm::MapVector<FunctionOpInterface, SmallVector<Operation *>> copies;
     module.walk([&](Operation *op) {
       if (isa<memref::CopyOp>(op) || getCopiedInput(op))
@@ -123,32 +168,50 @@ struct ElideCopiesPass
   }
 
   static bool elide(FunctionOpInterface function,
-                    ArrayRef<Operation *> candidates, ModuleBuffers &buffers) {
+                    SmallVector<Operation *> &candidates,
+                    ModuleBuffers &buffers) {
     const BufferFlow &flow = buffers.getFlow(function);
+    llvm::erase_if(candidates, [&](Operation *op) {
+      return flow.getCalls().isDeviceCode(op) ||
+             !flow.getOrder().isReachable(op->getBlock()) ||
+             !mayHaveSSADominance(*op->getParentRegion()) ||
+             op->getParentOfType<linalg::LinalgOp>();
+    });
     SmallVector<unsigned> writes = findPositions(flow, mayWriteBorrowed);
-    SmallVector<memref::CopyOp> paddings;
-    bool changed = false;
-    for (Operation *op : candidates) {
-      if (flow.getCalls().isDeviceCode(op) ||
-          !flow.getOrder().isReachable(op->getBlock()) ||
-          !mayHaveSSADominance(*op->getParentRegion()) ||
-          op->getParentOfType<linalg::LinalgOp>())
-        continue;
-      auto copy = dyn_cast<memref::CopyOp>(op);
-      if (copy && copy.getTarget().getDefiningOp<memref::SubViewOp>())
-        paddings.push_back(copy);
-      else
-        changed |= readFromSource(op, buffers.getAccesses(function), writes);
-    }
-    if (paddings.empty())
+    SmallVector<Operation *> outward;
+    bool changed =
+        Worklist(candidates).run([&](Operation *op, ReplaceFn replace) {
+          if (readFromSource(op, buffers.getAccesses(function), writes,
+                             replace))
+            return true;
+          // The planner merges two whole buffers of its own.
+          auto copy = dyn_cast<memref::CopyOp>(op);
+          if (copy && copy.getSource().getDefiningOp<memref::AllocOp>() &&
+              !copy.getTarget().getDefiningOp<memref::AllocOp>())
+            outward.push_back(op);
+          return false;
+        });
+    if (outward.empty())
       return changed;
 
     SmallVector<unsigned> guards =
         findPositions(changed ? buffers.refresh(function) : flow, mayEndOrCall);
-    for (memref::CopyOp copy : paddings)
-      changed |= computeInsidePadding(copy, buffers.getAccesses(function),
-                                      buffers.getProfile(function), guards);
-    return changed;
+    AccessIndex &index = buffers.getAccesses(function);
+    // The target begins earlier by the source's age. The cheapest go first, so
+    // that the others are judged against the peak that is left.
+    auto getCost = [&](Operation *copy) {
+      unsigned position = index.getPosition(copy);
+      return std::pair(
+          position - index.get(copy->getOperand(0)).accesses.front().position,
+          position);
+    };
+    llvm::sort(outward, [&](Operation *a, Operation *b) {
+      return getCost(a) < getCost(b);
+    });
+    return Worklist(outward).run([&](Operation *op, ReplaceFn replace) {
+      return computeInTarget(cast<memref::CopyOp>(op), index,
+                             buffers.getProfile(function), guards, replace);
+    }) || changed;
   }
 };
 } // namespace

@@ -13,23 +13,36 @@
 
 namespace mlir::devmem {
 
-/// A buffer that only views, copies and ops that take any strides use, all in
-/// its own block. Its aliases are in sight, and nothing depends on its address.
-/// It has an access, and each reads or writes.
-struct Temporary : AccessIndex::History {
+/// The reads and writes of an allocation of one block, or of an argument in its
+/// function's entry block. Its layout is the identity.
+struct TracedBuffer : AccessIndex::History {
   using Access = AccessIndex::Access;
 
-  memref::AllocOp alloc;
+  Value root;
+  /// The position of the first use after which it may be touched unseen, or be
+  /// gone. The accesses end before that.
+  std::optional<unsigned> lostAt;
 
-  unsigned getLastPosition() const { return accesses.back().position; }
+  memref::AllocOp getAlloc() const {
+    return root.getDefiningOp<memref::AllocOp>();
+  }
+  /// Whether all of its life is in sight. It then has an access.
+  bool isTemporary() const {
+    return getAlloc() && !lostAt && !accesses.empty();
+  }
+  bool isSeenUpTo(unsigned position) const {
+    return lostAt.value_or(~0u) > position;
+  }
+  unsigned getLastPosition() const {
+    return lostAt ? *lostAt : accesses.back().position;
+  }
   /// Whether an op after `from`, up to and including `to`, writes it.
   bool isWritten(unsigned from, unsigned to) const;
 };
 
-/// The temporary of `block` that `value` is, or is a view of, as it is used
-/// now.
-std::optional<Temporary> findTemporary(Value value, Block *block,
-                                       AccessIndex &index);
+/// The buffer of `block` that `value` is, or is a view of, as it is used now.
+std::optional<TracedBuffer> traceBuffer(Value value, Block *block,
+                                        AccessIndex &index);
 
 /// Whether `op` works on operands of any strides, and is done when it returns.
 bool takesAnyStrides(Operation *op);
@@ -38,16 +51,22 @@ bool takesAnyStrides(Operation *op);
 /// output. Null for any other op.
 OpOperand *getCopiedInput(Operation *op);
 
+/// Is told of an op that is about to be erased, and of any that takes its
+/// place.
+using ReplaceFn = function_ref<void(Operation *, Operation *)>;
+
 /// If `op` copies, transposes or broadcasts into a temporary, has the readers
 /// of that read a view of the source, and erases `op`. At `borrowedWrites`, an
 /// argument or a global may be written.
 bool readFromSource(Operation *op, AccessIndex &index,
-                    ArrayRef<unsigned> borrowedWrites);
+                    ArrayRef<unsigned> borrowedWrites, ReplaceFn onReplace);
 
-/// If `copy` pads a temporary, has that computed inside the padded one, and
-/// erases `copy`. At `guards`, the program may end or call.
-bool computeInsidePadding(memref::CopyOp copy, AccessIndex &index,
-                          MemoryProfile &profile, ArrayRef<unsigned> guards);
+/// If `copy` moves a temporary into an argument, or into a part of another
+/// buffer, has it computed there, and erases `copy`. At `guards`, the program
+/// may end or call.
+bool computeInTarget(memref::CopyOp copy, AccessIndex &index,
+                     MemoryProfile &profile, ArrayRef<unsigned> guards,
+                     ReplaceFn onReplace);
 
 } // namespace mlir::devmem
 

@@ -6,35 +6,38 @@
 
 #include "ElideCopies.h"
 
+#include "Digits.h"
+#include "SplitLoop.h"
 #include "Transforms/Utils.h"
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
-
-/// Stands for no dimension at all.
-static constexpr int64_t kNone = -1;
-/// For each dimension of one memref, the one of another that it runs along.
-using Dimensions = SmallVector<int64_t>;
 
 namespace {
 /// An op that sets all of `target` to elements of `source`.
 struct Rearrangement {
   TypedValue<MemRefType> source;
   OpOperand *target;
-  /// From the target's to the source's; none where it is broadcast.
-  Dimensions dimensions;
+  /// For each dimension of the target, that of the source, or `kBroadcast`.
+  SmallVector<int64_t> dimensions;
+
+  SmallVector<int64_t> getStrides() const {
+    return source.getType().getStridesAndOffset().first;
+  }
 };
 
 /// An operand that reads the target.
 struct Reader {
   OpOperand *operand;
-  /// From its own to the target's; none for an added dimension of extent 1.
-  Dimensions dimensions;
+  /// How each of its dimensions goes through the source.
+  SmallVector<Digits> dimensions;
+  /// The one that has several digits, and so no stride.
+  std::optional<unsigned> uneven = std::nullopt;
 };
 } // namespace
 
-static Dimensions getIdentity(Value memref) {
+static SmallVector<int64_t> getIdentity(Value memref) {
   return llvm::to_vector(
       llvm::seq(cast<MemRefType>(memref.getType()).getRank()));
 }
@@ -73,45 +76,25 @@ static std::optional<Rearrangement> matchRearrangement(Operation *op) {
   Rearrangement result{cast<TypedValue<MemRefType>>(input->get()), target, {}};
   for (AffineExpr loop : linalgOp.getMatchingIndexingMap(target).getResults()) {
     std::optional<unsigned> dimension = from.getResultPosition(loop);
-    result.dimensions.push_back(dimension ? int64_t(*dimension) : kNone);
+    result.dimensions.push_back(dimension ? int64_t(*dimension)
+                                          : Digit::kBroadcast);
   }
   return result;
 }
 
-/// What `view` is a ranked reshape of. May be null.
-static Value getReshaped(Value view) {
-  std::optional<BufferAlias> alias = findAlias(view);
-  return alias && alias->kind == AliasKind::Reshaped &&
-                 isa<MemRefType>(view.getType()) &&
-                 isa<MemRefType>(alias->source->get().getType())
-             ? alias->source->get()
-             : Value();
-}
-
-/// From `view`'s dimensions to those of `buffer`, if the reshapes between them
-/// only add and drop extents of 1.
-static std::optional<Dimensions> traceDimensions(Value view, Value buffer) {
-  if (view == buffer)
-    return getIdentity(buffer);
-  Value source = getReshaped(view);
-  std::optional<Dimensions> inner =
-      source ? traceDimensions(source, buffer) : std::nullopt;
-  if (!inner)
+/// How the dimensions of `view`, a reshape of `buffer`, go through the source.
+static std::optional<SmallVector<Digits>>
+traceDimensions(Value view, Value buffer, const Rearrangement &copy) {
+  if (getUnshaped(view) != buffer)
     return std::nullopt;
-  auto from = cast<MemRefType>(source.getType()).getShape();
-  auto to = cast<MemRefType>(view.getType()).getShape();
-  if (from.size() - llvm::count(from, 1) != to.size() - llvm::count(to, 1))
-    return std::nullopt;
-  Dimensions outer;
-  size_t next = 0;
-  for (int64_t extent : to) {
-    while (extent != 1 && from[next] == 1)
-      ++next;
-    if (extent != 1 && from[next] != extent)
-      return std::nullopt;
-    outer.push_back(extent == 1 ? kNone : (*inner)[next++]);
-  }
-  return outer;
+  Digits digits;
+  for (auto [extent, along] :
+       llvm::zip(cast<MemRefType>(copy.target->get().getType()).getShape(),
+                 copy.dimensions))
+    if (extent != 1)
+      digits.push_back({extent, along});
+  return groupDigits(digits, cast<MemRefType>(view.getType()).getShape(),
+                     copy.getStrides());
 }
 
 /// Whether the reader can be given the source as it is.
@@ -126,8 +109,7 @@ static bool takesSource(const Reader &reader, const Rearrangement &copy) {
 /// extent.
 static bool mayCompact(const Rearrangement &copy) {
   return !isa<memref::CopyOp>(copy.target->getOwner()) &&
-         llvm::any_of(copy.source.getType().getStridesAndOffset().first,
-                      ShapedType::isDynamic);
+         llvm::any_of(copy.getStrides(), ShapedType::isDynamic);
 }
 
 /// Whether the reader goes over its operand many times, innermost along rows
@@ -138,65 +120,82 @@ static bool losesLocality(const Reader &reader, const Rearrangement &copy) {
     return false;
   AffineMap map = op.getMatchingIndexingMap(reader.operand);
   if (map.isPermutation() || map.getNumResults() == 0 ||
-      op.getNumLoops() == 0 || reader.dimensions.back() == kNone ||
+      op.getNumLoops() == 0 || reader.dimensions.back().empty() ||
       !map.getResults().back().isFunctionOfDim(op.getNumLoops() - 1))
     return false;
-  int64_t row = copy.dimensions[reader.dimensions.back()];
-  return row != kNone &&
-         copy.source.getType().getStridesAndOffset().first[row] != 1;
+  int64_t stride =
+      getStride(reader.dimensions.back().back(), copy.getStrides());
+  return reader.dimensions.back().back().along != Digit::kBroadcast &&
+         stride != 1;
 }
 
 /// Whether the op at `position` overwrites the buffer, each element just after
 /// it has read that one, if any.
-static bool overwritesInStep(const Temporary &buffer, unsigned position) {
-  SmallVector<Temporary::Access> accesses;
-  for (const Temporary::Access &access : buffer.accesses)
+static bool overwritesInStep(const TracedBuffer &buffer, unsigned position) {
+  SmallVector<TracedBuffer::Access> accesses;
+  for (const TracedBuffer::Access &access : buffer.accesses)
     if (access.position == position)
       accesses.push_back(access);
   OpOperand *output = accesses.pop_back_val().operand;
-  if (!isOverwritten(*output) ||
-      !traceDimensions(output->get(), buffer.alloc->getResult(0)))
+  if (!isOverwritten(*output) || getUnshaped(output->get()) != buffer.root ||
+      output->getOwner()->getBlock() != Value(buffer.root).getParentBlock())
     return false;
-  return llvm::all_of(accesses, [&](const Temporary::Access &access) {
-    return !access.isWrite() && access.operand->get() == output->get() &&
+  return llvm::all_of(accesses, [&](const TracedBuffer::Access &access) {
+    return access.getOp() == output->getOwner() && !access.isWrite() &&
+           access.operand->get() == output->get() &&
            BufferOpInterface(access.getOp())
                .mayShareBytes(*access.operand, *output);
   });
 }
 
+/// Whether the reader can go through the source by strides, if need be after
+/// one of its outer loops is split.
+static bool canTakeView(Reader &reader, const Rearrangement &copy) {
+  for (auto [dimension, digits] : llvm::enumerate(reader.dimensions))
+    if (digits.size() > 1 && std::exchange(reader.uneven, dimension))
+      return false;
+  return !losesLocality(reader, copy) &&
+         (!reader.uneven || (*reader.uneven + 1 < reader.dimensions.size() &&
+                             canSplitLoop(*reader.operand, *reader.uneven)));
+}
+
 /// All that reads what the copy wrote; nothing, unless each can take a view.
-static SmallVector<Reader> findTargetReaders(const Temporary &target,
+static SmallVector<Reader> findTargetReaders(const TracedBuffer &target,
                                              const Rearrangement &copy) {
   SmallVector<Reader> readers;
-  for (const Temporary::Access &access : llvm::drop_begin(target.accesses)) {
+  for (const TracedBuffer::Access &access : llvm::drop_begin(target.accesses)) {
+    Operation *op = access.getOp();
     if (access.isWrite()) {
       if (!overwritesInStep(target, access.position))
         return {};
       break;
     }
-    std::optional<Dimensions> dimensions =
-        traceDimensions(access.operand->get(), copy.target->get());
-    if (!dimensions)
+    auto dimensions = traceDimensions(access.operand->get(), target.root, copy);
+    if (!dimensions || op != access.step)
       return {};
-    Reader &reader = readers.emplace_back(Reader{access.operand, *dimensions});
+    Reader reader{access.operand, *dimensions};
     // Upstream needs a library for a strided `memref.copy`.
-    if (takesAnyStrides(access.getOp())
-            ? losesLocality(reader, copy)
-            : !takesSource(reader, copy) || mayCompact(copy))
+    if (takesAnyStrides(op)
+            ? !canTakeView(reader, copy)
+            : !isa<memref::CopyOp>(op) || !takesSource(reader, copy) ||
+                  mayCompact(copy))
       return {};
+    // An op that is rebuilt would leave its other operands stale.
+    if (!readers.empty() && readers.back().operand->getOwner() == op &&
+        (reader.uneven || readers.back().uneven))
+      return {};
+    readers.push_back(std::move(reader));
   }
   return readers;
 }
 
-/// Whether keeping `source`'s buffer takes no more room than a copy of `view`
-/// in `target`.
-static bool isNoLarger(Temporary &source, Value view, MemRefType target) {
-  MemRefType type = source.alloc.getType();
+/// Whether keeping `source` takes no more room than a copy of `view` in
+/// `target`.
+static bool isNoLarger(Value source, Value view, MemRefType target) {
+  auto type = cast<MemRefType>(source.getType());
   if (type.hasStaticShape() && target.hasStaticShape())
     return type.getNumElements() <= target.getNumElements();
-  while (Value reshaped = getReshaped(view))
-    view = reshaped;
-  return view == source.alloc.getResult();
+  return getUnshaped(view) == source;
 }
 
 /// Whether the source stays as it is until `reader` is done, and is worth
@@ -206,11 +205,12 @@ static bool canKeepSource(const Rearrangement &copy, Operation *reader,
                           ArrayRef<unsigned> borrowedWrites) {
   unsigned first = index.getPosition(copy.target->getOwner()),
            last = index.getPosition(reader);
-  if (std::optional<Temporary> source =
-          findTemporary(copy.source, reader->getBlock(), index))
-    return !source->isWritten(first, last) &&
+  if (std::optional<TracedBuffer> source =
+          traceBuffer(copy.source, reader->getBlock(), index);
+      source && source->getAlloc())
+    return source->isSeenUpTo(last) && !source->isWritten(first, last) &&
            (source->getLastPosition() >= last ||
-            isNoLarger(*source, copy.source,
+            isNoLarger(source->root, copy.source,
                        cast<MemRefType>(copy.target->get().getType())));
 
   Value buffer = getViewedBuffer(copy.source);
@@ -221,10 +221,11 @@ static bool canKeepSource(const Rearrangement &copy, Operation *reader,
                 isa<FunctionOpInterface>(argument.getOwner()->getParentOp())
           : isa<memref::GetGlobalOp>(buffer.getDefiningOp());
   return isBorrowed &&
-         !anyWithin(borrowedWrites, {first + 1, index.getEnd(reader)});
+         !anyWithin(borrowedWrites, {first + 1, index.getSpan(reader).last});
 }
 
-/// A view of the source with the shape and the elements that `reader` sees.
+/// A view of the source with the elements that `reader` sees, and a dimension
+/// for each of its digits.
 static Value createView(const Reader &reader, const Rearrangement &copy,
                         memref::AllocOp target) {
   ImplicitLocOpBuilder b(copy.target->getOwner()->getLoc(),
@@ -240,21 +241,28 @@ static Value createView(const Reader &reader, const Rearrangement &copy,
   OpFoldResult offset = ShapedType::isStatic(knownOffset)
                             ? OpFoldResult(b.getIndexAttr(knownOffset))
                             : getMetadata().getOffset();
-  SmallVector<OpFoldResult> extents = target.getMixedSizes(), sizes, strides;
-  SmallVector<int64_t> staticStrides;
-  for (int64_t dimension : reader.dimensions) {
-    int64_t along = dimension == kNone ? kNone : copy.dimensions[dimension];
-    sizes.push_back(dimension == kNone ? b.getIndexAttr(1)
-                                       : extents[dimension]);
-    int64_t stride = along == kNone ? 0 : knownStrides[along];
-    staticStrides.push_back(stride);
-    strides.push_back(ShapedType::isStatic(stride)
-                          ? OpFoldResult(b.getIndexAttr(stride))
-                          : getMetadata().getStrides()[along]);
+  SmallVector<OpFoldResult> sizes, strides;
+  SmallVector<int64_t> shape, staticStrides;
+  auto dynamicSize = target.getDynamicSizes().begin();
+  for (const Digits &digits : reader.dimensions) {
+    for (Digit digit : digits.empty() ? Digits{{1}} : digits) {
+      shape.push_back(digit.extent);
+      sizes.push_back(ShapedType::isDynamic(digit.extent)
+                          ? OpFoldResult(*dynamicSize++)
+                          : b.getIndexAttr(digit.extent));
+      int64_t stride =
+          staticStrides.emplace_back(getStride(digit, knownStrides));
+      if (ShapedType::isStatic(stride))
+        strides.push_back(b.getIndexAttr(stride));
+      else if (Value unit = getMetadata().getStrides()[digit.along];
+               digit.step == 1)
+        strides.push_back(unit);
+      else
+        strides.push_back(arith::MulIOp::create(
+                              b, unit, createIndex(b, b.getLoc(), digit.step))
+                              .getResult());
+    }
   }
-  auto shape = llvm::map_to_vector(sizes, [](OpFoldResult size) {
-    return isa<Value>(size) ? ShapedType::kDynamic : *getConstantIntValue(size);
-  });
   MemRefType type = MemRefType::Builder(target.getType())
                         .setShape(shape)
                         .setLayout(StridedLayoutAttr::get(
@@ -264,16 +272,23 @@ static Value createView(const Reader &reader, const Rearrangement &copy,
 }
 
 bool mlir::devmem::readFromSource(Operation *op, AccessIndex &index,
-                                  ArrayRef<unsigned> borrowedWrites) {
+                                  ArrayRef<unsigned> borrowedWrites,
+                                  ReplaceFn onReplace) {
   std::optional<Rearrangement> copy = matchRearrangement(op);
-  if (!copy || !copy->target->get().getDefiningOp<memref::AllocOp>())
+  if (!copy || !copy->source.getType().isStrided() ||
+      !isa<MemRefType>(copy->target->get().getType()))
     return false;
-  std::optional<Temporary> target =
-      findTemporary(copy->target->get(), op->getBlock(), index);
-  if (!target || target->accesses.front().operand != copy->target ||
-      !copy->source.getType().isStrided() ||
+  std::optional<TracedBuffer> target =
+      traceBuffer(copy->target->get(), op->getBlock(), index);
+  if (!target || !target->isTemporary() ||
+      target->accesses.front().operand != copy->target ||
       copy->source.getType().getMemorySpace() !=
-          target->alloc.getType().getMemorySpace())
+          target->getAlloc().getType().getMemorySpace())
+    return false;
+  // The views take their dynamic extents from the allocation.
+  if (getUnshaped(copy->target->get()) != target->root ||
+      (!target->getAlloc().getType().hasStaticShape() &&
+       !traceDimensions(target->root, target->root, *copy)))
     return false;
   SmallVector<Reader> readers = findTargetReaders(*target, *copy);
   if (readers.empty() ||
@@ -281,15 +296,28 @@ bool mlir::devmem::readFromSource(Operation *op, AccessIndex &index,
                      borrowedWrites))
     return false;
 
-  for (const Reader &reader : readers)
-    reader.operand->set(takesSource(reader, *copy)
-                            ? copy->source
-                            : createView(reader, *copy, target->alloc));
+  for (const Reader &reader : readers) {
+    Value view = takesSource(reader, *copy)
+                     ? copy->source
+                     : createView(reader, *copy, target->getAlloc());
+    if (!reader.uneven) {
+      reader.operand->set(view);
+      continue;
+    }
+    auto extents =
+        llvm::map_to_vector(reader.dimensions[*reader.uneven],
+                            [](Digit digit) { return digit.extent; });
+    Operation *old = reader.operand->getOwner(),
+              *split =
+                  splitLoop(*reader.operand, *reader.uneven, extents, view);
+    onReplace(old, split);
+    index.replace(old, split);
+  }
   index.erase(op);
   for (Operation *view : llvm::reverse(target->views))
     if (view->use_empty())
       index.erase(view);
-  if (target->alloc->use_empty())
-    index.erase(target->alloc);
+  if (target->root.use_empty())
+    index.erase(target->getAlloc());
   return true;
 }

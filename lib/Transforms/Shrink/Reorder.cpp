@@ -288,7 +288,7 @@ private:
     PlanOptions options;
     options.isForecast = true;
     PlanContext context(buffers.getFlow(function), callees, options);
-    return computePlan(context, Budget{CalleeNeeds()}).workspace.getUse();
+    return computePlan(context).workspace.getUse();
   }
 
   FunctionOpInterface function;

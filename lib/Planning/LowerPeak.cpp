@@ -1,0 +1,285 @@
+//===- LowerPeak.cpp - Splits the arenas that raise the peak --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// An arena is held whole from its first slot to its last, also while results
+// and other memory are allocated. A program that frees each buffer when it dies
+// may then need less. Memory comes before the count of allocations, so such an
+// arena is split until the peak is no higher than that program's.
+//
+//===----------------------------------------------------------------------===//
+
+#include "MemoryPlan.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+/// Another allocation must take this part off a peak that is low enough as it
+/// is.
+static constexpr double kLeastGain = 1.0 / 16;
+static constexpr unsigned kMaxCuts = 8;
+/// After so many splits, the slots of an arena that is still too high stand
+/// alone, unless there are too many of them.
+static constexpr unsigned kMaxSplits = 24, kMaxRounds = 128;
+static constexpr size_t kMaxLoneSlots = 1024;
+
+namespace {
+using Slots = SmallVector<const Slot *>;
+
+class PeakLowerer {
+public:
+  PeakLowerer(PlanContext &context, MemoryPlan &plan, const Memory &memory,
+              const packing::Options &options)
+      : order(context.order), plan(plan), memory(memory), options(options) {}
+
+  /// Gives the arenas of the memory, if there are better ones than the plan's.
+  std::optional<std::vector<PackedArena>> run() {
+    measure();
+    double first = held.getPeak().bytes;
+    for (unsigned round = 0; round < kMaxRounds && improve(round); ++round) {
+    }
+    if (held.getPeak().bytes >= first)
+      return std::nullopt;
+    std::vector<PackedArena> result;
+    for (Held &one : arenas)
+      result.push_back(std::move(one.packed));
+    return result;
+  }
+
+private:
+  struct Held {
+    PackedArena packed;
+    Span span;
+  };
+
+  void measure() {
+    LiveBytes unplanned;
+    auto addSlots = [&](const Arena &arena) {
+      for (const Slot *slot : arena.slots)
+        for (const PlannedBuffer &buffer : slot->buffers)
+          unplanned.add(
+              {order.getSpan(buffer.allocation).first,
+               std::max(buffer.lifetime.reach.last, buffer.lifetime.live.last)},
+              getTypicalBytes(*slot));
+    };
+    for (const Workspace::Holding &holding :
+         plan.workspace.memories.lookup(memory)) {
+      held.add(holding.span, holding.bytes);
+      if (holding.arena) {
+        addSlots(holding.arena->arena);
+        arenas.push_back({*holding.arena, holding.span});
+      } else {
+        unplanned.add(holding.span, holding.bytes);
+        rises.push_back(holding.span.first);
+      }
+    }
+    for (const auto &[where, result] : plan.workspace.results) {
+      if (!(where.exported() == memory))
+        continue;
+      held.add(result.span, result.bytes);
+      unplanned.add({order.getSpan(result.op).first, result.span.last},
+                    result.bytes);
+      rises.push_back(result.span.first);
+    }
+    for (const ReusedResult &reused : plan.reused)
+      if (reused.packed.arena.getMemory() == memory)
+        addSlots(reused.packed.arena);
+    llvm::sort(rises);
+    ceiling = unplanned.getPeak().bytes;
+  }
+
+  /// Splits the arena that is most idle at the peak, if that pays or is needed.
+  bool improve(unsigned round) {
+    LiveBytes::Peak peak = held.getPeak();
+    bool isTooHigh = peak.bytes > ceiling;
+    double leastGain = isTooHigh ? 1 : peak.bytes * kLeastGain;
+    Held *idlest = nullptr;
+    double mostIdle = 0;
+    for (Held &one : arenas) {
+      if (!one.span.contains(peak.position))
+        continue;
+      double idle = one.packed.layout.plan.height;
+      for (const Slot *slot : one.packed.arena.slots)
+        idle -= slot->live.contains(peak.position) ? getTypicalBytes(*slot) : 0;
+      if (idle > mostIdle)
+        std::tie(idlest, mostIdle) = std::pair(&one, idle);
+    }
+    if (mostIdle < leastGain)
+      return false;
+
+    const Arena &arena = idlest->packed.arena;
+    if (round < kMaxSplits &&
+        replace(*idlest, findBestSplit(*idlest, peak.position),
+                peak.bytes - leastGain))
+      return true;
+    // This may raise the peak elsewhere, but each such step ends nearer to a
+    // plan that holds nothing idle.
+    std::vector<Arena> parts = splitAround(arena, peak.position);
+    if (round >= kMaxSplits || parts.size() < 2)
+      parts = arena.slots.size() <= kMaxLoneSlots ? splitAll(arena)
+                                                  : std::vector<Arena>();
+    return isTooHigh && replace(*idlest, parts, HUGE_VAL);
+  }
+
+  /// The parts of the slots that have one `key`.
+  std::vector<Arena> splitBy(const Arena &arena,
+                             function_ref<int(const Slot *)> getKey) const {
+    std::map<int, Slots> groups;
+    for (const Slot *slot : arena.slots)
+      groups[getKey(slot)].push_back(slot);
+    std::vector<Arena> parts;
+    for (const auto &[key, slots] : groups)
+      parts.push_back(getPart(arena, slots, order));
+    return parts;
+  }
+
+  /// What is over by `position`, what is held there, and what is yet to come.
+  std::vector<Arena> splitAround(const Arena &arena, unsigned position) const {
+    return splitBy(arena, [&](const Slot *slot) {
+      Span span = getHeldSpan(*slot, arena.block, order);
+      return (span.last >= position) + (span.first > position);
+    });
+  }
+
+  /// Each slot alone, as far inside as it can be. Empty if that changes
+  /// nothing.
+  std::vector<Arena> splitAll(const Arena &arena) const {
+    std::vector<Arena> parts;
+    for (const Slot *slot : arena.slots) {
+      Arena inner;
+      inner.block = slot->block;
+      while (inner.block != arena.block &&
+             !isConfined(*slot, inner.block, order))
+        inner.block = getOuterBlock(inner.block);
+      parts.push_back(getPart(inner, slot, order));
+    }
+    if (parts.size() == 1 && parts[0].block == arena.block)
+      parts.clear();
+    return parts;
+  }
+
+  /// What is still held at `cut` goes to an arena of its own. If that
+  /// `takesMore`, it also gets the earlier slots that fit in below its height.
+  std::vector<Arena> splitOffTail(const Arena &arena,
+                                  ArrayRef<const Slot *> byRelief, unsigned cut,
+                                  bool takesMore) const {
+    llvm::SetVector<const Slot *> tail;
+    for (const Slot *slot : arena.slots)
+      if (getHeldSpan(*slot, arena.block, order).last >= cut)
+        tail.insert(slot);
+    LiveBytes used = sumTypicalBytes(tail.getArrayRef());
+    double height = used.getPeak().bytes;
+    for (const Slot *slot : takesMore ? byRelief : ArrayRef<const Slot *>())
+      if (used.getPeak(slot->live).bytes + getTypicalBytes(*slot) <= height &&
+          tail.insert(slot))
+        used.add(slot->live, getTypicalBytes(*slot));
+    return splitBy(arena,
+                   [&](const Slot *slot) { return tail.contains(slot); });
+  }
+
+  /// By live bytes, which the packer nearly always reaches.
+  std::vector<Arena> findBestSplit(const Held &whole, unsigned peak) {
+    const Arena &arena = whole.packed.arena;
+    std::vector<Arena> best;
+    double lowest = HUGE_VAL;
+    auto offer = [&](std::vector<Arena> parts) {
+      auto heights = llvm::map_to_vector(parts, [](const Arena &part) {
+        return sumTypicalBytes(part.slots).getPeak().bytes;
+      });
+      double own = getPeakWith(whole, parts, heights);
+      if (parts.size() > 1 && own < lowest)
+        std::tie(best, lowest) = std::pair(std::move(parts), own);
+    };
+    ArrayRef<unsigned> within(llvm::upper_bound(rises, whole.span.first),
+                              llvm::upper_bound(rises, whole.span.last));
+    llvm::SmallSetVector<unsigned, 8> cuts;
+    cuts.insert(peak);
+    for (size_t cut = 0; cut < kMaxCuts && !within.empty(); ++cut)
+      cuts.insert(within[cut * within.size() / kMaxCuts]);
+    Slots byRelief = sortByRelief(arena.slots);
+    for (unsigned cut : cuts)
+      for (bool takesMore : {false, true})
+        offer(splitOffTail(arena, byRelief, cut, takesMore));
+    offer(splitBy(arena, [&](const Slot *slot) {
+      return getHeldSpan(*slot, arena.block, order).first > peak;
+    }));
+    return best;
+  }
+
+  /// Adds the parts and takes the whole away, or with a `sign` of -1 undoes
+  /// that.
+  void change(const Held &whole, ArrayRef<Arena> parts,
+              ArrayRef<double> heights, int sign) {
+    held.add(whole.span, -sign * double(whole.packed.layout.plan.height));
+    for (auto [part, height] : llvm::zip(parts, heights))
+      held.add(getHeldSpan(part, order), sign * height);
+  }
+
+  double getPeakWith(const Held &whole, ArrayRef<Arena> parts,
+                     ArrayRef<double> heights) {
+    change(whole, parts, heights, 1);
+    double peak = held.getPeak().bytes;
+    change(whole, parts, heights, -1);
+    return peak;
+  }
+
+  /// Packs the parts, and takes them for the whole unless the peak is then
+  /// above `most`.
+  bool replace(Held &whole, std::vector<Arena> parts, double most) {
+    std::vector<Held> packed;
+    SmallVector<double> heights;
+    for (Arena &part : parts) {
+      FailureOr<Layout> layout = layOut(part, options);
+      if (failed(layout))
+        return false;
+      heights.push_back(layout->plan.height);
+      part.isKeptShort = true;
+      part.whySeparate = packed.empty()
+                             ? whole.packed.arena.whySeparate
+                             : Obstacle{"one arena would raise the peak", ""};
+      packed.push_back({{part, std::move(*layout)}, getHeldSpan(part, order)});
+    }
+    if (parts.empty() || getPeakWith(whole, parts, heights) > most)
+      return false;
+    change(whole, parts, heights, 1);
+    auto next = arenas.erase(arenas.begin() + (&whole - arenas.data()));
+    arenas.insert(next, std::make_move_iterator(packed.begin()),
+                  std::make_move_iterator(packed.end()));
+    return true;
+  }
+
+  const ProgramOrder &order;
+  MemoryPlan &plan;
+  Memory memory;
+  const packing::Options &options;
+  std::vector<Held> arenas;
+  /// All that the call holds, results included.
+  LiveBytes held;
+  /// The peak if each buffer were allocated by itself, and freed when it dies.
+  double ceiling = 0;
+  /// Where something other than an arena is allocated.
+  SmallVector<unsigned> rises;
+};
+} // namespace
+
+bool mlir::devmem::lowerPeaks(PlanContext &context, MemoryPlan &plan,
+                              const packing::Options &options) {
+  llvm::SmallSetVector<Memory, 1> memories;
+  for (const PackedArena &packed : plan.arenas)
+    memories.insert(packed.arena.getMemory().exported());
+  llvm::SmallMapVector<Memory, std::vector<PackedArena>, 1> better;
+  for (const Memory &memory : memories)
+    if (auto arenas = PeakLowerer(context, plan, memory, options).run())
+      better[memory] = std::move(*arenas);
+  llvm::erase_if(plan.arenas, [&](const PackedArena &packed) {
+    return better.contains(packed.arena.getMemory().exported());
+  });
+  for (auto &[memory, arenas] : better)
+    llvm::move(arenas, std::back_inserter(plan.arenas));
+  return !better.empty();
+}
