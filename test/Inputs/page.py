@@ -7,7 +7,9 @@ page.py run PAGE
     opened with "```LANGUAGE file=PATH" to that file, runs each `sh` block, and runs
     the "$ " lines of each `console` block, whose output must be the lines after
     them; "..." there stands for any text. A command must fail if the page shows it
-    printing "error:", and must succeed otherwise. It refuses any other block but `text`.
+    printing "error:", and must succeed otherwise. A block opened with
+    "```LANGUAGE from=PATH" must be a part of that file, whose path is relative to the
+    page. It refuses any other block but `text`.
 """
 
 import re
@@ -58,6 +60,10 @@ def run(page):
                 path = Path(block.info.removeprefix("file="))
                 script.append(f"mkdir -p {path.parent}\n")
                 script.append(f"printf %s {shlex.quote(block.text)} > {path}\n")
+            elif block.info.startswith("from="):
+                path = Path(page).parent / block.info.removeprefix("from=")
+                if block.text not in path.read_text(encoding="utf-8"):
+                    sys.exit(f"{block.place}: this block is not in {path}")
             elif block.language == "sh":
                 script.append(block.text)
             elif block.language == "console" and block.text.startswith("$ "):
