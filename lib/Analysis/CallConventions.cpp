@@ -48,6 +48,36 @@ bool mlir::devmem::isKnownToBorrowArguments(FunctionOpInterface declaration) {
   });
 }
 
+std::optional<unsigned>
+mlir::devmem::getDonatedResult(FunctionOpInterface function,
+                               unsigned argument) {
+  DictionaryAttr attributes = function.getArgAttrDict(argument);
+  if (!attributes)
+    return std::nullopt;
+  auto mark = attributes.getAs<IntegerAttr>(kDonatedToAttrName);
+  if (!mark && !(mark = attributes.getAs<IntegerAttr>(kAliasingOutputAttrName)))
+    return std::nullopt;
+  // No verifier has seen JAX's mark before `--devmem-donate`.
+  uint64_t result = mark.getValue().getLimitedValue();
+  Type type = function.getArgumentTypes()[argument];
+  if (result >= function.getNumResults() ||
+      type != function.getResultTypes()[result] ||
+      !isa<MemRefType, RankedTensorType>(type))
+    return std::nullopt;
+  return result;
+}
+
+std::optional<unsigned> mlir::devmem::getDonor(FunctionOpInterface function,
+                                               unsigned result) {
+  if (!function.getArgAttrsAttr())
+    return std::nullopt;
+  Type wanted = function.getResultTypes()[result];
+  for (auto [argument, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (type == wanted && getDonatedResult(function, argument) == result)
+      return argument;
+  return std::nullopt;
+}
+
 static ResultOwnership readMark(DictionaryAttr attributes) {
   if (attributes && attributes.contains(kBorrowedAttrName))
     return ResultOwnership::Borrowed;
@@ -59,7 +89,8 @@ static ResultOwnership readMark(DictionaryAttr attributes) {
 ResultOwnership mlir::devmem::getResultOwnership(FunctionOpInterface function,
                                                  unsigned index) {
   ResultOwnership marked = readMark(function.getResultAttrDict(index));
-  return marked == ResultOwnership::Unstated && isKnownToLendResults(function)
+  return marked == ResultOwnership::Unstated &&
+                 (isKnownToLendResults(function) || getDonor(function, index))
              ? ResultOwnership::Borrowed
              : marked;
 }

@@ -95,6 +95,9 @@ static void replaceTypes(ModuleOp module, const TypeConverter &converter) {
     if (auto function = dyn_cast<FunctionOpInterface>(op)) {
       if (hasScopeMarks(function))
         removeScopeMarks(function);
+      for (unsigned index : llvm::seq(function.getNumArguments()))
+        if (function.getArgAttr(index, kDonatedToAttrName))
+          function.removeArgAttr(index, kDonatedToAttrName);
     } else if (isa<UnrealizedConversionCastOp>(op) &&
                op->getOperandTypes() == op->getResultTypes()) {
       op->replaceAllUsesWith(op->getOperands());

@@ -5,5 +5,6 @@ add_devmem_library(DevmemDialect
   DevmemOps.cpp
   Folds.cpp
   Location.cpp
+  ResultMarks.cpp
   Sizes.cpp
   Verifiers.cpp)

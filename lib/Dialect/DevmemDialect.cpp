@@ -117,12 +117,19 @@ static LogicalResult refuseResultMark(Operation *op, NamedAttribute attribute) {
                          << "' belongs on a function's result";
 }
 
+static LogicalResult refuseDonation(Operation *op) {
+  return op->emitError() << "'" << kDonatedToAttrName
+                         << "' belongs on a function's argument";
+}
+
 LogicalResult
 DevmemDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                         NamedAttribute attribute) {
   if (isResultMark(attribute))
     return refuseResultMark(op, attribute);
   auto function = dyn_cast<FunctionOpInterface>(op);
+  if (attribute.getName() == kDonatedToAttrName)
+    return function ? verifyDonation(function, index) : refuseDonation(op);
   return function
              ? verifyMark(op, attribute, function.getArgumentTypes()[index])
              : success();
@@ -130,6 +137,8 @@ DevmemDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
 
 LogicalResult DevmemDialect::verifyRegionResultAttribute(
     Operation *op, unsigned, unsigned index, NamedAttribute attribute) {
+  if (attribute.getName() == kDonatedToAttrName)
+    return refuseDonation(op);
   auto function = dyn_cast<FunctionOpInterface>(op);
   if (!function)
     return success();
@@ -146,6 +155,8 @@ DevmemDialect::verifyOperationAttribute(Operation *op,
                                         NamedAttribute attribute) {
   if (isResultMark(attribute))
     return refuseResultMark(op, attribute);
+  if (attribute.getName() == kDonatedToAttrName)
+    return refuseDonation(op);
   if (attribute.getName() == getScopeAttrName())
     return op->emitError() << "'" << getScopeAttrName()
                            << "' belongs on a function's argument or result";

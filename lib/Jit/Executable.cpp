@@ -155,6 +155,12 @@ static LogicalResult prepare(llvm::Module &llvmModule, Location loc,
       return failure();
     observeCalls(*function);
   }
+  for (const std::string &name : options.observedBodies) {
+    llvm::Function *function = getDefinition(name);
+    if (!function)
+      return failure();
+    observeCalls(*function);
+  }
   SmallVector<llvm::Function *> entries;
   for (const std::string &name : options.entries) {
     if (!entries.emplace_back(getDefinition(name)))

@@ -5,10 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "devmem/Jit/Module.h"
+#include "devmem/Analysis/CallConventions.h"
 
 #include "Signatures.h"
 #include "devmem/Dialect/Devmem.h"
 #include "devmem/Jit/Lowering.h"
+#include "devmem/Transforms/Donation.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -69,7 +71,8 @@ static void markArrays(func::FuncOp function, ScopeAttr scope) {
   StringRef writable = bufferization::BufferizationDialect::kWritableAttrName;
   StringRef scopeName = DevmemDialect::getScopeAttrName();
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
-    if (isa<TensorType>(type) && !function.getArgAttr(index, writable))
+    if (isa<TensorType>(type) && !function.getArgAttr(index, writable) &&
+        !getDonatedResult(function, index))
       function.setArgAttr(index, writable,
                           BoolAttr::get(function.getContext(), false));
     if (scope && isa<TensorType, BaseMemRefType>(type) &&
@@ -78,7 +81,7 @@ static void markArrays(func::FuncOp function, ScopeAttr scope) {
   }
   for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
     if (scope && isa<TensorType, BaseMemRefType>(type) &&
-        !function.getResultAttr(index, scopeName))
+        !function.getResultAttr(index, scopeName) && !getDonor(function, index))
       function.setResultAttr(index, scopeName, scope);
 }
 
@@ -102,7 +105,8 @@ LogicalResult Compilation::load(std::unique_ptr<llvm::MemoryBuffer> source) {
   // The scope waits until tensors have become memrefs.
   for (func::FuncOp function : getPublicFunctions(*module))
     markArrays(function, ScopeAttr());
-  if (failed(JitLowering(*target).bufferize(*module)))
+  if (failed(prepareDonations(*module)) ||
+      failed(JitLowering(*target).bufferize(*module)))
     return failure();
   for (func::FuncOp function : getPublicFunctions(*module))
     markArrays(function, scope);

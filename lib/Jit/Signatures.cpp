@@ -288,8 +288,23 @@ static void setResults(PublicFunction &description, func::FuncOp function,
     if (!p || p->kind == Parameter::Kind::Storage)
       setProblem(description, "result " + Twine(index + 1), type);
     description.signature.results.push_back(p.value_or(Parameter()));
+    // A donation holds only once a pipeline has made it true.
     description.signature.results.back().isBorrowed =
-        isBorrowedResult(function, index);
+        isBorrowedResult(function, index) && !getDonor(function, index);
+  }
+}
+
+static void setDonations(::devmem::jit::Signature &signature,
+                         func::FuncOp function) {
+  int32_t given = 0;
+  for (auto [index, argument] : llvm::enumerate(signature.arguments)) {
+    if (std::optional<unsigned> result = getDonatedResult(function, index)) {
+      argument.isWritten = true;
+      argument.donation = *result;
+      signature.results[*result].isBorrowed = true;
+      signature.results[*result].donation = given;
+    }
+    given += argument.kind != Parameter::Kind::Stream;
   }
 }
 
@@ -320,5 +335,6 @@ void mlir::devmem::updateFunctions(std::vector<PublicFunction> &functions,
     addArguments(description, function, device, /*uses=*/nullptr);
     if (description.signature.results.size() != function.getNumResults())
       setResults(description, function, device);
+    setDonations(description.signature, function);
   }
 }

@@ -38,7 +38,8 @@ struct PublicFunction {
 std::vector<PublicFunction> describeFunctions(ModuleOp module, DLDevice device);
 
 /// Adds the functions and arguments that the memory pipeline has since added,
-/// such as a workspace that the caller brings.
+/// such as a workspace that the caller brings, and the donations that it has
+/// kept.
 void updateFunctions(std::vector<PublicFunction> &functions, ModuleOp module,
                      DLDevice device);
 

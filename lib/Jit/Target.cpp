@@ -8,6 +8,7 @@
 
 #include "CudaTarget.h"
 #include "devmem/Dialect/Devmem.h"
+#include "devmem/Transforms/Donation.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -56,6 +57,7 @@ public:
     });
     if (walk.wasInterrupted())
       return failure();
+    ignoreDonations(module);
     if (hasFrees)
       return std::string();
     return std::string("expand-realloc{emit-deallocs=false},"

@@ -28,6 +28,7 @@ static void addMemoryPasses(OpPassManager &outer,
         options.device == -1 ? MemRefScope::Auto : options.memrefScope;
     pm.addPass(createCheckPass(check));
   }
+  pm.addPass(createDonatePass({options.ownership, options.device}));
   // The sanitizer speaks of the buffers that the user wrote.
   if (options.plan && options.splitLifetimes && !options.sanitize)
     pm.addPass(createSplitLifetimesPass());

@@ -1,6 +1,9 @@
 add_devmem_library(DevmemTransforms
   SOURCES
   Abi/CallerWorkspace.cpp
+  Abi/Donate.cpp
+  Abi/DonatedReturn.cpp
+  Abi/DonationMarks.cpp
   Abi/DoubtfulResults.cpp
   Abi/Hoisting.cpp
   Abi/PublicResults.cpp

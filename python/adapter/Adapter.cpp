@@ -121,6 +121,12 @@ static int toAny(const DevmemValue &value, const TVMFFIAny *arguments,
     any.v_int64 = value.integer;
     return 0;
   }
+  if ((value.flags & DEVMEM_VALUE_DONATED) &&
+      arguments[value.viewOf].type_index == kTVMFFITensor) {
+    value.result->deleter(value.result);
+    any = arguments[value.viewOf];
+    return TVMFFIObjectIncRef(any.v_obj);
+  }
   auto *result = new Result{{}, value.result, nullptr};
   result->versioned = {
       {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},

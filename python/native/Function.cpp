@@ -141,7 +141,8 @@ void PyFunction::reject(size_t index, nb::handle object,
             " cannot be passed: " + nb::str(cause.value()).c_str());
 }
 
-static nb::object toPython(const DevmemValue &value, Argument *arguments,
+static nb::object toPython(const DevmemValue &value, PyObject **objects,
+                           Argument *arguments,
                            std::shared_ptr<DLManagedTensor> result) {
   switch (value.kind) {
   case DEVMEM_VALUE_INTEGER:
@@ -155,6 +156,8 @@ static nb::object toPython(const DevmemValue &value, Argument *arguments,
   default:
     return nb::int_(value.natural);
   }
+  if (value.flags & DEVMEM_VALUE_DONATED)
+    return nb::borrow(objects[value.viewOf]);
   const DLTensor &view = result->dl_tensor;
   return nb::cast(PyTensor{view, result,
                            value.viewOf < 0
@@ -164,17 +167,17 @@ static nb::object toPython(const DevmemValue &value, Argument *arguments,
 }
 
 static nb::object toPython(const DevmemValue *values, size_t count,
-                           Argument *arguments) {
+                           PyObject **objects, Argument *arguments) {
   // All are owned before anything can throw.
   Scratch<std::shared_ptr<DLManagedTensor>> tensors(count);
   for (size_t i = 0; i < count; ++i)
     if (values[i].kind == DEVMEM_VALUE_TENSOR)
       tensors[i].reset(values[i].result, values[i].result->deleter);
   if (count == 1)
-    return toPython(values[0], arguments, std::move(tensors[0]));
+    return toPython(values[0], objects, arguments, std::move(tensors[0]));
   nb::list list;
   for (size_t i = 0; i < count; ++i)
-    list.append(toPython(values[i], arguments, std::move(tensors[i])));
+    list.append(toPython(values[i], objects, arguments, std::move(tensors[i])));
   return nb::tuple(list);
 }
 
@@ -205,7 +208,7 @@ nb::object PyFunction::call(nb::handle tuple, nb::handle keywords) const {
   jitLibrary.check(status);
   if (info.numResults == 0)
     return nb::none();
-  return toPython(results, info.numResults, arguments.data());
+  return toPython(results, info.numResults, objects.data(), arguments.data());
 }
 
 /// nanobind's own dispatch of `__call__` would be a fifth of a call's cost.

@@ -7,6 +7,7 @@
 #include "devmem/Jit/Executable.h"
 #include "devmem/Jit/Lowering.h"
 #include "devmem/Jit/Meter.h"
+#include "devmem/Transforms/Donation.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -242,9 +243,22 @@ static void printStats(const Meter &meter, StringRef function) {
                << '\n';
 }
 
+/// The functions that have the name which a pipeline gives to the body
+/// of `function`, when it sends the module's own calls there.
+static std::vector<std::string> findBodies(ModuleOp module,
+                                           StringRef function) {
+  std::vector<std::string> names;
+  llvm::Regex pattern("^" + llvm::Regex::escape(function) + "_body(_[0-9]+)?$");
+  for (auto other : module.getOps<FunctionOpInterface>())
+    if (!function.empty() && pattern.match(other.getName()))
+      names.push_back(other.getName().str());
+  return names;
+}
+
 static LogicalResult execute(ModuleOp module, const JitTarget &target,
-                             bool keepsMemory, ArrayRef<Type> resultTypes,
-                             const Options &options, Stopwatch &stopwatch) {
+                             bool keepsMemory, std::vector<std::string> bodies,
+                             ArrayRef<Type> resultTypes, const Options &options,
+                             Stopwatch &stopwatch) {
   bool wantsStats = options.stats || !options.statsFunction.empty();
   std::optional<Meter> meter;
   if (wantsStats || options.failOnLeak)
@@ -255,7 +269,8 @@ static LogicalResult execute(ModuleOp module, const JitTarget &target,
        {options.entry},
        {options.sharedLibraries.begin(), options.sharedLibraries.end()},
        options.statsFunction,
-       keepsMemory});
+       keepsMemory,
+       std::move(bodies)});
   if (!executable)
     return failure();
   stopwatch.lap("compile");
@@ -313,26 +328,31 @@ static LogicalResult run(const Options &options) {
   stopwatch.lap("parse");
 
   JitLowering lowering(*target, applyPassManagerCLOptions);
-  if (failed(lowering.bufferize(*module)))
+  if (failed(prepareDonations(*module)) || failed(lowering.bufferize(*module)))
     return failure();
   stopwatch.lap("bufferize");
   if (options.emit == Stage::Bufferized)
     return emit(*module, options);
 
   bool keepsMemory = mayKeepMemory(*module);
+  std::vector<std::string> own = findBodies(*module, options.statsFunction);
   if (failed(lowering.manageMemory(*module, options.getPipelineOptions())))
     return failure();
   stopwatch.lap("pipeline");
   if (options.emit == Stage::Pipeline)
     return emit(*module, options);
 
+  std::vector<std::string> bodies = findBodies(*module, options.statsFunction);
+  llvm::erase_if(bodies, [&](const std::string &name) {
+    return llvm::is_contained(own, name);
+  });
   if (failed(lowering.lowerToLLVM(*module, options.emit == Stage::Run)))
     return failure();
   stopwatch.lap("lower");
   if (options.emit == Stage::LLVM)
     return emit(*module, options);
-  return execute(*module, *target, keepsMemory, *resultTypes, options,
-                 stopwatch);
+  return execute(*module, *target, keepsMemory, std::move(bodies), *resultTypes,
+                 options, stopwatch);
 }
 
 int main(int argc, char **argv) {

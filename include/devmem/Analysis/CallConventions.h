@@ -19,7 +19,17 @@ inline constexpr StringLiteral kCallerWorkspaceAttrName =
 /// What the caller may do with a memref result.
 enum class ResultOwnership { Unstated, Owned, Borrowed };
 
-/// By the result's mark, or because MLIR's runtime is known to lend it.
+/// The result that `argument` is donated to, by `devmem.donated_to` or JAX's
+/// `tf.aliasing_output`. A donated argument overlaps no other argument, and no
+/// global that the function uses. After `--devmem-donate`, every return gives
+/// the argument itself as that result.
+std::optional<unsigned> getDonatedResult(FunctionOpInterface function,
+                                         unsigned argument);
+/// The argument that is donated to `result`.
+std::optional<unsigned> getDonor(FunctionOpInterface function, unsigned result);
+
+/// By the result's mark, or because MLIR's runtime is known to lend it. A
+/// result that has a donor is borrowed.
 ResultOwnership getResultOwnership(FunctionOpInterface function,
                                    unsigned index);
 /// By `callee`, which may be null, or else by the mark on the call's result.

@@ -35,7 +35,9 @@ def Devmem_Dialect : Dialect {
     The attribute `devmem.scope = #devmem.scope<device>` on a function's memref
     argument or result says where its memory lives. On a result,
     `devmem.borrowed` says that the caller must not free it, and `devmem.owned`
-    confirms the default, which is that the caller does.
+    confirms the default, which is that the caller does. On an argument,
+    `devmem.donated_to = N : i64` says that the function may overwrite it, and
+    that result N is the argument itself, which the caller still owns.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"

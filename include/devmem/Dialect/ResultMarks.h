@@ -8,6 +8,11 @@
 #define DEVMEM_DIALECT_RESULTMARKS_H
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/LogicalResult.h"
+
+namespace mlir {
+class FunctionOpInterface;
+} // namespace mlir
 
 namespace mlir::devmem {
 
@@ -17,6 +22,18 @@ inline constexpr llvm::StringLiteral kBorrowedAttrName = "devmem.borrowed";
 /// On a result of a function or a call: the caller frees it, unless it is a
 /// view of an argument. That is the default, which this confirms.
 inline constexpr llvm::StringLiteral kOwnedAttrName = "devmem.owned";
+
+/// On an argument of a function, with the index of a result: the function may
+/// overwrite the argument, and that result is the argument itself.
+inline constexpr llvm::StringLiteral kDonatedToAttrName = "devmem.donated_to";
+
+/// JAX's spelling of `kDonatedToAttrName`.
+inline constexpr llvm::StringLiteral kAliasingOutputAttrName =
+    "tf.aliasing_output";
+
+/// Verifies the donation that `argument` states, in either spelling.
+llvm::LogicalResult verifyDonation(FunctionOpInterface function,
+                                   unsigned argument);
 
 } // namespace mlir::devmem
 

@@ -35,6 +35,8 @@ struct ExecutableOptions {
   std::string observedFunction;
   /// From `mayKeepMemory`.
   bool keepsMemory = false;
+  /// Other functions whose calls count as calls of `observedFunction`.
+  std::vector<std::string> observedBodies = {};
 };
 
 /// Whether the bufferized `module` may leave the address of an allocation in a

@@ -42,6 +42,7 @@ private:
   std::optional<CallError> writeArguments(const DevmemValue *arguments,
                                           void *stream, Slot *slots) const;
   std::optional<CallError> checkSizes(const DevmemValue *arguments) const;
+  std::optional<CallError> checkDonations(const DevmemValue *arguments) const;
   void readResults(Frame &frame, const Slot *slots,
                    const DevmemValue *arguments, DevmemValue *results) const;
 
@@ -52,6 +53,7 @@ private:
   std::vector<size_t> given;
   size_t numArgumentSlots = 0;
   size_t numSlots = 0;
+  bool hasDonations = false;
 };
 
 /// The CUDA device that the arguments are on, if any. Managed and pinned memory

@@ -44,6 +44,9 @@ struct Parameter {
   DLDevice device = {kDLCPU, -1};
   /// A result that the caller must not free.
   bool isBorrowed = false;
+  /// For an argument, the result that it is donated to. For that result, the
+  /// argument, not counting streams. Otherwise -1.
+  int32_t donation = -1;
 
   /// How many slots of an entry point it takes.
   size_t getNumSlots() const;

@@ -28,6 +28,9 @@ typedef enum DevmemValueKind {
 
 /// The tensor's elements must not be written.
 #define DEVMEM_VALUE_READ_ONLY 1u
+/// In a tensor result: it is the whole of the argument `viewOf`, which was
+/// donated to it.
+#define DEVMEM_VALUE_DONATED 2u
 
 typedef struct DevmemValue {
   /// A DevmemValueKind.

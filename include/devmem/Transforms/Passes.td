@@ -37,6 +37,34 @@ def CheckPass : Pass<"devmem-check", "ModuleOp"> {
   ];
 }
 
+def DonatePass : Pass<"devmem-donate", "ModuleOp"> {
+  let summary = "Makes functions return their donated arguments";
+  let description = [{
+    An argument that is marked `devmem.donated_to = N`, or `tf.aliasing_output =
+    N`, is to be result N of its function. Where a return gives another value,
+    this pass copies that value into the argument, and returns the argument.
+    Results that may lie in an argument which is about to be overwritten are
+    saved first. Dynamic extents are compared at run time.
+
+    In a caller, the argument takes the place of the call's result. The pass
+    runs after `--devmem-check`, and before every other.
+
+    On tensors it only prepares for bufferization, which then copies a tensor
+    that a caller donates and still needs.
+  }];
+  let options = [
+    Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
+      "Who frees buffers", "getOwnershipValues()">,
+    Option<"device", "device", "int32_t", "0",
+      "The device of arguments that are marked devmem.scope">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect",
+    "bufferization::BufferizationDialect", "linalg::LinalgDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
 def SplitLifetimesPass : Pass<"devmem-split-lifetimes", "ModuleOp"> {
   let summary = "Starts a new buffer wherever one is wholly overwritten";
   let description = [{
@@ -90,8 +118,9 @@ def ResultsToArgumentsPass : Pass<"devmem-results-to-arguments", "ModuleOp"> {
   let description = [{
     The first half of `caller-workspace`. In each function that is marked
     `devmem.caller_workspace`, every memref result that is not
-    `devmem.borrowed` becomes an argument, after the others. `--devmem-plan`
-    then adds the workspace, and removes the mark. Calls in the module are updated.
+    `devmem.borrowed` or a donated argument becomes an argument, after the
+    others. `--devmem-plan` then adds the workspace, and removes the mark. Calls
+    in the module are updated.
   }];
   let options = [
     Option<"allPublic", "all-public", "bool", "false",

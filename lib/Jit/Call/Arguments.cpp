@@ -107,7 +107,9 @@ static Check checkMemory(const Parameter &p, const DevmemValue &value,
     return CallError{ErrorKind::Value, "has elements, but no memory"};
   if (p.isWritten && (value.flags & DEVMEM_VALUE_READ_ONLY))
     return CallError{ErrorKind::Value,
-                     "is read-only, but the function may write to it"};
+                     p.donation >= 0
+                         ? "is read-only, so it cannot be donated"
+                         : "is read-only, but the function may write to it"};
   if (reinterpret_cast<uintptr_t>(aligned) & (p.alignment - 1))
     return CallError{ErrorKind::Value, "must be aligned to " +
                                            std::to_string(p.alignment) +

@@ -11,6 +11,7 @@
 #include "devmem/Runtime/Tensor.h"
 
 #include <algorithm>
+#include <tuple>
 
 using namespace devmem::jit;
 
@@ -21,6 +22,7 @@ Function::Function(Signature signature, EntryPoint entry, ModuleTraits traits,
   const std::vector<Parameter> &arguments = this->signature.arguments;
   for (size_t i = 0; i < arguments.size(); ++i) {
     numArgumentSlots += arguments[i].getNumSlots();
+    hasDonations |= arguments[i].donation >= 0;
     if (arguments[i].kind != Parameter::Kind::Stream)
       given.push_back(i);
   }
@@ -173,6 +175,11 @@ void Function::readResults(Frame &frame, const Slot *slots,
                                           std::max(p.device.device_id, 0)};
       *value = {DEVMEM_VALUE_TENSOR, 0, -1, {}};
       value->result = &tensor->managed;
+      if (p.donation >= 0) {
+        value->flags = DEVMEM_VALUE_DONATED;
+        value->viewOf = p.donation;
+        tensor->managed.dl_tensor.device = arguments[p.donation].tensor->device;
+      }
     } else {
       *value = readScalar(p, *slots);
     }
@@ -182,7 +189,7 @@ void Function::readResults(Frame &frame, const Slot *slots,
   // A borrowed result may be a view of one that is owned.
   for (bool isBorrowed : {false, true})
     for (size_t i = 0; i < signature.results.size(); ++i)
-      if (results[i].kind == DEVMEM_VALUE_TENSOR &&
+      if (results[i].kind == DEVMEM_VALUE_TENSOR && results[i].viewOf < 0 &&
           signature.results[i].isBorrowed == isBorrowed)
         findOwner(results[i], isBorrowed);
 }
@@ -216,7 +223,59 @@ std::optional<CallError> Function::writeArguments(const DevmemValue *arguments,
     slots += p.getNumSlots();
     ++index;
   }
-  return checkSizes(arguments);
+  if (std::optional<CallError> error = checkSizes(arguments))
+    return error;
+  return hasDonations ? checkDonations(arguments) : std::nullopt;
+}
+
+namespace {
+/// From the lowest byte of an argument's elements to past the highest.
+struct Span {
+  uintptr_t begin, end;
+  size_t argument;
+};
+} // namespace
+
+static Span getSpan(const DLTensor &tensor, size_t argument) {
+  auto first = reinterpret_cast<uintptr_t>(getData(tensor));
+  if (!tensor.strides)
+    return {first, first + getNumBytes(tensor), argument};
+  int64_t bytes = tensor.dtype.bits * tensor.dtype.lanes / 8;
+  Span span = {first, first + bytes, argument};
+  for (int i = 0; i < tensor.ndim; ++i) {
+    int64_t reach = (tensor.shape[i] - 1) * tensor.strides[i] * bytes;
+    (reach < 0 ? span.begin : span.end) += reach;
+  }
+  return span;
+}
+
+std::optional<CallError>
+Function::checkDonations(const DevmemValue *arguments) const {
+  std::vector<Span> spans;
+  spans.reserve(given.size());
+  for (size_t i = 0; i < given.size(); ++i)
+    if (arguments[i].kind == DEVMEM_VALUE_TENSOR &&
+        getNumBytes(*arguments[i].tensor) > 0)
+      spans.push_back(getSpan(*arguments[i].tensor, i));
+  std::sort(spans.begin(), spans.end(), [](const Span &a, const Span &b) {
+    return std::tie(a.begin, a.argument) < std::tie(b.begin, b.argument);
+  });
+  // Up to the first overlap with a donated span, that one reaches furthest.
+  const Span *furthest = nullptr;
+  for (const Span &span : spans) {
+    if (furthest && span.begin < furthest->end) {
+      size_t donated = furthest->argument, other = span.argument;
+      if (getArgument(donated).donation < 0)
+        std::swap(donated, other);
+      if (getArgument(donated).donation >= 0)
+        return CallError{ErrorKind::Value, describeArgument(donated) +
+                                               " is donated, but overlaps " +
+                                               describeArgument(other)};
+    }
+    if (!furthest || span.end > furthest->end)
+      furthest = &span;
+  }
+  return std::nullopt;
 }
 
 std::optional<CallError>

@@ -88,7 +88,7 @@ static void visit(Archive &archive, SignatureT &signature) {
       archive.text(p.name);
       archive.text(p.type);
       numbers(p.kind, p.dtype.code, p.dtype.bits, p.dtype.lanes, p.isSignless,
-              p.offset, p.alignment, p.isWritten, p.isBorrowed,
+              p.offset, p.alignment, p.isWritten, p.isBorrowed, p.donation,
               p.device.device_type, p.device.device_id);
       for (auto *dimensions : {&p.shape, &p.strides}) {
         archive.size(*dimensions);

@@ -11,11 +11,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "CallerWorkspace.h"
+#include "DonationMarks.h"
 #include "ResultMemory.h"
 #include "Transforms/Import/Import.h"
 #include "Transforms/Import/Layouts.h"
 #include "Transforms/Utils.h"
-#include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -36,32 +36,6 @@ struct ResultCopy {
   std::optional<int64_t> span = {};
 };
 } // namespace
-
-/// The type that a copy of a result of `type` is allocated with: the identity
-/// layout if that can be cast to it. Null if there is none.
-static MemRefType getCopyType(Type type) {
-  auto ranked = dyn_cast<MemRefType>(type);
-  if (!ranked)
-    return {};
-  MemRefType plain = MemRefType::Builder(ranked).setLayout({});
-  // A cast may promise a static stride that the copy's extents do not give.
-  auto keepsStrides = [&] {
-    return llvm::all_of_zip(
-        plain.getStridesAndOffset().first, ranked.getStridesAndOffset().first,
-        [](int64_t has, int64_t wanted) {
-          return ShapedType::isDynamic(wanted) || has == wanted;
-        });
-  };
-  if (plain == ranked ||
-      (memref::CastOp::areCastCompatible(plain, ranked) && keepsStrides()))
-    return plain;
-  // A dynamic stride may be negative.
-  return getBackingType(ranked) &&
-                 llvm::none_of(ranked.getStridesAndOffset().first,
-                               ShapedType::isDynamic)
-             ? ranked
-             : MemRefType();
-}
 
 /// Whether a call may allocate more than the one buffer that it returns, among
 /// those that it might return.
@@ -85,44 +59,6 @@ static bool allocatesSpares(ArrayRef<Value> roots, const BufferFlow &flow,
         return true;
   }
   return false;
-}
-
-/// Copies the elements of `original`, and the gaps that its type has between
-/// them.
-static Value copyElements(ImplicitLocOpBuilder &builder, Value original,
-                          const ResultMemory &memory, AllocateFn allocate) {
-  auto type = cast<MemRefType>(original.getType());
-  MemRefType copyType = getCopyType(type);
-  SmallVector<Value> extents, symbols;
-  for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
-    if (type.isDynamicDim(dimension))
-      extents.push_back(memref::DimOp::create(builder, original, dimension));
-  if (copyType.getLayout().isIdentity()) {
-    Value copy = allocate(copyType, extents);
-    copyResult(builder, builder.getLoc(), original, copy, memory);
-    return copyType == type ? copy
-                            : memref::CastOp::create(builder, type, copy);
-  }
-
-  if (ShapedType::isDynamic(type.getStridesAndOffset().second))
-    symbols.push_back(
-        memref::ExtractStridedMetadataOp::create(builder, original)
-            .getOffset());
-  // An empty view need not have any memory behind it.
-  Value isFilled = createIndex(builder, builder.getLoc(),
-                               !llvm::is_contained(type.getShape(), 0));
-  for (Value extent : extents)
-    isFilled = arith::MinUIOp::create(builder, isFilled, extent);
-  auto copyBacking = [&](MemRefType backingType, ValueRange span) {
-    Value backing = allocate(backingType, span);
-    Value count = builder.createOrFold<arith::MulIOp>(
-        isFilled, builder.createOrFold<memref::DimOp>(backing, 0));
-    memref::CopyOp::create(builder, viewFromBase(builder, original, count),
-                           viewFromBase(builder, backing, count));
-    return backing;
-  };
-  return createWithBacking(builder, builder.getLoc(), type, extents, symbols,
-                           copyBacking);
 }
 
 /// Copies the allocation of which `original` is a view, and views the copy
@@ -181,6 +117,7 @@ static void redirectOwnCalls(func::FuncOp function, func::FuncOp body,
   body.setPrivate();
   body->removeAttr("llvm.emit_c_interface");
   body->removeAttr(kCallerWorkspaceAttrName);
+  forgetDonations(body);
   symbols.getSymbolTable(function->getParentOp())
       .insert(body, function->getIterator());
   for (CallOpInterface call : node.callSites)
@@ -233,16 +170,6 @@ static StringRef findCopyObstacle(func::FuncOp function, unsigned index,
   if (memory.mayBePoison)
     return "it may be poison";
   return memory.mayBeBusy ? "asynchronous work may still be using it" : "";
-}
-
-/// At least as bufferization aligns its buffers.
-static uint64_t getCopyAlignment(func::FuncOp function, unsigned index,
-                                 const ResultMemory &memory) {
-  std::optional<ElementLayout> element =
-      getElementLayout(getElementTypeOrSelf(function.getResultTypes()[index]),
-                       DataLayout::closest(function));
-  return std::max<uint64_t>(
-      {64, memory.alignment, element ? uint64_t(element->alignment) : 1});
 }
 
 /// Whether outside callers may get a result that is not theirs alone.
@@ -316,6 +243,9 @@ bool mlir::devmem::copyPublicResults(ModuleBuffers &buffers, bool mustOwn,
       ResultCopy copy{function, index, !isNeeded && !result.isInferred,
                       getCopyAlignment(function, index, memory), memory};
       if (isNeeded) {
+        if (!result.arguments.empty())
+          remarkCopiedArgument(buffers.getFlow(node), index,
+                               result.arguments.front());
         // The module's own calls must go on getting the buffers themselves.
         if (!node->callSites.empty() || node->isAddressTaken)
           toSplit.insert(node);

@@ -7,6 +7,7 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_ABI_RESULTMEMORY_H
 #define DEVMEM_LIB_TRANSFORMS_ABI_RESULTMEMORY_H
 
+#include "Transforms/Import/Layouts.h"
 #include "devmem/Analysis/ModuleBuffers.h"
 
 namespace mlir::devmem {
@@ -56,6 +57,17 @@ void copyByElement(OpBuilder &builder, Location loc, Value source,
 /// Copies the elements of a result that has `memory`.
 void copyResult(OpBuilder &builder, Location loc, Value source, Value target,
                 const ResultMemory &memory);
+
+/// The type that a copy of a result of `type` is allocated with: the identity
+/// layout if that can be cast to it. Null if there is none.
+MemRefType getCopyType(Type type);
+/// At least as bufferization aligns its buffers.
+uint64_t getCopyAlignment(FunctionOpInterface function, unsigned index,
+                          const ResultMemory &memory);
+/// Gives a new buffer with the elements of `original`, and the gaps that its
+/// type has between them.
+Value copyElements(ImplicitLocOpBuilder &builder, Value original,
+                   const ResultMemory &memory, AllocateFn allocate);
 
 /// Gives the first `count` elements from the base pointer of `buffer`.
 Value viewFromBase(ImplicitLocOpBuilder &builder, Value buffer,

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CallerWorkspace.h"
+#include "DonationMarks.h"
 #include "Hoisting.h"
 #include "ResultMemory.h"
 #include "Transforms/Import/Import.h"
@@ -12,6 +13,7 @@
 #include "Transforms/Utils.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -69,7 +71,7 @@ public:
         function.setArgAttr(function.getNumArguments() - 1,
                             DevmemDialect::getScopeAttrName(), scope);
     }
-    dropReturnedArguments(node, firstNew);
+    renumberDonations(function, [&] { dropReturnedArguments(node, firstNew); });
     return success();
   }
 
@@ -85,10 +87,20 @@ private:
         index, DevmemDialect::getScopeAttrName());
   }
 
-  /// The allocation that every return gives as result `index`, and no other.
+  /// The allocation that every return gives as result `index`, in any shape,
+  /// and as no other.
   Operation *findDirectAllocation(unsigned index) const {
-    Value first = flow.getReturns().front()->getOperand(index);
+    auto getWhole = [&](Operation *exit) {
+      return getViewedBuffer(exit->getOperand(index), AliasKind::Reshaped);
+    };
+    Value first = getWhole(flow.getReturns().front());
     Operation *op = first.getDefiningOp();
+    auto type = cast<MemRefType>(flow.getFunction().getResultTypes()[index]);
+    auto own = dyn_cast<MemRefType>(first.getType());
+    if (!own || !own.getLayout().isIdentity() ||
+        own.getElementType() != type.getElementType() ||
+        own.getMemorySpace() != type.getMemorySpace())
+      return nullptr;
     // An address shows the alignment, which the caller's buffer may not have.
     if (auto alloc = dyn_cast_if_present<memref::AllocOp>(op);
         alloc && alloc.getAlignment() &&
@@ -101,9 +113,8 @@ private:
                        return isBorrowedResult(node.function, sibling);
                      }) &&
         !hasAny(flow.getFacts(first).fate, Fate::Escapes | Fate::Freed) &&
-        llvm::all_of(flow.getReturns(), [&](Operation *exit) {
-          return exit->getOperand(index) == first;
-        });
+        llvm::all_of(flow.getReturns(),
+                     [&](Operation *exit) { return getWhole(exit) == first; });
     return isDirect ? op : nullptr;
   }
 
@@ -150,6 +161,8 @@ private:
                     "it would have to be copied, and may be on a device");
     if (!output.replaced && !infersFrees && result.mayBeBorrowed())
       return refuse(index, "it is not known who frees it");
+    if (!result.arguments.empty())
+      remarkCopiedArgument(flow, index, result.arguments.front());
 
     for (int64_t dimension = 0; dimension < type.getRank(); ++dimension) {
       if (!type.isDynamicDim(dimension))
@@ -196,18 +209,75 @@ private:
     }
   }
 
-  void redirect(const Output &output) {
+  Value countElements(Location loc, MemRefType type, ValueRange extents) {
+    int64_t scale = 1;
+    for (int64_t extent : type.getShape())
+      if (ShapedType::isStatic(extent))
+        scale *= extent;
+    return extents.empty() ? createIndex(builder, loc, scale)
+                           : SizeOp::create(builder, loc, extents, scale);
+  }
+
+  /// Views the caller's buffer in the shape of the allocation that it replaces.
+  Value reshapeBuffer(const Output &output, ValueRange extents) {
+    Location loc = output.replaced->getLoc();
     Value buffer = output.allocation->getResult(0);
-    if (output.replaced) {
-      auto extents = llvm::filter_to_vector(
-          output.replaced->getOperands(),
-          [](Value operand) { return operand.getType().isIndex(); });
-      builder.setInsertionPoint(output.replaced);
-      if (!extents.empty())
-        SizeOp::create(builder, output.replaced->getLoc(), extents, 1);
-      output.replaced->replaceAllUsesWith(ValueRange(buffer));
-      return output.replaced->erase();
+    auto given = cast<MemRefType>(buffer.getType());
+    auto type = cast<MemRefType>(output.replaced->getResult(0).getType());
+    // The program's own reshape may assume this, and comes after the writes.
+    if (!type.hasStaticShape() || !given.hasStaticShape()) {
+      Value needed = countElements(loc, type, extents);
+      Value held = countElements(loc, given, output.extents);
+      RequireOp::create(
+          builder, loc,
+          arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, needed,
+                                held),
+          llvm::formatv("result {0} of '{1}' is reshaped to another number of "
+                        "elements",
+                        output.index, function.getName())
+              .str());
     }
+    SmallVector<OpFoldResult> shape =
+        getMixedValues(type.getShape(), extents, builder);
+    SmallVector<int64_t> known = type.getStridesAndOffset().first;
+    SmallVector<OpFoldResult> strides(shape.size());
+    for (int64_t i : llvm::reverse(llvm::seq(type.getRank()))) {
+      if (ShapedType::isStatic(known[i])) {
+        strides[i] = builder.getIndexAttr(known[i]);
+        continue;
+      }
+      SmallVector<Value> factors = getValueOrCreateConstantIndexOp(
+          builder, loc, {strides[i + 1], shape[i + 1]});
+      strides[i] = arith::MulIOp::create(builder, loc, factors[0], factors[1])
+                       .getResult();
+    }
+    return memref::ReinterpretCastOp::create(
+        builder, loc, type, buffer, builder.getIndexAttr(0), shape, strides);
+  }
+
+  void replaceAllocation(const Output &output) {
+    Value buffer = output.allocation->getResult(0);
+    Value old = output.replaced->getResult(0);
+    auto extents = llvm::filter_to_vector(
+        output.replaced->getOperands(),
+        [](Value operand) { return operand.getType().isIndex(); });
+    builder.setInsertionPoint(output.replaced);
+    bool isReshaped = false;
+    for (Operation *exit : flow.getReturns()) {
+      isReshaped |= exit->getOperand(output.index) != old;
+      exit->setOperand(output.index, buffer);
+    }
+    if (!isReshaped && !extents.empty())
+      SizeOp::create(builder, old.getLoc(), extents, 1);
+    old.replaceAllUsesWith(isReshaped ? reshapeBuffer(output, extents)
+                                      : buffer);
+    output.replaced->erase();
+  }
+
+  void redirect(const Output &output) {
+    if (output.replaced)
+      return replaceAllocation(output);
+    Value buffer = output.allocation->getResult(0);
     for (Operation *exit : flow.getReturns()) {
       builder.setInsertionPoint(exit);
       Value original = exit->getOperand(output.index);

@@ -265,6 +265,12 @@ void Checker::markBorrowedResults(CallOpInterface call) {
             ResultOwnership::Borrowed)
       continue;
     FunctionOpInterface callee = module.calls.resolveCallee(call);
+    if (std::optional<unsigned> donor =
+            callee ? getDonor(callee, result.getResultNumber())
+                   : std::nullopt) {
+      heap.alias(result, call.getArgOperands()[*donor], Extent());
+      continue;
+    }
     Extent lent;
     lent.lender = callee ? callee.getOperation() : call.getOperation();
     heap.alias(result, result, lent);

@@ -96,6 +96,24 @@ bool Round::mayShowCopies(const Calls::Node &node) const {
            llvm::any_of(function.getArguments(), showsPlace)));
 }
 
+/// Whether `value` is a donated argument that is returned as nothing but
+/// itself.
+static bool isOnlyHandedBack(Value value, const BufferFlow &flow,
+                             const CallSummary &summary) {
+  if (flow.getOrigin(value) != Origin::Argument)
+    return false;
+  unsigned argument = cast<BlockArgument>(value).getArgNumber();
+  std::optional<unsigned> donated =
+      getDonatedResult(flow.getFunction(), argument);
+  auto mayBeIt = [&](const ResultSummary &result) {
+    return llvm::is_contained(result.arguments, argument);
+  };
+  return donated && llvm::count_if(summary.results, mayBeIt) == 1 &&
+         llvm::all_of(flow.getReturns(), [&](Operation *exit) {
+           return exit->getOperand(*donated) == value;
+         });
+}
+
 void Round::stageAtEntry(const Calls::Node &node) {
   FunctionOpInterface function = node.function;
   const BufferFlow &flow = buffers.getFlow(function);
@@ -113,8 +131,9 @@ void Round::stageAtEntry(const Calls::Node &node) {
     KernelFlow::Uses uses = kernels.getUses(value);
     return (uses.byKernel || uses.needsDevice || uses.needsPinned) &&
            kernels.getSources(value).isForeign && stager.canStage(value) &&
-           !hasAny(flow.getFacts(value).fate,
-                   Fate::Hidden | Fate::Freed | Fate::Returned);
+           !hasAny(flow.getFacts(value).fate, Fate::Hidden | Fate::Freed) &&
+           (!hasAny(flow.getFacts(value).fate, Fate::Returned) ||
+            isOnlyHandedBack(value, flow, buffers.getSummary(function)));
   };
 
   bool showsCopies = mayShowCopies(node);
@@ -175,7 +194,8 @@ void Round::stageAtEntry(const Calls::Node &node) {
     stager.copyIn(one);
     setInferred(one.allocation.getDefiningOp(), true);
     for (OpOperand *use : itsUses)
-      use->set(one.standIns.front());
+      if (!llvm::is_contained(flow.getReturns(), use->getOwner()))
+        use->set(one.standIns.front());
   }
   for (Operation *exit : flow.getReturns()) {
     stager.setInsertionPoint(exit);
