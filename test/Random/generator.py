@@ -13,8 +13,11 @@ import calls
 import carving
 import concurrency
 import control
+import copies
 import externals
+import first_writes
 import pressure
+import reshapes
 import statements
 from scope import ELEMENT_BYTES, MAX_EXTENT, OPTIONAL, Program, Signature, Type
 from statements import from_i32, to_i32
@@ -74,6 +77,16 @@ FEATURES = {
     "sizes": ({statements.create_computed: 25}, {}),
     "stops": ({control.stop: 10}, {}),
     "unranked": ({}, {calls.stack_scope: 8, calls.call: 6}),
+    # A seed draws its features in this order, so a new one comes last.
+    "first-writes": ({}, {first_writes.loop: 12}),
+    "copies": (
+        {copies.concatenate: 12, copies.write_back: 10},
+        {copies.write_back_in_callee: 6},
+    ),
+    "reshapes": (
+        {reshapes.rearrange: 12, reshapes.batched_product: 8},
+        {reshapes.call_for_results: 8},
+    ),
 }
 FEATURE_SHARE = 0.17
 

@@ -26,7 +26,10 @@ def known(extent):
 
 @dataclass(frozen=True)
 class Type:
-    """A memref of rank 2, and what the program knows beyond its type. None stands for `?`."""
+    """A memref, and what the program knows beyond its type. None stands for `?`.
+
+    Other ranks than 2 stay inside the statement that makes them, and have no layout.
+    """
 
     element: str
     shape: tuple
@@ -41,7 +44,7 @@ class Type:
         layout = ""
         if self.layout:
             layout = ", strided<[{}, {}], offset: {}>".format(*map(_text, self.layout))
-        return f"memref<{_text(self.shape[0])}x{_text(self.shape[1])}x{self.element}{layout}>"
+        return f"memref<{'x'.join(map(_text, self.shape))}x{self.element}{layout}>"
 
     def strides(self):
         return self.layout or (self.shape[1] or None, 1, 0)

@@ -183,8 +183,8 @@ def select(s):
 # Writes and reads.
 
 
-def compute(s, inputs, output, output_map=IDENTITY, updates=False):
-    """An elementwise op on (buffer, map) pairs."""
+def compute(s, inputs, output, output_map=IDENTITY, updates=False, iterators=PARALLEL):
+    """A structured op on (buffer, map) pairs."""
     operands = [*inputs, (output, output_map)]
     arguments = [(s.name(), buffer.type.element) for buffer, _ in operands]
     ins = ""
@@ -192,7 +192,7 @@ def compute(s, inputs, output, output_map=IDENTITY, updates=False):
         names, types = zip(*((b.name, str(b.type)) for b, _ in inputs), strict=True)
         ins = f" ins({', '.join(names)} : {', '.join(types)})"
     maps = ", ".join(map for _, map in operands)
-    s.emit(f"linalg.generic {{indexing_maps = [{maps}], {PARALLEL}}}{ins} outs({output}) {{")
+    s.emit(f"linalg.generic {{indexing_maps = [{maps}], {iterators}}}{ins} outs({output}) {{")
     s.emit(f"^bb0({', '.join(f'{name}: {element}' for name, element in arguments)}):")
     total = s.value(f"arith.index_cast {s.value('linalg.index 1 : index')} : index to i32")
     for name, element in arguments if updates else arguments[:-1]:
