@@ -78,7 +78,7 @@ Value AccessIndex::getAliasClass(Value value) {
                                               : classes.getLeaderValue(value);
 }
 
-void AccessIndex::forgetBuffersOf(Operation *op) {
+void AccessIndex::forget(Operation *op) {
   op->walk([&](Operation *inner) {
     for (Value value :
          llvm::concat<Value>(inner->getOperands(), inner->getResults()))
@@ -88,14 +88,14 @@ void AccessIndex::forgetBuffersOf(Operation *op) {
 }
 
 void AccessIndex::moveBefore(Operation *op, Operation *next) {
-  forgetBuffersOf(op);
+  forget(op);
   op->moveBefore(next);
   unsigned position = getPosition(next);
   changedSpans[op] = {position, position};
 }
 
 void AccessIndex::erase(Operation *op) {
-  forgetBuffersOf(op);
+  forget(op);
   // A new op may get the address of one of these.
   op->walk([&](Operation *inner) { changedSpans[inner] = {}; });
   op->erase();

@@ -50,6 +50,8 @@ public:
   /// not allocate, or has lost track of, gets null.
   Value getAliasClass(Value value);
 
+  /// To be called when the operands of `op` have changed.
+  void forget(Operation *op);
   /// `op` then has the position of `next`.
   void moveBefore(Operation *op, Operation *next);
   void erase(Operation *op);
@@ -57,8 +59,6 @@ public:
   void replace(Operation *op, Operation *successor);
 
 private:
-  void forgetBuffersOf(Operation *op);
-
   const BufferFlow &flow;
   DenseMap<Value, History> histories;
   DenseMap<Operation *, Span> changedSpans;

@@ -46,7 +46,8 @@ BufferFlow::BufferFlow(FunctionOpInterface function, const Calls &calls,
     addUses(id);
   // An op may give its regions, or its users, buffers that it was not given.
   for (Node &node : nodes) {
-    if (node.origin != Origin::None || !node.sources.empty() || getSourceFuture(node.value))
+    if (node.origin != Origin::None || !node.sources.empty() ||
+        getSourceFuture(node.value))
       continue;
     Block *block = node.value.getParentBlock();
     Operation *op = isa<OpResult>(node.value) ? node.value.getDefiningOp()
@@ -348,15 +349,30 @@ SmallVector<unsigned> BufferFlow::findRelativesInUse(Value root,
 
 SmallVector<Value> BufferFlow::findSurvivors(Value root) const {
   Operation *site = root.getDefiningOp();
-  unsigned position = order.getSpan(site).first, last = position;
-  for (const auto *loop = order.getLoop(site->getBlock());
+  std::optional<SmallVector<Value>> survivors = findSurvivors(root, site);
+  return survivors
+             ? *survivors
+             : keepInUse(findRelativesInUse(root, order.getSpan(site).first),
+                         site);
+}
+
+std::optional<SmallVector<Value>>
+BufferFlow::findSurvivors(Value root, Operation *site) const {
+  unsigned last = order.getSpan(root.getDefiningOp()).first;
+  for (const auto *loop = order.getLoop(root.getParentBlock());
        loop && getFacts(root).reach.first <= loop->extent.first;
        loop = loop->parent)
     last = loop->extent.last;
   SmallVector<unsigned> candidates =
       findReachable(root, &Node::targets, kMaxCarriedAliases, last);
   if (candidates.size() > kMaxCarriedAliases)
-    candidates = findRelativesInUse(root, position);
+    return std::nullopt;
+  return keepInUse(candidates, site);
+}
+
+SmallVector<Value> BufferFlow::keepInUse(ArrayRef<unsigned> candidates,
+                                         Operation *site) const {
+  unsigned position = order.getSpan(site).first;
   SmallVector<Value> survivors;
   for (unsigned id : candidates) {
     const Node &node = nodes[id];

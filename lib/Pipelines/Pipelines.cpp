@@ -29,6 +29,8 @@ static void addMemoryPasses(OpPassManager &outer,
     pm.addPass(createCheckPass(check));
   }
   pm.addPass(createDonatePass({options.ownership, options.device}));
+  if (options.plan && !options.sanitize)
+    pm.addPass(createNoteCeilingsPass());
   // The sanitizer speaks of the buffers that the user wrote.
   if (options.plan && options.splitLifetimes && !options.sanitize)
     pm.addPass(createSplitLifetimesPass());

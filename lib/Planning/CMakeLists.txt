@@ -1,6 +1,7 @@
 add_devmem_library(DevmemPlanning
   SOURCES
   Arenas.cpp
+  Ceilings.cpp
   IdleArenas.cpp
   Layout.cpp
   Limits.cpp

@@ -25,7 +25,7 @@ static constexpr double kLeastGain = 1.0 / 16;
 static constexpr unsigned kMaxCuts = 8;
 /// After so many splits, the slots of an arena that is still too high stand
 /// alone, unless there are too many of them.
-static constexpr unsigned kMaxSplits = 24, kMaxRounds = 128;
+static constexpr unsigned kMaxSplits = 24, kMaxRounds = 128, kMaxMerges = 512;
 static constexpr size_t kMaxLoneSlots = 1024;
 
 namespace {
@@ -35,16 +35,21 @@ class PeakLowerer {
 public:
   PeakLowerer(PlanContext &context, MemoryPlan &plan, const Memory &memory,
               const packing::Options &options)
-      : order(context.order), plan(plan), memory(memory), options(options) {}
+      : order(context.order), plan(plan), memory(memory), options(options),
+        ceiling(context.ceiling.lookup(memory)) {}
 
   /// Gives the arenas of the memory, if there are better ones than the plan's.
   std::optional<std::vector<PackedArena>> run() {
     measure();
     double first = held.getPeak().bytes;
-    for (unsigned round = 0; round < kMaxRounds && improve(round); ++round) {
-    }
+    size_t count = arenas.size();
+    unsigned round = 0;
+    while (round < kMaxRounds && improve(round))
+      ++round;
     if (held.getPeak().bytes >= first)
       return std::nullopt;
+    if (arenas.size() > count + 1)
+      mergeAgain();
     std::vector<PackedArena> result;
     for (Held &one : arenas)
       result.push_back(std::move(one.packed));
@@ -55,42 +60,78 @@ private:
   struct Held {
     PackedArena packed;
     Span span;
+    /// The plan's arena that it is, or is a part of.
+    const PackedArena *whole;
   };
 
   void measure() {
-    LiveBytes unplanned;
-    auto addSlots = [&](const Arena &arena) {
-      for (const Slot *slot : arena.slots)
-        for (const PlannedBuffer &buffer : slot->buffers)
-          unplanned.add(
-              {order.getSpan(buffer.allocation).first,
-               std::max(buffer.lifetime.reach.last, buffer.lifetime.live.last)},
-              getTypicalBytes(*slot));
+    LiveBytes least;
+    auto addOther = [&](const Workspace::Holding &holding) {
+      held.add(holding.span, holding.bytes);
+      least.add(holding.span, holding.bytes);
+      rises.push_back(holding.span.first);
     };
     for (const Workspace::Holding &holding :
          plan.workspace.memories.lookup(memory)) {
+      if (!holding.arena) {
+        addOther(holding);
+        continue;
+      }
       held.add(holding.span, holding.bytes);
-      if (holding.arena) {
-        addSlots(holding.arena->arena);
-        arenas.push_back({*holding.arena, holding.span});
-      } else {
-        unplanned.add(holding.span, holding.bytes);
-        rises.push_back(holding.span.first);
+      arenas.push_back({*holding.arena, holding.span, holding.arena});
+    }
+    for (const auto &[where, result] : plan.workspace.results)
+      if (where.exported() == memory)
+        addOther(result);
+    llvm::sort(rises);
+    if (!ceiling || !memory.device)
+      ceiling = HUGE_VAL;
+    if (held.getPeak().bytes <= ceiling)
+      return;
+    // Where no split can reach the ceiling, to come close is enough.
+    for (const Held &one : arenas)
+      for (const Slot *slot : one.packed.arena.slots)
+        least.add(getUse(*slot, order), getTypicalBytes(*slot));
+    if (double bound = least.getPeak().bytes; bound > ceiling)
+      ceiling = bound * (1 + kLeastGain);
+  }
+
+  /// Undoes the splits that turn out not to be needed.
+  void mergeAgain() {
+    double most = held.getPeak().bytes;
+    unsigned tries = 0;
+    for (size_t first = 0; first < arenas.size(); ++first)
+      for (size_t second = first + 1;
+           second < arenas.size() && tries++ < kMaxMerges;)
+        if (merge(arenas[first], arenas[second], most))
+          arenas.erase(arenas.begin() + second);
+        else
+          ++second;
+  }
+
+  bool merge(Held &into, const Held &from, double most) {
+    if (into.whole != from.whole)
+      return false;
+    Slots slots = into.packed.arena.slots;
+    slots.append(from.packed.arena.slots);
+    llvm::sort(slots);
+    Arena both = getPart(into.whole->arena, slots, order);
+    both.isKeptShort = true;
+    both.whySeparate = into.packed.arena.whySeparate;
+    held.add(from.span, -double(from.packed.layout.plan.height));
+    if (getPeakWith(into, both, sumTypicalBytes(slots).getPeak().bytes) <=
+        most) {
+      FailureOr<Layout> layout = layOut(both, options);
+      if (succeeded(layout) &&
+          getPeakWith(into, both, layout->plan.height) <= most) {
+        change(into, both, layout->plan.height, 1);
+        into = {
+            {both, std::move(*layout)}, getHeldSpan(both, order), into.whole};
+        return true;
       }
     }
-    for (const auto &[where, result] : plan.workspace.results) {
-      if (!(where.exported() == memory))
-        continue;
-      held.add(result.span, result.bytes);
-      unplanned.add({order.getSpan(result.op).first, result.span.last},
-                    result.bytes);
-      rises.push_back(result.span.first);
-    }
-    for (const ReusedResult &reused : plan.reused)
-      if (reused.packed.arena.getMemory() == memory)
-        addSlots(reused.packed.arena);
-    llvm::sort(rises);
-    ceiling = unplanned.getPeak().bytes;
+    held.add(from.span, from.packed.layout.plan.height);
+    return false;
   }
 
   /// Splits the arena that is most idle at the peak, if that pays or is needed.
@@ -242,7 +283,8 @@ private:
       part.whySeparate = packed.empty()
                              ? whole.packed.arena.whySeparate
                              : Obstacle{"one arena would raise the peak", ""};
-      packed.push_back({{part, std::move(*layout)}, getHeldSpan(part, order)});
+      packed.push_back(
+          {{part, std::move(*layout)}, getHeldSpan(part, order), whole.whole});
     }
     if (parts.empty() || getPeakWith(whole, parts, heights) > most)
       return false;
@@ -257,11 +299,10 @@ private:
   MemoryPlan &plan;
   Memory memory;
   const packing::Options &options;
+  double ceiling;
   std::vector<Held> arenas;
   /// All that the call holds, results included.
   LiveBytes held;
-  /// The peak if each buffer were allocated by itself, and freed when it dies.
-  double ceiling = 0;
   /// Where something other than an arena is allocated.
   SmallVector<unsigned> rises;
 };

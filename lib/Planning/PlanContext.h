@@ -7,6 +7,7 @@
 #ifndef DEVMEM_LIB_PLANNING_PLANCONTEXT_H
 #define DEVMEM_LIB_PLANNING_PLANCONTEXT_H
 
+#include "Ceilings.h"
 #include "Motion.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "devmem/Packing/Packer.h"
@@ -42,6 +43,8 @@ struct PlanContext {
   bool takesWorkspace;
   /// Whether it checks dynamic sizes against a limit that its callers lack.
   bool checksOwnLimit = false;
+  /// Empty if the plan has none to stay below.
+  Ceiling ceiling;
   BufferSizes sizes;
   Motion motion;
 };

@@ -54,6 +54,7 @@ add_devmem_library(DevmemTransforms
   Shrink/ComputeInTarget.cpp
   Shrink/Digits.cpp
   Shrink/ElideCopies.cpp
+  Shrink/NoteCeilings.cpp
   Shrink/ReadFromSource.cpp
   Shrink/Reorder.cpp
   Shrink/Scheduler.cpp

@@ -174,3 +174,14 @@ func.func @custom_in_flight() {
   "probe.op"() {end} : () -> ()
   return
 }
+
+// A plugin knows devmem's streams.
+// CHECK-DAG: Function=on_stream | Buffers=2, Bytes=2048,
+func.func @on_stream(%stream: !devmem.stream) {
+  %a = memref.alloc() : !t
+  %b = memref.alloc() : !t
+  "probe.op"(%a, %stream) {effects = "w"} : (!t, !devmem.stream) -> ()
+  "probe.op"(%b) {effects = "w"} : (!t) -> ()
+  devmem.stream.synchronize %stream
+  return
+}

@@ -119,6 +119,10 @@ public:
   /// The values that may hold `root` and be in use when it is defined again, in
   /// a later iteration of a loop.
   SmallVector<Value> findSurvivors(Value root) const;
+  /// The same in front of `site`, an earlier op of the iteration. None if
+  /// `root` has too many aliases.
+  std::optional<SmallVector<Value>> findSurvivors(Value root,
+                                                  Operation *site) const;
 
   /// The one free of an allocation, if it is in the same block and frees
   /// nothing else. The buffer is then dead after it, whatever else may have
@@ -158,6 +162,8 @@ private:
                                       SmallVector<unsigned, 1> Node::*direction,
                                       size_t limit = ~size_t(0),
                                       unsigned last = ~0u) const;
+  SmallVector<Value> keepInUse(ArrayRef<unsigned> candidates,
+                               Operation *site) const;
   unsigned getEndOfUse(const Node &node) const;
   SmallVector<unsigned> findRelativesInUse(Value root, unsigned position) const;
 

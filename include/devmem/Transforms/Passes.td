@@ -65,6 +65,16 @@ def DonatePass : Pass<"devmem-donate", "ModuleOp"> {
   ];
 }
 
+def NoteCeilingsPass : Pass<"devmem-note-ceilings", "ModuleOp"> {
+  let summary = "Notes each function's peak, for its plan to stay below";
+  let description = [{
+    Sets `devmem.ceiling` on each function: the most bytes of the host's that one
+    call holds if each buffer is freed when it dies. `--devmem-plan` splits arenas
+    until it needs no more, and removes the attribute. Without it, the ceiling is
+    that of the function as earlier passes have left it.
+  }];
+}
+
 def SplitLifetimesPass : Pass<"devmem-split-lifetimes", "ModuleOp"> {
   let summary = "Starts a new buffer wherever one is wholly overwritten";
   let description = [{

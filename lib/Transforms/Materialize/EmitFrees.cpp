@@ -122,6 +122,10 @@ private:
     createCells(scope, handle.getType());
     when(isFresh,
          [&] { when(createNonNullTest(), [&] { remember(handle); }); });
+    if (source.earlySite) {
+      builder.setInsertionPoint(source.earlySite);
+      release(source.earlySurvivors);
+    }
     builder.setInsertionPoint(site);
     if (source.repeats)
       release(source.survivors);

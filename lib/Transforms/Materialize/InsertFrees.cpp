@@ -112,8 +112,10 @@ private:
     source.home = order.getCoveringBlock(site->getBlock(), reach);
     source.repeats =
         order.getLoop(site->getBlock()) != order.getLoop(source.home);
-    if (source.repeats)
+    if (source.repeats) {
       source.survivors = flow.findSurvivors(buffer);
+      findEarlySite(source);
+    }
     ReleasePoints release = findReleasePoints(
         buffer, site, source.home, reach.last, !source.survivors.empty(), flow);
     source.ends = std::move(release.points);
@@ -124,6 +126,25 @@ private:
           isAtHand(alloc.getPool(), source)))
       return Obstacle{"it outlives the value of its device or pool", ""};
     return std::nullopt;
+  }
+
+  /// The buffer of two iterations ago must not be held while this one
+  /// allocates.
+  void findEarlySite(Source &source) const {
+    Operation *site = source.buffer.getDefiningOp();
+    auto [first, isNew] = firstAllocations.try_emplace(site->getBlock());
+    if (isNew)
+      first->second = &*llvm::find_if(*site->getBlock(), [&](Operation &op) {
+        return &op == site || isAllocation(&op) || isa<CallOpInterface>(op) ||
+               op.getNumRegions();
+      });
+    if (first->second == site || !first->second->isBeforeInBlock(site) ||
+        source.survivors.empty())
+      return;
+    if (auto survivors = flow.findSurvivors(source.buffer, first->second)) {
+      source.earlySite = first->second;
+      source.earlySurvivors = std::move(*survivors);
+    }
   }
 
   /// Whether an operand of the allocation can be had wherever the frees go.
@@ -150,6 +171,7 @@ private:
   const ProgramOrder &order;
   /// At how many returns each root is certain to be a result.
   DenseMap<Value, unsigned> timesReturned;
+  mutable DenseMap<Block *, Operation *> firstAllocations;
 };
 } // namespace
 

@@ -101,6 +101,7 @@ public:
                           maxWorkspaceBytes);
     if (failed(limits))
       return failure();
+    ceilings = findCeilings(*buffers);
     // The plan goes on, for the report.
     LogicalResult buffersFit = enforceBufferLimits();
     std::vector<FreeGroup> groups = findFreeGroups(*buffers);
@@ -110,8 +111,9 @@ public:
       buffers.emplace(module);
     callees.emplace(buffers->getCalls());
     for (Calls::Node *node : buffers->getCalls().getBottomUpOrder()) {
-      node->function->removeAttr(kMaxBufferBytesAttrName);
-      node->function->removeAttr(kMaxWorkspaceBytesAttrName);
+      for (StringRef name : {kCeilingAttrName, kMaxBufferBytesAttrName,
+                             kMaxWorkspaceBytesAttrName})
+        node->function->removeAttr(name);
       if (!node->isDeviceCode && failed(planFunction(*node)))
         return failure();
       callees->notePlanned(*node);
@@ -163,6 +165,7 @@ private:
                                  : buffers->getFlow(&node),
                       *callees, options);
       context->checksOwnLimit = hasOwnLimit(node);
+      context->ceiling = ceilings.lookup(node.function);
     };
     analyse(hasChangedCallee.contains(&node));
     // These two turn buffers that no slot can hold into ones that a slot can.
@@ -218,6 +221,7 @@ private:
   SymbolTableCollection symbols;
   FailureOr<Limits> limits;
   CalleeNeeds needs;
+  DenseMap<Operation *, Ceiling> ceilings;
   DenseSet<const Calls::Node *> hasChangedCallee;
 };
 

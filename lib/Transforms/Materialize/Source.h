@@ -26,6 +26,10 @@ struct Source {
   /// Whether it may run again before `ends`, and which aliases then live on.
   bool repeats = false;
   SmallVector<Value> survivors;
+  /// Where an iteration first takes other memory, if that is before the source
+  /// runs, and the aliases that live on there.
+  Operation *earlySite = nullptr;
+  SmallVector<Value> earlySurvivors;
   /// Whether the ends must first wait for the current OpenMP task's children.
   bool waitsForTasks = false;
 };

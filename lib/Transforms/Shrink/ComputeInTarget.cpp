@@ -29,7 +29,11 @@ using Box = SmallVector<std::pair<int64_t, int64_t>>;
 /// Empty if the view may have any element of `root`.
 static Box findBox(Value view, Value root) {
   Box box;
-  for (; view != root; view = view.getDefiningOp()->getOperand(0)) {
+  for (; view != root; view = findAlias(view)->source->get()) {
+    if (findAlias(view)->kind <= AliasKind::Permuted) {
+      box.clear();
+      continue;
+    }
     auto part = view.getDefiningOp<memref::SubViewOp>();
     if (!part || !part.hasUnitStride())
       return {};
@@ -134,7 +138,11 @@ private:
                !cast<MemRefType>(side).getLayout().isIdentity();
       });
     };
-    return llvm::all_of(buffer.views, llvm::IsaPred<memref::SubViewOp>) &&
+    return llvm::all_of(buffer.views,
+                        [](Operation *view) {
+                          return isa<memref::SubViewOp>(view) ||
+                                 view->use_empty();
+                        }) &&
            llvm::all_of(
                index.get(buffer.root).accesses, [&](const Access &access) {
                  Operation *op = access.getOp();
@@ -262,8 +270,8 @@ private:
     auto argument = cast<BlockArgument>(target.root);
     auto function =
         cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
-    bool isDonated = function.getArgAttr(argument.getArgNumber(),
-                                         "devmem.donated_to") != nullptr;
+    bool isDonated =
+        getDonatedResult(function, argument.getArgNumber()).has_value();
     // A guard may be about the argument's extents.
     if (!(isDonated && cast<MemRefType>(place.getType()).hasStaticShape() &&
           place == target.root) &&
@@ -325,9 +333,12 @@ private:
       bool changesType = buffer.root.getType() != place.getType();
       buffer.root.replaceAllUsesWith(place);
       index.erase(buffer.getAlloc());
-      if (changesType)
-        for (Operation *view : buffer.views)
+      for (Operation *view : buffer.views) {
+        if (view->use_empty())
+          index.erase(view);
+        else if (changesType)
           inferType(cast<memref::SubViewOp>(view));
+      }
     }
   }
 
@@ -363,10 +374,9 @@ static bool isPlainPlace(Value place, Value root) {
   return true;
 }
 
-bool mlir::devmem::computeInTarget(memref::CopyOp copy, AccessIndex &index,
-                                   MemoryProfile &profile,
-                                   ArrayRef<unsigned> guards,
-                                   ReplaceFn onReplace) {
+static bool moveSource(memref::CopyOp copy, AccessIndex &index,
+                       MemoryProfile &profile, ArrayRef<unsigned> guards,
+                       ReplaceFn onReplace) {
   std::optional<TracedBuffer> source =
       traceBuffer(copy.getSource(), copy->getBlock(), index);
   std::optional<TracedBuffer> target =
@@ -387,4 +397,34 @@ bool mlir::devmem::computeInTarget(memref::CopyOp copy, AccessIndex &index,
     return false;
   return Mover(copy, std::move(*target), index, guards)
       .run(std::move(*source), profile, onReplace);
+}
+
+bool mlir::devmem::computeInTarget(memref::CopyOp copy, AccessIndex &index,
+                                   MemoryProfile &profile,
+                                   ArrayRef<unsigned> guards,
+                                   ReplaceFn onReplace) {
+  auto collapse = copy.getSource().getDefiningOp<memref::CollapseShapeOp>();
+  auto type = dyn_cast<MemRefType>(copy.getTarget().getType());
+  if (!collapse)
+    return moveSource(copy, index, profile, guards, onReplace);
+  if (!type || !type.isStrided() || !collapse.getSrcType().hasStaticShape() ||
+      type.getShape() != collapse.getResultType().getShape())
+    return false;
+
+  // Any view can be expanded, so the copy may as well be from the source's own
+  // shape.
+  OpBuilder builder(copy);
+  auto expand = memref::ExpandShapeOp::create(
+      builder, copy.getLoc(), collapse.getSrcType().getShape(),
+      copy.getTarget(), collapse.getReassociationIndices());
+  auto setOperands = [&](Value source, Value target) {
+    copy->setOperands({source, target});
+    index.forget(copy);
+  };
+  setOperands(collapse.getSrc(), expand);
+  if (moveSource(copy, index, profile, guards, onReplace))
+    return true;
+  setOperands(collapse, expand.getSrc());
+  index.erase(expand);
+  return false;
 }

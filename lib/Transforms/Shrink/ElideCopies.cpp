@@ -186,7 +186,9 @@ struct ElideCopiesPass
             return true;
           // The planner merges two whole buffers of its own.
           auto copy = dyn_cast<memref::CopyOp>(op);
-          if (copy && copy.getSource().getDefiningOp<memref::AllocOp>() &&
+          if (copy &&
+              getViewedBuffer(copy.getSource(), AliasKind::Reshaped)
+                  .getDefiningOp<memref::AllocOp>() &&
               !copy.getTarget().getDefiningOp<memref::AllocOp>())
             outward.push_back(op);
           return false;
@@ -201,9 +203,9 @@ struct ElideCopiesPass
     // that the others are judged against the peak that is left.
     auto getCost = [&](Operation *copy) {
       unsigned position = index.getPosition(copy);
-      return std::pair(
-          position - index.get(copy->getOperand(0)).accesses.front().position,
-          position);
+      const auto &accesses =
+          index.get(getViewedBuffer(copy->getOperand(0))).accesses;
+      return std::pair(position - accesses.front().position, position);
     };
     llvm::sort(outward, [&](Operation *a, Operation *b) {
       return getCost(a) < getCost(b);

@@ -195,8 +195,9 @@ struct Segment {
 class Reorderer {
 public:
   Reorderer(FunctionOpInterface function, ModuleBuffers &buffers,
-            const CalleeEffects &callees)
-      : function(function), buffers(buffers), callees(callees) {}
+            const CalleeEffects &callees, Ceiling ceiling)
+      : function(function), buffers(buffers), callees(callees),
+        ceiling(std::move(ceiling)) {}
 
   bool run() {
     findSegments();
@@ -288,12 +289,14 @@ private:
     PlanOptions options;
     options.isForecast = true;
     PlanContext context(buffers.getFlow(function), callees, options);
+    context.ceiling = ceiling;
     return computePlan(context).workspace.getUse();
   }
 
   FunctionOpInterface function;
   ModuleBuffers &buffers;
   const CalleeEffects &callees;
+  Ceiling ceiling;
   SmallVector<Segment, 0> segments;
   Choice current;
 };
@@ -303,9 +306,12 @@ struct ReorderPass
   LogicalResult runOnModule(ModuleOp) override {
     auto &buffers = getAnalysis<ModuleBuffers>();
     CalleeEffects callees(buffers.getCalls());
+    DenseMap<Operation *, Ceiling> ceilings = findCeilings(buffers);
     bool changed = false;
     for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder())
-      changed |= Reorderer(node->function, buffers, callees).run();
+      changed |= Reorderer(node->function, buffers, callees,
+                           ceilings.lookup(node->function))
+                     .run();
     if (!changed)
       markAllAnalysesPreserved();
     return success();

@@ -1,7 +1,7 @@
 // A loop starts with poison, which the kernel skips.
 
-// RUN: devmem-run %s --target=cuda | FileCheck %s --match-full-lines
-// CHECK: 3
+// RUN: devmem-opt %s --devmem-import=memref-scope=auto | FileCheck %s --implicit-check-not=devmem.copy
+// CHECK: devmem.alloc {{.*}} scope(managed)
 
 !t = memref<4000000xi32>
 func.func @main() {

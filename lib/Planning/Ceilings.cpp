@@ -1,0 +1,67 @@
+//===- Ceilings.cpp - The peaks that plans must not pass ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Ceilings.h"
+
+#include "Analysis/MemoryProfile.h"
+#include "devmem/Analysis/Lifetime.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+static Ceiling findCeiling(const BufferFlow &flow,
+                           const DenseMap<Operation *, Ceiling> &known) {
+  const ProgramOrder &order = flow.getOrder();
+  DataLayout layout = DataLayout::closest(flow.getFunction());
+  llvm::SmallMapVector<Memory, LiveBytes, 1> memories;
+  auto add = [&](Value buffer, const Memory &memory, uint64_t padding,
+                 unsigned delay) {
+    double bytes =
+        getTypicalBytes(cast<MemRefType>(buffer.getType()), layout) + padding;
+    Span held = getHeldSpan(buffer, flow);
+    memories[memory.exported()].add({held.first + delay, held.last}, bytes);
+    // The buffer of the iteration before is held too.
+    if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, flow))
+      memories[memory.exported()].add(loop->extent, bytes);
+  };
+  for (Operation *op : flow.getAllocations())
+    add(op->getResult(0), Memory::of(op), getAlignment(op, /*option=*/0),
+        /*delay=*/0);
+  flow.getFunction()->walk([&](CallOpInterface call) {
+    const Calls::Node *callee = flow.getCalls().getCallee(call);
+    if (!callee || !order.contains(call))
+      return;
+    for (auto [memory, bytes] : known.lookup(callee->function))
+      memories[memory].add(order.getSpan(call), bytes);
+    for (Value result : call->getResults())
+      if (auto type = dyn_cast<MemRefType>(result.getType());
+          type && flow.getSummary(result).mayBeFresh() &&
+          !flow.getSummary(result).mayBeBorrowed()) {
+        Allocator allocator = flow.getSummary(result).allocator;
+        add(result,
+            {allocator.scope, allocator.device, {}, type.getMemorySpace()},
+            /*padding=*/0, /*delay=*/1);
+      }
+  });
+  Ceiling ceiling;
+  for (const auto &[memory, live] : memories)
+    ceiling[memory] = live.getPeak().bytes;
+  return ceiling;
+}
+
+DenseMap<Operation *, Ceiling>
+mlir::devmem::findCeilings(const ModuleBuffers &buffers) {
+  DenseMap<Operation *, Ceiling> ceilings;
+  for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
+    Ceiling ceiling = findCeiling(buffers.getFlow(node), ceilings);
+    // With several memories, import may have moved some of the host's buffers.
+    if (auto noted = node->function->getAttrOfType<FloatAttr>(kCeilingAttrName);
+        noted && ceiling.size() == 1 && ceiling.contains(Memory()))
+      ceiling[Memory()] = noted.getValueAsDouble();
+    ceilings[node->function] = std::move(ceiling);
+  }
+  return ceilings;
+}

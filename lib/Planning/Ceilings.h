@@ -1,0 +1,29 @@
+//===- Ceilings.h - The peaks that plans must not pass ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_PLANNING_CEILINGS_H
+#define DEVMEM_LIB_PLANNING_CEILINGS_H
+
+#include "devmem/Analysis/ModuleBuffers.h"
+#include "devmem/Interfaces/Memory.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::devmem {
+
+/// For each memory, the most typical bytes that a call of a function holds if
+/// each buffer is allocated by itself, and freed when it dies. Results and
+/// callees count.
+using Ceiling = llvm::SmallMapVector<Memory, double, 1>;
+
+/// Those that the functions have noted, or else those of the module as it is.
+DenseMap<Operation *, Ceiling> findCeilings(const ModuleBuffers &buffers);
+
+/// Holds a ceiling of the host's, from before passes changed the function.
+inline constexpr StringLiteral kCeilingAttrName = "devmem.ceiling";
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_PLANNING_CEILINGS_H

@@ -1,0 +1,32 @@
+//===- NoteCeilings.cpp - Notes the peaks of the input --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Ceilings.h"
+#include "Transforms/Utils.h"
+#include "devmem/Transforms/Passes.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_NOTECEILINGSPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+namespace {
+struct NoteCeilingsPass
+    : MemoryPass<devmem::impl::NoteCeilingsPassBase<NoteCeilingsPass>> {
+  LogicalResult runOnModule(ModuleOp module) override {
+    for (const auto &[function, ceiling] :
+         findCeilings(getAnalysis<ModuleBuffers>()))
+      if (ceiling.contains(Memory()))
+        function->setAttr(kCeilingAttrName, Builder(module).getF64FloatAttr(
+                                                ceiling.lookup(Memory())));
+    markAllAnalysesPreserved();
+    return success();
+  }
+};
+} // namespace
