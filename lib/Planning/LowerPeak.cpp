@@ -142,11 +142,12 @@ private:
     Held *idlest = nullptr;
     double mostIdle = 0;
     for (Held &one : arenas) {
-      if (!one.span.contains(peak.position))
+      if (!one.span.contains(peak.position) || one.packed.arena.isTrivial())
         continue;
       double idle = one.packed.layout.plan.height;
       for (const Slot *slot : one.packed.arena.slots)
-        idle -= slot->live.contains(peak.position) ? getTypicalBytes(*slot) : 0;
+        if (getUse(*slot, order).contains(peak.position))
+          idle -= getTypicalBytes(*slot);
       if (idle > mostIdle)
         std::tie(idlest, mostIdle) = std::pair(&one, idle);
     }
