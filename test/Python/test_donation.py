@@ -1,4 +1,5 @@
 import sys
+from random import Random
 
 import numpy as np
 import pytest
@@ -113,3 +114,37 @@ def test_tvm_ffi(tmp_path):
     assert array.tolist() == [-1, 0, 6, 2]
     with pytest.raises(ValueError, match="is donated, but overlaps"):
         loaded.step(cache, cache)
+
+
+def write_random_function(name, rng):
+    """Gives the text, the results as weights of the four arguments, and each result's donor."""
+    kind = "memref<?xf32>"
+    values, body = {f"%a{i}": np.eye(4)[i] for i in range(4)}, ""
+    for i in range(3):
+        x, y = rng.choices(list(values), k=2)
+        if rng.random() < 0.5:
+            body += f"%v{i} = memref.alloc(%n) : {kind}\n"
+            body += f"linalg.add ins({x}, {y} : {kind}, {kind}) outs(%v{i} : {kind})\n"
+            values[f"%v{i}"] = values[x] + values[y]
+        else:
+            body += f"%v{i} = arith.select %yes, {x}, {y} : {kind}\n"
+            values[f"%v{i}"] = values[x]
+    results = rng.choices(list(values), k=4)
+    count = rng.randint(1, 4)
+    donors = dict(zip(rng.sample(range(4), count), rng.sample(range(4), count), strict=True))
+    marks = {argument: f"{{devmem.donated_to = {n} : i64}}" for n, argument in donors.items()}
+    arguments = ", ".join(f"%a{i}: {kind} {marks.get(i, '')}" for i in range(4))
+    kinds = ", ".join([kind] * 4)
+    text = f"""func.func @{name}({arguments}, %n: index, %yes: i1) -> ({kinds}) {{
+      {body} return {", ".join(results)} : {kinds} }}"""
+    return text, [values[result] for result in results], donors
+
+
+def test_random_returns():
+    cases = {f"f{seed}": write_random_function(f"f{seed}", Random(seed)) for seed in range(60)}
+    module = devmem.compile("\n".join(text for text, _, _ in cases.values()), opt_level=0)
+    for name, (text, expected, donors) in cases.items():
+        arguments = list(np.eye(4, dtype=np.float32))
+        results = module[name](*arguments, 4, True)
+        np.testing.assert_array_equal([np.from_dlpack(r) for r in results], expected, text)
+        assert all(results[n] is arguments[argument] for n, argument in donors.items())
