@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
+import transformers
 from test_builders import check_program
 
 import devmem
@@ -67,3 +68,28 @@ def test_jax_arrays_are_inputs_only(module):
 def test_builders(name):
     ir = importlib.import_module(name)
     check_program(ir)
+
+
+def test_the_decode_example(source, monkeypatch):
+    monkeypatch.syspath_prepend(source / "examples")
+    decode = importlib.import_module("decode")
+    torch.manual_seed(0)
+    config = transformers.LlamaConfig(
+        num_hidden_layers=2,
+        hidden_size=24,
+        num_attention_heads=6,
+        num_key_value_heads=2,
+        intermediate_size=48,
+        vocab_size=128,
+        initializer_range=0.5,
+    )
+    model = transformers.LlamaForCausalLM(config).eval()
+    decoder = decode.Decoder.compile(model, capacity=256)
+    arrays, prompt = list(decoder.cache), [5, 17, 99]
+    tokens = decoder.generate(prompt, 12)
+    assert tokens == decode.generate_with_transformers(model, prompt, 12)
+    assert len(set(tokens)) > 6
+    expected = model(torch.tensor([prompt + tokens])).logits[0, -1].detach()
+    np.testing.assert_allclose(decoder.feed(tokens[-1]), expected, atol=1e-3)
+    assert all(old is new for old, new in zip(arrays, decoder.cache, strict=True))
+    assert arrays[0][:, :15].all() and not arrays[0][:, 15:].any()

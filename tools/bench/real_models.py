@@ -25,7 +25,8 @@ MODELS = ["resnet18", "mobilenet_v2", "bert", "gpt2", "gpt2_dynamic"]
 TRANSFORMERS = ["bert", "gpt2", "gpt2_dynamic"]
 # Of the calls of a dynamic model, the one with this length takes the most memory.
 LENGTH = 32
-ELEMENT_BYTES = {"i1": 1, "i8": 1, "f32": 4, "i64": 8, "f64": 8}
+ELEMENT_BYTES = {"i1": 1, "i8": 1, "i32": 4, "f32": 4, "i64": 8, "f64": 8}
+ALLOCATION = r"    (%\w+) = (?:memref\.alloc\(\)|bufferization\.clone).* memref<(\w+)>"
 FUSION = "--linalg-fuse-elementwise-ops"
 
 
@@ -38,13 +39,13 @@ class Usage:
         return f"{self.peak:,} ({self.allocations})"
 
 
-def count_bytes(program: str) -> Usage:
-    """Follows the allocations and frees of @forward, which must be straight-line code."""
+def count_bytes(program: str) -> Usage | None:
+    """Follows the allocations and frees of @forward, if they are static and in a straight line."""
     body = program[program.index("func.func @forward") :].partition("\n  }\n")[0]
     sizes: dict[str, int] = {}
     live = peak = 0
     for line in body.splitlines():
-        if match := re.fullmatch(r"    (%\w+) = memref\.alloc\(\).* : memref<(\w+)>", line):
+        if match := re.fullmatch(ALLOCATION, line):
             *shape, element = match[2].split("x")
             sizes[match[1]] = math.prod(map(int, shape)) * ELEMENT_BYTES[element]
             live += sizes[match[1]]
@@ -52,7 +53,7 @@ def count_bytes(program: str) -> Usage:
         elif (match := re.match(r"    memref\.dealloc (%\w+)", line)) and match[1] in sizes:
             live -= sizes[match[1]]
         elif re.search(r"memref\.(de)?alloc\b|bufferization\.|\bcall\b", line):
-            sys.exit(f"cannot follow this: {line}")
+            return None
     return Usage(peak, len(sizes))
 
 
@@ -82,7 +83,7 @@ class Bench:
         )
         if dynamic:
             text = self.optimize(text, "--inline", "--expand-strided-metadata", "--canonicalize")
-        return count_bytes(text)
+        return count_bytes(text) or sys.exit(f"cannot follow the plan with {' '.join(flags)}")
 
     def run(self, model: str, target: str, planned: Usage) -> list[str]:
         """Gives, for each call, the error against PyTorch and a hash of the result."""
