@@ -108,3 +108,36 @@ void mlir::devmem::offerInPlacePairs(
     }
   }
 }
+
+bool mlir::devmem::canReplacePredecessor(Value root, const BufferFlow &flow) {
+  if (root.use_empty() ||
+      hasAny(flow.getFacts(root).fate,
+             Fate::Hidden | Fate::Busy | Fate::AddressTaken))
+    return false;
+  const ProgramOrder &order = flow.getOrder();
+  OpOperand *output = nullptr;
+  for (OpOperand &use : root.getUses()) {
+    if (!order.contains(use.getOwner()))
+      return false;
+    if (!output || order.getSpan(use.getOwner()).first <
+                       order.getSpan(output->getOwner()).first)
+      output = &use;
+  }
+  Operation *op = output->getOwner();
+  if (op->getBlock() != root.getParentBlock() || !op->getNextNode() ||
+      op->getNumResults() || getEffect(*output) != BufferEffect::Overwrite)
+    return false;
+  auto before = flow.findSurvivors(root, op),
+       after = flow.findSurvivors(root, op->getNextNode());
+  auto isFine = [&](OpOperand &use) {
+    return &use == output || !op->isAncestor(use.getOwner()) ||
+           (use.getOwner() == op && use.get() != root &&
+            areInStep(use, *output, flow));
+  };
+  return before && after &&
+         llvm::all_of(*after,
+                      [&](Value survivor) { return survivor == root; }) &&
+         llvm::all_of(*before, [&](Value survivor) {
+           return llvm::all_of(survivor.getUses(), isFine);
+         });
+}

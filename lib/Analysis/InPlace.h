@@ -17,6 +17,11 @@ namespace mlir::devmem {
 void offerInPlacePairs(Operation *op, const BufferFlow &flow,
                        function_ref<bool(Value input, Value output)> accept);
 
+/// Whether an allocation in a loop may give the same memory in each iteration:
+/// the first op to use its buffer is the last to use the earlier ones, and
+/// works with both at one address.
+bool canReplacePredecessor(Value root, const BufferFlow &flow);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_LIB_ANALYSIS_INPLACE_H

@@ -9,6 +9,7 @@
 #include "Guards.h"
 #include "Workarounds.h"
 #include "devmem/InitAll.h"
+#include "devmem/Transforms/Donation.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -90,6 +91,8 @@ static bool hasTensors(ModuleOp module) {
 }
 
 LogicalResult JitLowering::bufferize(ModuleOp module) const {
+  if (failed(prepareDonations(module)))
+    return failure();
   if (!hasTensors(module))
     return success();
   // No CSE first: it would merge the tensor.empty ops, and so their buffers.

@@ -10,7 +10,6 @@
 #include "Signatures.h"
 #include "devmem/Dialect/Devmem.h"
 #include "devmem/Jit/Lowering.h"
-#include "devmem/Transforms/Donation.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -105,8 +104,7 @@ LogicalResult Compilation::load(std::unique_ptr<llvm::MemoryBuffer> source) {
   // The scope waits until tensors have become memrefs.
   for (func::FuncOp function : getPublicFunctions(*module))
     markArrays(function, ScopeAttr());
-  if (failed(prepareDonations(*module)) ||
-      failed(JitLowering(*target).bufferize(*module)))
+  if (failed(JitLowering(*target).bufferize(*module)))
     return failure();
   for (func::FuncOp function : getPublicFunctions(*module))
     markArrays(function, scope);

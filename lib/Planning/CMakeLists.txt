@@ -2,6 +2,7 @@ add_devmem_library(DevmemPlanning
   SOURCES
   Arenas.cpp
   Ceilings.cpp
+  Headroom.cpp
   IdleArenas.cpp
   Layout.cpp
   Limits.cpp

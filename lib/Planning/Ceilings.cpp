@@ -17,15 +17,20 @@ static Ceiling findCeiling(const BufferFlow &flow,
   const ProgramOrder &order = flow.getOrder();
   DataLayout layout = DataLayout::closest(flow.getFunction());
   llvm::SmallMapVector<Memory, LiveBytes, 1> memories;
-  auto add = [&](Value buffer, const Memory &memory, uint64_t padding,
+  auto add = [&](Value buffer, const Memory &memory, uint64_t alignment,
                  unsigned delay) {
-    double bytes =
-        getTypicalBytes(cast<MemRefType>(buffer.getType()), layout) + padding;
+    auto type = cast<MemRefType>(buffer.getType());
+    double bytes = getTypicalBytes(type, layout);
+    // Padding is nothing to a real extent, however much to a typical one.
+    bytes = type.hasStaticShape() || !alignment
+                ? bytes + alignment
+                : std::ceil(bytes / alignment) * alignment;
     Span held = getHeldSpan(buffer, flow);
     memories[memory.exported()].add({held.first + delay, held.last}, bytes);
-    // The buffer of the iteration before is held too.
+    // The buffers of earlier iterations are held too.
     if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, flow))
-      memories[memory.exported()].add(loop->extent, bytes);
+      memories[memory.exported()].add(
+          loop->extent, bytes * flow.findSurvivors(buffer).size());
   };
   for (Operation *op : flow.getAllocations())
     add(op->getResult(0), Memory::of(op), getAlignment(op, /*option=*/0),
@@ -43,7 +48,7 @@ static Ceiling findCeiling(const BufferFlow &flow,
         Allocator allocator = flow.getSummary(result).allocator;
         add(result,
             {allocator.scope, allocator.device, {}, type.getMemorySpace()},
-            /*padding=*/0, /*delay=*/1);
+            /*alignment=*/0, /*delay=*/1);
       }
   });
   Ceiling ceiling;

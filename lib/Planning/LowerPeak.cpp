@@ -66,23 +66,18 @@ private:
 
   void measure() {
     LiveBytes least;
-    auto addOther = [&](const Workspace::Holding &holding) {
-      held.add(holding.span, holding.bytes);
-      least.add(holding.span, holding.bytes);
-      rises.push_back(holding.span.first);
-    };
-    for (const Workspace::Holding &holding :
-         plan.workspace.memories.lookup(memory)) {
-      if (!holding.arena) {
-        addOther(holding);
-        continue;
-      }
-      held.add(holding.span, holding.bytes);
-      arenas.push_back({*holding.arena, holding.span, holding.arena});
-    }
-    for (const auto &[where, result] : plan.workspace.results)
-      if (where.exported() == memory)
-        addOther(result);
+    plan.workspace.forEachHolding(
+        [&](const Memory &where, const Workspace::Holding &holding) {
+          if (!(where == memory))
+            return;
+          held.add(holding.span, holding.bytes);
+          if (holding.arena) {
+            arenas.push_back({*holding.arena, holding.span, holding.arena});
+            return;
+          }
+          least.add(holding.span, holding.bytes);
+          rises.push_back(holding.span.first);
+        });
     llvm::sort(rises);
     if (!ceiling || !memory.device)
       ceiling = HUGE_VAL;

@@ -6,6 +6,8 @@
 
 #include "MemoryPlan.h"
 
+#include "Headroom.h"
+
 using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
@@ -42,8 +44,9 @@ static SmallVector<CodePoint, 1> findEnds(const Arena &arena,
 
 /// The arenas that the function may not need, or needs one after another, suit
 /// its callers only while they are small together.
-static void markArenasForCallers(const PlanContext &context,
-                                 MutableArrayRef<PackedArena> arenas) {
+static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
+  MutableArrayRef<PackedArena> arenas = plan.arenas;
+  Headroom headroom(context, plan);
   Block *entry = &context.flow.getFunction().front();
   Span whole = {0, context.order.getEnd(entry, /*position=*/~0u)};
   int64_t allowance = kSpeculativeBytes;
@@ -72,6 +75,10 @@ static void markArenasForCallers(const PlanContext &context,
                   !context.motion.isAvoidable(begin, &entry->front());
     if (!isFree && (bytes.value_or(INT64_MAX) > allowance ||
                     !getSpeculativeBytes(arena.getMemory())))
+      continue;
+    if (!headroom.tryHoldThroughout(arena.getMemory(),
+                                    getHeldSpan(arena, context.order),
+                                    packed.layout.plan.height))
       continue;
     allowance -= isFree ? 0 : *bytes;
     packed.suitsCallers = true;
@@ -111,6 +118,6 @@ MemoryPlan mlir::devmem::computePlan(PlanContext &context,
   for (PackedArena &packed : plan.arenas)
     if (!packed.arena.isTrivial())
       packed.ends = findEnds(packed.arena, context.flow);
-  markArenasForCallers(context, plan.arenas);
+  markArenasForCallers(context, plan);
   return plan;
 }

@@ -39,6 +39,11 @@ static void addBuffer(Workspace &workspace, Value buffer, const Memory &memory,
     workspace.results.emplace_back(memory, holding);
   else
     workspace.memories[memory.exported()].push_back(holding);
+  if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, context.flow)) {
+    holding.span = loop->extent;
+    holding.bytes *= context.flow.findSurvivors(buffer).size();
+    workspace.carried.emplace_back(memory, holding);
+  }
 }
 
 /// Adds what was not imported, and what callees allocate to return it.
@@ -99,6 +104,16 @@ Workspace::Workspace(PlanContext &context, MemoryPlan &plan,
     llvm::sort(holdings, [&](const Holding &a, const Holding &b) {
       return getRank(a) < getRank(b);
     });
+}
+
+void Workspace::forEachHolding(
+    function_ref<void(const Memory &, const Holding &)> fn) const {
+  for (const auto &[memory, holdings] : memories)
+    for (const Holding &holding : holdings)
+      fn(memory, holding);
+  for (const auto &[memory, holding] :
+       llvm::concat<const std::pair<Memory, Holding>>(results, carried))
+    fn(memory.exported(), holding);
 }
 
 LiveBytes mlir::devmem::sumStatic(const Workspace::Holdings &holdings) {

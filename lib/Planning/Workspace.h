@@ -59,10 +59,15 @@ struct Workspace {
   getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const;
   /// With the results, and with typical extents.
   MemoryUse getUse() const;
+  /// Visits all that the call holds, with each memory as it is exported.
+  void
+  forEachHolding(function_ref<void(const Memory &, const Holding &)> fn) const;
 
   /// In order, and without the buffers that the function returns.
   llvm::MapVector<Memory, Holdings> memories;
   SmallVector<std::pair<Memory, Holding>> results;
+  /// The buffers of earlier iterations, which no limit counts.
+  SmallVector<std::pair<Memory, Holding>, 0> carried;
 };
 
 /// The static bytes of `holdings`.

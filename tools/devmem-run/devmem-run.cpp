@@ -7,7 +7,6 @@
 #include "devmem/Jit/Executable.h"
 #include "devmem/Jit/Lowering.h"
 #include "devmem/Jit/Meter.h"
-#include "devmem/Transforms/Donation.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -328,7 +327,7 @@ static LogicalResult run(const Options &options) {
   stopwatch.lap("parse");
 
   JitLowering lowering(*target, applyPassManagerCLOptions);
-  if (failed(prepareDonations(*module)) || failed(lowering.bufferize(*module)))
+  if (failed(lowering.bufferize(*module)))
     return failure();
   stopwatch.lap("bufferize");
   if (options.emit == Stage::Bufferized)

@@ -6,6 +6,7 @@
 
 #include "Hoisting.h"
 
+#include "DonationMarks.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
@@ -156,7 +157,7 @@ void mlir::devmem::dropReturnedArguments(Calls::Node &node,
   if (dropped.none())
     return;
 
-  (void)function.eraseResults(dropped);
+  renumberDonations(function, [&] { (void)function.eraseResults(dropped); });
   for (CallOpInterface &site : node.callSites) {
     auto call = cast<func::CallOp>(*site);
     OpBuilder builder(call);

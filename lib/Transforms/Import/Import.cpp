@@ -7,7 +7,6 @@
 #include "Import.h"
 
 #include "GpuImport.h"
-#include "Transforms/Abi/DonationMarks.h"
 #include "Transforms/Utils.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -87,10 +86,6 @@ struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
     if (isAuto)
       stageResults(module, *gpuDevice);
     std::optional<ModuleBuffers> buffers(module);
-    // Planning may drop the results of these.
-    for (const Calls::Node *node : buffers->getCalls().getBottomUpOrder())
-      if (node->isInternal)
-        forgetDonations(node->function);
     if (warnings != Warnings::Off)
       warnOfDoubtfulResults(*buffers);
     bool isStale = copyPublicResults(*buffers, inferred.memref, copyResults);

@@ -6,6 +6,8 @@
 
 #include "HandUp.h"
 
+#include "Planning/Headroom.h"
+
 using namespace mlir;
 using namespace mlir::devmem;
 
@@ -53,6 +55,7 @@ static std::optional<Obstacle> findResultObstacle(AllocOp alloc,
 }
 
 bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
+                                 const CalleeNeeds &callees,
                                  Refusals &refusals) {
   std::optional<Obstacle> ofCallers = findCallerObstacle(context, node);
   SmallVector<AllocOp> returned;
@@ -77,8 +80,26 @@ bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
       refusals[alloc] = {
           "its function may return over 16 buffers for each result",
           "have the caller allocate it, and pass it in"};
+  Headroom headroom(context, callees);
+  auto getBytes = [&](AllocOp alloc) {
+    return getTypicalBytes(alloc.getType(), context.sizes.getDataLayout());
+  };
+  llvm::erase_if(returned, [&](AllocOp alloc) {
+    if (headroom.tryHoldThroughout(Memory::of(alloc),
+                                   getHeldSpan(alloc, context.flow),
+                                   getBytes(alloc)))
+      return false;
+    refusals[alloc] = {"it is returned, and to hold it for the whole call "
+                       "would raise the peak",
+                       ""};
+    return true;
+  });
   if (returned.empty())
     return false;
+  for (AllocOp alloc : returned)
+    if (auto *own = context.ceiling.find(Memory::of(alloc).exported());
+        own != context.ceiling.end())
+      own->second = std::max(own->second - getBytes(alloc), 1.0);
   unsigned firstNew = node.function.getNumArguments();
   for (AllocOp alloc : returned)
     (void)hoistToCallers(alloc, /*frees=*/{}, node);

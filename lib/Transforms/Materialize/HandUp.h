@@ -16,9 +16,10 @@ namespace mlir::devmem {
 std::optional<Obstacle> findCallerObstacle(const PlanContext &context,
                                            const Calls::Node &node);
 
-/// Has callers allocate the buffers that the function may return. Returns
-/// whether there are any.
-bool handUpResults(PlanContext &context, Calls::Node &node, Refusals &refusals);
+/// Has callers allocate the buffers that the function may return, and takes
+/// them off its ceiling. Returns whether there are any.
+bool handUpResults(PlanContext &context, Calls::Node &node,
+                   const CalleeNeeds &callees, Refusals &refusals);
 
 /// Has callers allocate the arena, under a name for their reports.
 LogicalResult handUp(ArenaAllocation &arena, Calls::Node &node);

@@ -161,23 +161,25 @@ private:
   LogicalResult planFunction(Calls::Node &node) {
     std::optional<PlanContext> context;
     auto analyse = [&](bool hasChanged) {
+      Ceiling ceiling =
+          context ? context->ceiling : ceilings.lookup(node.function);
       context.emplace(hasChanged ? buffers->refresh(node.function)
                                  : buffers->getFlow(&node),
                       *callees, options);
       context->checksOwnLimit = hasOwnLimit(node);
-      context->ceiling = ceilings.lookup(node.function);
+      context->ceiling = std::move(ceiling);
     };
     analyse(hasChangedCallee.contains(&node));
     // These two turn buffers that no slot can hold into ones that a slot can.
     Refusals refusals;
-    if (options.arenas && rotateSlots(*context, refusals))
+    if (options.arenas && rotateSlots(*context, needs, refusals))
       analyse(/*hasChanged=*/true);
     bool takesWorkspace = context->takesWorkspace;
     if (takesWorkspace && failed(verifyCallerWorkspace(node, &symbols)))
       return failure();
     bool handsUp = !findCallerObstacle(*context, node);
     unsigned oldArguments = node.function.getNumArguments();
-    if (options.arenas && handUpResults(*context, node, refusals))
+    if (options.arenas && handUpResults(*context, node, needs, refusals))
       analyse(/*hasChanged=*/true);
 
     MemoryPlan plan =

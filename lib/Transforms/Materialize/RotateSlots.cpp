@@ -6,7 +6,10 @@
 
 #include "RotateSlots.h"
 
+#include "Analysis/InPlace.h"
+#include "Planning/Headroom.h"
 #include "Transforms/Utils.h"
+#include "devmem/Analysis/Lifetime.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -41,6 +44,8 @@ findRotation(AllocOp alloc, const ProgramOrder::Loop &loop,
                     ""};
   Rotation rotation{alloc, loop.op ? loop.op : &loop.region->front().back(),
                     context.flow.findSurvivors(alloc)};
+  if (context.options.inPlace && canReplacePredecessor(alloc, context.flow))
+    rotation.survivors.clear();
   auto isKnownEarly = [&](Value operand) {
     return matchPattern(operand, m_Constant()) ||
            context.order.getDefinition(operand) <
@@ -76,6 +81,22 @@ findRotation(AllocOp alloc, const ProgramOrder::Loop &loop,
                   ""};
 }
 
+static bool keepsPeak(const Rotation &rotation, const ProgramOrder::Loop &loop,
+                      PlanContext &context, Headroom &headroom) {
+  AllocOp alloc = rotation.alloc;
+  double bytes =
+      getTypicalBytes(alloc.getType(), context.sizes.getDataLayout());
+  Span own = getHeldSpan(alloc, context.flow);
+  Span all = {context.order.getSpan(rotation.beforeLoop).first,
+              std::max(own.last, loop.extent.last)};
+  return context.takesWorkspace ||
+         headroom.tryChange(
+             Memory::of(alloc),
+             {{own, -bytes},
+              {loop.extent, -bytes * context.flow.findSurvivors(alloc).size()},
+              {all, bytes * (rotation.survivors.size() + 1)}});
+}
+
 static void rotate(Rotation &rotation) {
   AllocOp alloc = rotation.alloc;
   Location loc = alloc.getLoc();
@@ -105,8 +126,10 @@ static void rotate(Rotation &rotation) {
   alloc.erase();
 }
 
-bool mlir::devmem::rotateSlots(PlanContext &context, Refusals &refusals) {
+bool mlir::devmem::rotateSlots(PlanContext &context, const CalleeNeeds &callees,
+                               Refusals &refusals) {
   SmallVector<Rotation> rotations;
+  Headroom headroom(context, callees);
   for (Operation *op : context.flow.getAllocations()) {
     auto alloc = dyn_cast<AllocOp>(op);
     if (!alloc || !alloc.getInferred() || alloc.getPool() ||
@@ -119,10 +142,15 @@ bool mlir::devmem::rotateSlots(PlanContext &context, Refusals &refusals) {
       continue;
     std::variant<Rotation, Obstacle> found =
         findRotation(alloc, *loop, context);
-    if (auto *rotation = std::get_if<Rotation>(&found))
+    auto *rotation = std::get_if<Rotation>(&found);
+    if (!rotation)
+      refusals[op] = std::get<Obstacle>(found);
+    else if (keepsPeak(*rotation, *loop, context, headroom))
       rotations.push_back(std::move(*rotation));
     else
-      refusals[op] = std::get<Obstacle>(found);
+      refusals[op] = {"it outlives the loop iteration, and slots to rotate "
+                      "through would raise the peak",
+                      ""};
   }
   llvm::for_each(rotations, rotate);
   return !rotations.empty();

@@ -7,7 +7,7 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_MATERIALIZE_ROTATESLOTS_H
 #define DEVMEM_LIB_TRANSFORMS_MATERIALIZE_ROTATESLOTS_H
 
-#include "Planning/Slots.h"
+#include "Planning/Workspace.h"
 
 namespace mlir::devmem {
 
@@ -17,8 +17,10 @@ using Refusals = DenseMap<Operation *, Obstacle>;
 /// Replaces each inferred allocation whose buffer outlives its iteration by a
 /// choice among buffers that are allocated before the loop. There is one more
 /// of those than there are values that may still hold an earlier one, so one is
-/// always free. Returns whether anything changed.
-bool rotateSlots(PlanContext &context, Refusals &refusals);
+/// always free. One is enough if each buffer is computed in the place of the
+/// last. Returns whether anything changed.
+bool rotateSlots(PlanContext &context, const CalleeNeeds &callees,
+                 Refusals &refusals);
 
 } // namespace mlir::devmem
 

@@ -1,0 +1,65 @@
+//===- Headroom.cpp - What fits below a ceiling ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Headroom.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// A page: allocations that are saved would each have had padding too.
+static constexpr double kSlackBytes = 4096;
+
+Headroom::Headroom(PlanContext &context, const MemoryPlan &plan)
+    : context(context) {
+  add(plan.workspace);
+}
+
+Headroom::Headroom(PlanContext &context, const CalleeNeeds &callees)
+    : context(context), callees(&callees) {}
+
+void Headroom::add(const Workspace &workspace) {
+  workspace.forEachHolding(
+      [&](const Memory &memory, const Workspace::Holding &holding) {
+        held[memory].add(holding.span, holding.bytes);
+      });
+}
+
+void Headroom::addSlots() {
+  MemoryPlan plan;
+  findSlots(context, plan);
+  shareSlots(context, plan);
+  add(Workspace(context, plan, *std::exchange(callees, nullptr)));
+  for (const Slot &slot : plan.slots)
+    held[Memory::of(slot.buffers.front().allocation).exported()].add(
+        getUse(slot, context.order), getTypicalBytes(slot));
+}
+
+bool Headroom::tryChange(const Memory &memory, ArrayRef<Change> changes) {
+  Memory key = memory.exported();
+  if (!context.ceiling.contains(key) || !key.device)
+    return true;
+  if (callees)
+    addSlots();
+  LiveBytes &live = held[key];
+  double limit = limits
+                     .try_emplace(key, std::max(context.ceiling[key],
+                                                live.getPeak().bytes))
+                     .first->second;
+  for (const Change &change : changes)
+    live.add(change.span, change.bytes);
+  if (live.getPeak().bytes <= limit + kSlackBytes)
+    return true;
+  for (const Change &change : changes)
+    live.add(change.span, -change.bytes);
+  return false;
+}
+
+bool Headroom::tryHoldThroughout(const Memory &memory, Span span,
+                                 double bytes) {
+  Span whole = {0, context.order.getEnd(&context.flow.getFunction().front(),
+                                        /*position=*/~0u)};
+  return tryChange(memory, {{span, -bytes}, {whole, bytes}});
+}
