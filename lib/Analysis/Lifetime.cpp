@@ -21,6 +21,11 @@ mlir::devmem::getCarryingLoop(Value root, const BufferFlow &flow) {
   return carrying;
 }
 
+size_t mlir::devmem::countEarlierBuffers(Value root, const BufferFlow &flow) {
+  // One that is dead may wait for the end of the iteration to be freed.
+  return std::max<size_t>(flow.findSurvivors(root).size(), 1);
+}
+
 Span mlir::devmem::getInferredReach(Value root, const BufferFlow &flow) {
   const BufferFacts &facts = flow.getFacts(root);
   const ProgramOrder &order = flow.getOrder();

@@ -30,7 +30,7 @@ static Ceiling findCeiling(const BufferFlow &flow,
     // The buffers of earlier iterations are held too.
     if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, flow))
       memories[memory.exported()].add(
-          loop->extent, bytes * flow.findSurvivors(buffer).size());
+          loop->extent, bytes * countEarlierBuffers(buffer, flow));
   };
   for (Operation *op : flow.getAllocations())
     add(op->getResult(0), Memory::of(op), getAlignment(op, /*option=*/0),

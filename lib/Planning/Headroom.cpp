@@ -9,9 +9,6 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// A page: allocations that are saved would each have had padding too.
-static constexpr double kSlackBytes = 4096;
-
 Headroom::Headroom(PlanContext &context, const MemoryPlan &plan)
     : context(context) {
   add(plan.workspace);
@@ -57,9 +54,17 @@ bool Headroom::tryChange(const Memory &memory, ArrayRef<Change> changes) {
   return false;
 }
 
-bool Headroom::tryHoldThroughout(const Memory &memory, Span span,
-                                 double bytes) {
+bool Headroom::tryHandUp(const Memory &memory, Span span, double bytes) {
   Span whole = {0, context.order.getEnd(&context.flow.getFunction().front(),
                                         /*position=*/~0u)};
-  return tryChange(memory, {{span, -bytes}, {whole, bytes}});
+  return context.options.handsUpFreely ||
+         tryChange(memory, {{span, -bytes}, {whole, bytes}});
+}
+
+double Headroom::getExcess() const {
+  double excess = 0;
+  for (auto [memory, ceiling] : context.ceiling)
+    if (auto live = held.find(memory); live != held.end() && memory.device)
+      excess += std::fdim(live->second.getPeak().bytes, ceiling + kSlackBytes);
+  return excess;
 }

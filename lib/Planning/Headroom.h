@@ -11,6 +11,9 @@
 
 namespace mlir::devmem {
 
+/// A page: allocations that are saved would each have had padding too.
+inline constexpr double kSlackBytes = 4096;
+
 /// Judges changes that save allocations by holding memory for longer.
 class Headroom {
 public:
@@ -27,8 +30,10 @@ public:
 
   /// Makes the changes, unless they raise the peak to above the ceiling.
   bool tryChange(const Memory &memory, ArrayRef<Change> changes);
-  /// The change from holding `bytes` over `span` to holding them all the time.
-  bool tryHoldThroughout(const Memory &memory, Span span, double bytes);
+  /// The change from holding `bytes` over `span` to having callers hold them.
+  bool tryHandUp(const Memory &memory, Span span, double bytes);
+  /// The bytes that are held above the ceilings.
+  double getExcess() const;
 
 private:
   void add(const Workspace &workspace);

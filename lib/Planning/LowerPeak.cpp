@@ -79,7 +79,7 @@ private:
           rises.push_back(holding.span.first);
         });
     llvm::sort(rises);
-    if (!ceiling || !memory.device)
+    if (!ceiling)
       ceiling = HUGE_VAL;
     if (held.getPeak().bytes <= ceiling)
       return;
@@ -309,6 +309,12 @@ bool mlir::devmem::lowerPeaks(PlanContext &context, MemoryPlan &plan,
   llvm::SmallSetVector<Memory, 1> memories;
   for (const PackedArena &packed : plan.arenas)
     memories.insert(packed.arena.getMemory().exported());
+  // Devices that are chosen at run time may or may not share a peak.
+  DenseMap<Memory, Memory> exact;
+  for (Operation *allocation : context.flow.getAllocations())
+    if (Memory memory = Memory::of(allocation);
+        !(exact.try_emplace(memory.exported(), memory).first->second == memory))
+      memories.remove(memory.exported());
   llvm::SmallMapVector<Memory, std::vector<PackedArena>, 1> better;
   for (const Memory &memory : memories)
     if (auto arenas = PeakLowerer(context, plan, memory, options).run())

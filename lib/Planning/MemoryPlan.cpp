@@ -76,9 +76,9 @@ static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
     if (!isFree && (bytes.value_or(INT64_MAX) > allowance ||
                     !getSpeculativeBytes(arena.getMemory())))
       continue;
-    if (!headroom.tryHoldThroughout(arena.getMemory(),
-                                    getHeldSpan(arena, context.order),
-                                    packed.layout.plan.height))
+    if (!headroom.tryHandUp(arena.getMemory(),
+                            getHeldSpan(arena, context.order),
+                            packed.layout.plan.height))
       continue;
     allowance -= isFree ? 0 : *bytes;
     packed.suitsCallers = true;

@@ -23,6 +23,9 @@ struct PlanOptions {
   /// Plans `memref.alloc` ops too, as they will be once imported. Such a plan
   /// can be compared, but not applied.
   bool isForecast = false;
+  /// Whether callers allocate for a function even if it then holds more than
+  /// its ceiling. They may have room for that.
+  bool handsUpFreely = true;
 };
 
 /// The analyses of one function that making and applying its plan share.

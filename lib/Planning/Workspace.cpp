@@ -41,7 +41,7 @@ static void addBuffer(Workspace &workspace, Value buffer, const Memory &memory,
     workspace.memories[memory.exported()].push_back(holding);
   if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, context.flow)) {
     holding.span = loop->extent;
-    holding.bytes *= context.flow.findSurvivors(buffer).size();
+    holding.bytes *= countEarlierBuffers(buffer, context.flow);
     workspace.carried.emplace_back(memory, holding);
   }
 }

@@ -67,11 +67,13 @@ func.func @around_another_arena(%sum: !small, %count: index, %n: index) {
   return
 }
 
-// IR-LABEL: @too_small_to_matter
-// IR: devmem.alloc
-// IR-NOT: devmem.alloc
+// However small it is, an idle arena must not raise the peak.
+// IR-LABEL: @small_but_at_the_peak
+// IR: devmem.alloc {{.*}} : memref<16000xi32>
+// IR: call @allocates
+// IR: devmem.alloc {{.*}} : memref<4xi32>
 // IR: return
-func.func @too_small_to_matter(%sum: !small) {
+func.func @small_but_at_the_peak(%sum: !small) {
   %a = memref.alloc() : memref<16000xi32>
   %row = memref.cast %a : memref<16000xi32> to !row
   call @add_one(%sum, %row) : (!small, !row) -> ()
@@ -93,7 +95,7 @@ func.func @main() {
   call @before_and_after(%sum, %n) : (!small, index) -> ()
   call @in_a_loop(%sum) : (!small) -> ()
   call @around_another_arena(%sum, %c2, %n) : (!small, index, index) -> ()
-  call @too_small_to_matter(%sum) : (!small) -> ()
+  call @small_but_at_the_peak(%sum) : (!small) -> ()
   %v = memref.load %sum[%c0] : !small
   vector.print %v : i32
   return

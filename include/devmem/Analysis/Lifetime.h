@@ -38,6 +38,8 @@ Span getHeldSpan(Value buffer, const BufferFlow &flow);
 /// The outermost loop around `root` that may pass it on, to a later iteration
 /// or as a result. Null if there is none.
 const ProgramOrder::Loop *getCarryingLoop(Value root, const BufferFlow &flow);
+/// How many buffers of earlier iterations that loop holds beside the newest.
+size_t countEarlierBuffers(Value root, const BufferFlow &flow);
 
 /// The positions that an inferred buffer must outlive: all its aliases' or, if
 /// its address is taken, up to the end of the block that holds those.

@@ -85,9 +85,8 @@ bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
     return getTypicalBytes(alloc.getType(), context.sizes.getDataLayout());
   };
   llvm::erase_if(returned, [&](AllocOp alloc) {
-    if (headroom.tryHoldThroughout(Memory::of(alloc),
-                                   getHeldSpan(alloc, context.flow),
-                                   getBytes(alloc)))
+    if (headroom.tryHandUp(Memory::of(alloc), getHeldSpan(alloc, context.flow),
+                           getBytes(alloc)))
       return false;
     refusals[alloc] = {"it is returned, and to hold it for the whole call "
                        "would raise the peak",

@@ -7,6 +7,7 @@
 #include "BudgetChecks.h"
 #include "HandUp.h"
 #include "PlanReport.h"
+#include "Planning/Headroom.h"
 #include "RotateSlots.h"
 #include "Transforms/Abi/CallerWorkspace.h"
 #include "Transforms/Import/Import.h"
@@ -91,7 +92,8 @@ namespace {
 /// Plans callees first, so that what they hand up is planned in their callers.
 class ModulePlanner {
 public:
-  ModulePlanner(ModuleOp module, const PlanOptions &options, PlanReport &report)
+  /// A trial has no `report`.
+  ModulePlanner(ModuleOp module, const PlanOptions &options, PlanReport *report)
       : module(module), options(options), report(report) {}
 
   LogicalResult run(StringRef maxBufferBytes, StringRef maxWorkspaceBytes) {
@@ -105,7 +107,7 @@ public:
     // The plan goes on, for the report.
     LogicalResult buffersFit = enforceBufferLimits();
     std::vector<FreeGroup> groups = findFreeGroups(*buffers);
-    if (report.isWanted())
+    if (report && report->isWanted())
       listNotImported(groups);
     if (options.arenas && takeOverFrees(groups))
       buffers.emplace(module);
@@ -121,13 +123,17 @@ public:
     return buffersFit;
   }
 
+  /// After a trial, how far the functions that allocate for themselves are
+  /// above their ceilings.
+  double getExcess() const { return excess; }
+
 private:
   void listNotImported(ArrayRef<FreeGroup> groups) {
     for (const FreeGroup &group : groups)
       for (Operation *op : group.allocations)
         if (!isa<AllocOp>(op))
-          report.addNotImported(op, findImportObstacle(group).value_or(
-                                        Obstacle{"it was not imported", ""}));
+          report->addNotImported(op, findImportObstacle(group).value_or(
+                                         Obstacle{"it was not imported", ""}));
   }
 
   /// Buffers are held to their limit first, while no arena passes for one.
@@ -188,7 +194,10 @@ private:
       buffer.obstacle = refusals.lookup_or(buffer.allocation, buffer.obstacle);
     if (failed(verifyPlan(plan)))
       return failure();
-    report.add(plan);
+    if (report)
+      report->add(plan);
+    else if (!handsUp)
+      excess += Headroom(*context, plan).getExcess();
     if (plan.excess) {
       plan.excess->emitError(node.function, *plan.limit);
       return failure();
@@ -217,7 +226,8 @@ private:
 
   ModuleOp module;
   const PlanOptions &options;
-  PlanReport &report;
+  PlanReport *report;
+  double excess = 0;
   std::optional<ModuleBuffers> buffers;
   std::optional<CalleeEffects> callees;
   SymbolTableCollection symbols;
@@ -227,6 +237,43 @@ private:
   DenseSet<const Calls::Node *> hasChangedCallee;
 };
 
+} // namespace
+
+static bool allocatesMuch(FunctionOpInterface function) {
+  DataLayout layout = DataLayout::closest(function);
+  double bytes = 0;
+  function->walk([&](AllocOp alloc) {
+    bytes += getTypicalBytes(alloc.getType(), layout);
+  });
+  return bytes > kSlackBytes;
+}
+
+/// What callers allocate is held for the whole call. Only their own plans tell
+/// whether they have room for that, so this sets `handsUpFreely` by trials.
+/// Returns whether the module is planned, since it `keepsTrial`.
+static bool chooseHandUps(ModuleOp module, PlanOptions &options,
+                          bool keepsTrial) {
+  double excess = 0;
+  auto tryPlan = [&](double mostExcess) {
+    return succeeded(changeCopy(module, [&](ModuleOp copy) {
+      ModulePlanner planner(copy, options, /*report=*/nullptr);
+      bool isPlanned = succeeded(planner.run("", ""));
+      excess = planner.getExcess();
+      return success(isPlanned && keepsTrial && excess <= mostExcess);
+    }));
+  };
+  if (tryPlan(/*mostExcess=*/0))
+    return true;
+  if (excess == 0)
+    return false;
+  double lower = excess - 1;
+  options.handsUpFreely = false;
+  bool isPlanned = tryPlan(lower);
+  options.handsUpFreely = excess > lower;
+  return isPlanned;
+}
+
+namespace {
 struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
   using MemoryPass::MemoryPass;
 
@@ -241,8 +288,12 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
       return failure();
     PlanOptions options{alignment,        effort,        arenas,  acrossCalls,
                         acrossIterations, dynamicShapes, inPlace, reuseResults};
+    bool isReported = planReport.isWanted() || getContext().getRemarkEngine();
+    if (hasChoiceOfHandUps(module) &&
+        chooseHandUps(module, options, !isReported))
+      return success();
     auto plan = [&](ModuleOp target) {
-      return ModulePlanner(target, options, planReport)
+      return ModulePlanner(target, options, &planReport)
           .run(maxBufferBytes, maxWorkspaceBytes);
     };
     // A function's plan rests on the rewrites of its callees, so those are made
@@ -251,6 +302,18 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
         hasLimits(module) ? changeCopy(module, plan) : plan(module);
     return success(succeeded(planReport.write(module.getLoc())) &&
                    succeeded(planned));
+  }
+
+  bool hasChoiceOfHandUps(ModuleOp module) {
+    if (!arenas || !acrossCalls || hasLimits(module))
+      return false;
+    bool hasChoice = false;
+    for (auto function : module.getOps<FunctionOpInterface>()) {
+      if (function->hasAttr(kCallerWorkspaceAttrName))
+        return false;
+      hasChoice |= function.isPrivate() && allocatesMuch(function);
+    }
+    return hasChoice;
   }
 
   bool hasLimits(ModuleOp module) const {

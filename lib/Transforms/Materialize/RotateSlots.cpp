@@ -93,7 +93,7 @@ static bool keepsPeak(const Rotation &rotation, const ProgramOrder::Loop &loop,
          headroom.tryChange(
              Memory::of(alloc),
              {{own, -bytes},
-              {loop.extent, -bytes * context.flow.findSurvivors(alloc).size()},
+              {loop.extent, -bytes * countEarlierBuffers(alloc, context.flow)},
               {all, bytes * (rotation.survivors.size() + 1)}});
 }
 
