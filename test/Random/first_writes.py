@@ -1,68 +1,72 @@
 """Loops that start with a buffer which nothing has written, and write it through their argument."""
 
 from allocation import allocate, allocate_raw, dynamic
-from control import body
-from scope import Root, Type, known
+from control import body, initializers, join, results, start_block, successor, typed
+from scope import Passing, Root, Signature, Type, known, spell
 from sizes import random_extents
-from statements import address_of, create, overwrite, read
+from statements import create, overwrite, read
 
 
-def open_loop(s, kind, first, counter, carried):
-    """Writes the head of a loop that runs at least twice. Gives the function that closes it.
+def open_loop(s, kind, signature, initial, counter):
+    """Writes the head of a loop that runs at least twice.
 
-    That takes the body's scope and the next buffer, and gives the last buffer's name.
+    Gives its arguments, as `bind` does, and the function that writes its end.
     """
-    type, result = first.type, s.name()
-    zero, one, trips = s.index(0), s.index(1), s.random.choice([2, 3])
+    zero, trips = s.index(0), s.random.choice([2, 3])
     limit = s.index(trips) if s.chance(0.6) else s.arith("addi", s.unknown(2), 2)
-    types, arguments = f"index, {type}", f"{counter}: index, {carried}: {type}"
-    header, end = s.name("^b"), s.name("^b")
+    names, arguments = s.bind(signature), s.bind(signature)
+    types, header, end = ["index", *signature.types()], s.name("^b"), s.name("^b")
     if kind == "blocks":
-        s.emit(f"cf.br {header}({zero}, {first.name} : {types})")
-        s.emit(f"{header}({arguments}):")
+        s.emit(f"cf.br {successor(header, signature, initial, zero)}")
+        arguments = start_block(s, header, signature, counter)
     elif kind == "while":
-        turn, buffer = s.name(), s.name()
+        turn = s.name()
         s.emit(
-            f"{s.name()}, {result} = scf.while ({turn} = {zero}, {buffer} = {first.name})"
-            f" : ({types}) -> ({types}) {{"
+            f"{s.name()}, {results(names)}scf.while"
+            f" ({turn} = {zero}, {join(initializers(arguments, initial))})"
+            f" : ({join(types)}) -> ({join(types)}) {{"
         )
-        s.emit(f"scf.condition({s.compare('ult', turn, limit)}) {turn}, {buffer} : {types}")
-        s.emit(f"}} do {{ {header}({arguments}):")
+        goes_on = s.compare("ult", turn, limit)
+        s.emit(f"scf.condition({goes_on}) {typed([turn, *spell(arguments)], types)} }} do {{")
+        arguments = start_block(s, header, signature, counter)
     else:
-        steps = f"0 to {trips}" if kind == "affine" else f"{zero} to {limit} step {one}"
+        steps = f"0 to {trips}" if kind == "affine" else f"{zero} to {limit} step {s.index(1)}"
         s.emit(
-            f"{result} = {kind}.for {counter} = {steps}"
-            f" iter_args({carried} = {first.name}) -> ({type}) {{"
+            f"{results(names)}{kind}.for {counter} = {steps}"
+            f" iter_args({join(initializers(arguments, initial))}) -> ({join(types[1:])}) {{"
         )
 
-    def close(inner, following):
+    def close(inner, passed):
+        """Gives the names of what the last iteration passes on."""
         if kind in ("scf", "affine"):
-            inner.emit(f"{kind}.yield {following} : {type} }}")
-            return result
+            inner.emit(f"{kind}.yield {typed(spell(passed), types[1:])} }}")
+            return names
         turn = inner.arith("addi", counter, 1)
         if kind == "while":
-            inner.emit(f"scf.yield {turn}, {following} : {types} }}")
-            return result
-        goes_on = inner.compare("ult", turn, limit)
-        inner.emit(f"cf.cond_br {goes_on}, {header}({turn}, {following} : {types}), {end}")
+            inner.emit(f"scf.yield {typed([turn, *spell(passed)], types)} }}")
+            return names
+        again = successor(header, signature, passed, turn)
+        inner.emit(f"cf.cond_br {inner.compare('ult', turn, limit)}, {again}, {end}")
         s.emit(f"{end}:")
-        return following
+        return passed
 
-    return close
+    return arguments, close
 
 
 def loop(s):
     """Later iterations write the same buffer, one other buffer, or a fresh one each."""
     element, extents = s.random.choice(s.program.elements), random_extents(s)
     type = Type(element, tuple(map(known, extents)))
-    successor = s.random.choice(["same", "other", "other", "fresh"])
+    following = s.random.choice(["same", "other", "other", "fresh"])
     name, root = allocate_raw(s, type, dynamic(extents))
     written = [s.describe(name, type, {root}, root, extents)]
-    if successor == "other":
+    if following == "other":
         written.append(allocate(s, element, extents))
     kind = s.random.choice(["scf", "scf", "affine", "while", *["blocks"] * s.allows_blocks])
-    counter, carried = s.name(), s.name()
-    close = open_loop(s, kind, written[0], counter, carried)
+    is_fresh, counter = following == "fresh", s.name()
+    signature = Signature([(type, Passing.FLAGGED if is_fresh else Passing.NEVER)])
+    initial = [(name, "%false" if is_fresh else None)]
+    [(carried, flag)], close = open_loop(s, kind, signature, initial, counter)
 
     inner = s.nested(is_region=kind != "blocks")
     inner.owned_outside = None
@@ -73,16 +77,15 @@ def loop(s):
     overwrite(inner, inner.describe(carried, type, {b.owner for b in written}, None, extents))
     read(inner, temporary)
     body(inner, 0, 2)
-    following = carried if successor == "same" else written[-1].name
-    if successor == "fresh":
-        following, fresh = allocate_raw(inner, type, dynamic(extents))
-        a, b = (inner.bookkeeping(address_of(buffer, type)) for buffer in (carried, name))
-        is_fresh = inner.bookkeeping(f"arith.cmpi ne, {a}, {b} : index")
-        inner.owned[inner.owned.index(fresh)] = Root(carried, type, is_fresh)
+    passed = (carried if following == "same" else written[-1].name, None)
+    if is_fresh:
+        name, fresh = allocate_raw(inner, type, dynamic(extents))
+        inner.owned[inner.owned.index(fresh)] = Root(carried, type, flag)
+        passed = (name, "%true")
     inner.free_all()
-    last = close(inner, following)
+    [(last, flag)] = close(inner, [passed])
 
-    if successor == "fresh":
-        s.free(s.own(last, type))
+    if is_fresh:
+        s.free(s.own(last, type, flag))
     for buffer in written:
         read(s, s.add(buffer))
