@@ -31,6 +31,7 @@ add_devmem_library(DevmemTransforms
   Materialize/EmitFrees.cpp
   Materialize/HandUp.cpp
   Materialize/InsertFrees.cpp
+  Materialize/LoopNests.cpp
   Materialize/Place.cpp
   Materialize/Plan.cpp
   Materialize/PlanReport.cpp

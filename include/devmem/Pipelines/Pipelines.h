@@ -92,7 +92,7 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::init(true)};
   Option<bool> separateViews{
       *this, "separate-views",
-      llvm::cl::desc("Let LLVM vectorize loops over views of one arena; the "
+      llvm::cl::desc("Tell LLVM which slots are apart in each loop nest; the "
                      "memref pipeline does not"),
       llvm::cl::init(true)};
   Option<bool> splitLifetimes{

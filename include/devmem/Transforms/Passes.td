@@ -256,17 +256,20 @@ def QuarantinePass : Pass<"devmem-quarantine", "ModuleOp"> {
 }
 
 def SeparateViewsPass : Pass<"devmem-separate-views", "ModuleOp"> {
-  let summary = "Lets LLVM vectorize loops over views of one arena";
+  let summary = "Tells LLVM which views of an arena are apart in each loop nest";
   let description = [{
-    LLVM takes the views of an arena for one object, and then does not vectorize
-    a loop that broadcasts one into another. Where host code has several
-    `memref.view`s of one source, each gets its base pointer from a pure
-    function that LLVM cannot see into, so that LLVM compares their addresses at
-    run time. Tiles of up to 256 elements, in rows of up to 32, are faster as
-    they are. The output has LLVM dialect ops, whose `index` is as wide as the
-    module's data layout says: by default, 64 bits.
+    LLVM takes the views of an arena for one object, so it keeps no sum in a
+    register and vectorizes no broadcast. This pass moves each loop nest of host
+    code that may use a `memref.view` into an internal function, which takes the
+    view's pointer as a `noalias` parameter. The claim lasts for one run of the
+    nest. Where the offsets and sizes do not prove it, the program compares the
+    addresses first, and runs the nest without the claim if they overlap. The
+    nest itself is not lowered. The output has LLVM dialect ops, whose `index`
+    is as wide as the module's data layout says: by default, 64 bits.
   }];
-  let dependentDialects = ["LLVM::LLVMDialect"];
+  let dependentDialects = [
+    "func::FuncDialect", "LLVM::LLVMDialect", "scf::SCFDialect"
+  ];
 }
 
 #endif // DEVMEM_TRANSFORMS_PASSES_TD

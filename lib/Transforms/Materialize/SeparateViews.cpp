@@ -1,24 +1,39 @@
-//===- SeparateViews.cpp - Lets LLVM vectorize loops over an arena --------===//
+//===- SeparateViews.cpp - Tells LLVM which views are apart ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// LLVM's vectorizer compares two objects' addresses at run time, but within one
-// object it wants a known distance, which a broadcast lacks. So a view gets its
-// base from a call that LLVM cannot see through. That only hides a fact.
-// `noalias` would state a false one, as views share bytes.
+// Views share bytes over time, so a claim that two are apart must end with the
+// loop nest that it is about. A `noalias` argument lasts for exactly one call,
+// and LLVM keeps that limit when it inlines the call and unrolls the loops
+// around it. So each nest becomes a function:
+//
+//   linalg.matmul ins(%a, %a) outs(%b)
+//
+//   scf.if %apart {  // Only where there is a doubt.
+//     call @nest(noalias %aPointer, noalias %bPointer, %a, %b)
+//   } else {
+//     call @nest(%aPointer, %bPointer, %a, %b)
+//   }
+//
+// Upstream's lowering drops the attributes of a memref argument. So the
+// pointers are passed by themselves, and put back into the descriptors.
+// `memref.distinct_objects` would not do: it speaks of whole allocations.
 //
 //===----------------------------------------------------------------------===//
 
+#include "LoopNests.h"
 #include "Transforms/Utils.h"
-#include "devmem/Analysis/Calls.h"
-#include "devmem/Dialect/Devmem.h"
 #include "devmem/Transforms/Passes.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 #include <map>
 
@@ -30,139 +45,248 @@ namespace mlir::devmem {
 using namespace mlir;
 using namespace mlir::devmem;
 
-static constexpr StringLiteral kHelperName = "__devmem_view_base";
-
-/// The helper takes a base and a key, and returns the base. It is pure, so
-/// views with one key stay one object, which an in-place loop needs.
-static LLVM::LLVMFuncOp getOrCreateHelper(ModuleOp module) {
-  if (auto helper = module.lookupSymbol<LLVM::LLVMFuncOp>(kHelperName))
-    return helper;
-  auto b = ImplicitLocOpBuilder::atBlockBegin(
-      UnknownLoc::get(module.getContext()), module.getBody());
-  Type pointer = b.getType<LLVM::LLVMPointerType>();
-  auto helper = LLVM::LLVMFuncOp::create(
-      b, kHelperName,
-      LLVM::LLVMFunctionType::get(pointer, {pointer, b.getI64Type()}),
-      LLVM::Linkage::Internal);
-  helper.setPrivate();
-  // LLVM infers nothing from the body of such a function.
-  helper.setOptimizeNone(true);
-  helper.setNoInline(true);
-  helper.setNoUnwind(true);
-  helper.setWillReturn(true);
-  SmallVector<LLVM::ModRefInfo> noEffects(6, LLVM::ModRefInfo::NoModRef);
-  helper.setMemoryEffectsAttr(
-      LLVM::MemoryEffectsAttr::get(b.getContext(), noEffects));
-  b.setInsertionPointToStart(helper.addEntryBlock(b));
-  // LLVM would drop a key that is not used, and then merge the calls.
-  Value base = helper.getArgument(0), key = helper.getArgument(1);
-  Value zero = LLVM::SubOp::create(b, key, key);
-  Value result = LLVM::GEPOp::create(b, pointer, b.getI8Type(), base, zero);
-  LLVM::ReturnOp::create(b, result);
-  return helper;
+/// A slot has one address in all turns of a loop. So LLVM would hoist the
+/// addresses of an inlined and unrolled nest out of that loop, and spill them.
+/// A call is faster then, if the nest is long and knows all from its types.
+static bool isBetterOutOfLine(const LoopNest &nest) {
+  constexpr int64_t kMinElements = 256;
+  // Only inlining gives a nest its function's choice of instructions.
+  Operation *function = nest.op->getParentOfType<FunctionOpInterface>();
+  for (StringRef name : {"passthrough", "target_cpu", "target_features"})
+    if (function->hasAttr(name))
+      return false;
+  bool isLong = false;
+  for (Value buffer : nest.buffers.keys()) {
+    auto type = cast<MemRefType>(buffer.getType());
+    if (!type.hasStaticShape() ||
+        ShapedType::isDynamicShape(type.getStridesAndOffset().first))
+      return false;
+    int64_t elements = 1;
+    for (int64_t extent : type.getShape())
+      elements =
+          std::min(elements * std::min(extent, kMinElements), kMinElements);
+    isLong |= elements == kMinElements;
+  }
+  return isLong && nest.doubts.empty() &&
+         nest.op->getParentOfType<LoopLikeOpInterface>();
 }
 
-static bool mayBeInHostMemory(memref::ViewOp view) {
-  auto alloc = view.getSource().getDefiningOp<AllocOp>();
-  return !view.getType().getMemorySpace() &&
-         !(alloc && alloc.getScope() == Scope::Device);
-}
-
-static bool isSeparated(Value source) {
-  auto cast = source.getDefiningOp<UnrealizedConversionCastOp>();
-  if (!cast || cast.getNumOperands() != 1)
-    return false;
-  auto insert = cast.getOperand(0).getDefiningOp<LLVM::InsertValueOp>();
-  auto call =
-      insert ? insert.getValue().getDefiningOp<LLVM::CallOp>() : nullptr;
-  return call && call.getCallee() == kHelperName;
-}
-
-/// LLVM unrolls the loops over a small tile instead, and that code is several
-/// times as fast if it sees the tile's offset.
-static bool isSmallTile(MemRefType type) {
-  constexpr int64_t kMaxElements = 256, kMaxRow = 32;
-  if (!type.hasStaticShape())
-    return false;
-  uint64_t elements = 1;
-  for (uint64_t extent : type.getShape())
-    elements = llvm::SaturatingMultiply(elements, extent);
-  return elements <= kMaxElements &&
-         (type.getRank() == 0 || type.getShape().back() <= kMaxRow);
+/// The attributes of `count` arguments, of which the bases come first.
+static ArrayAttr getClaims(const LoopNest &nest, size_t count) {
+  Builder b(nest.op);
+  SmallVector<Attribute> attributes(count, b.getDictionaryAttr({}));
+  for (auto [index, base] : llvm::enumerate(nest.bases))
+    if (base.isClaimed)
+      attributes[index] = b.getDictionaryAttr(b.getNamedAttr(
+          LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr()));
+  return b.getArrayAttr(attributes);
 }
 
 namespace {
-/// Separates views in the functions of one module.
-class Separator {
+/// The bytes from a buffer's lowest element to the end of its highest. For an
+/// empty buffer, which is never touched, they may be any.
+struct ByteRange {
+  Value address, bytes;
+};
+
+/// Turns the nests of one module into calls.
+class Outliner {
 public:
-  explicit Separator(ModuleOp module)
-      : module(module),
+  explicit Outliner(ModuleOp module)
+      : symbols(module), b(module.getLoc(), module.getContext()),
         converter(module.getContext(),
                   LowerToLLVMOptions(module.getContext(), DataLayout(module))) {
   }
 
-  /// `views` are those of `source`, in the order of the program.
-  void separate(Value source, ArrayRef<memref::ViewOp> views) {
-    DenseMap<llvm::PointerUnion<Attribute, Value>, int64_t> keys;
-    DenseMap<std::pair<int64_t, Block *>, Value> copies;
-    for (memref::ViewOp view : views) {
-      if (isSmallTile(view.getType()))
-        continue;
-      OpFoldResult offset = getAsOpFoldResult(view.getByteShift());
-      int64_t key = keys.try_emplace(offset, keys.size()).first->second;
-      // Outside loops, which a call would keep from becoming parallel.
-      Operation *user = source.getParentRegion()->findAncestorOpInRegion(*view);
-      Value &copy = copies[{key, user->getBlock()}];
-      if (!copy)
-        copy = hideBase(source, key, user);
-      view.getSourceMutable().assign(copy);
-    }
-  }
+  void outline(const LoopNest &nest);
 
 private:
-  Value hideBase(Value source, int64_t key, Operation *before) {
-    if (!helper)
-      helper = getOrCreateHelper(module);
-    ImplicitLocOpBuilder b(before->getLoc(), before);
-    auto castTo = [&](Type type, Value value) {
-      return UnrealizedConversionCastOp::create(b, type, value).getResult(0);
-    };
-    MemRefDescriptor descriptor(
-        castTo(converter.convertType(source.getType()), source));
-    Value arguments[] = {descriptor.alignedPtr(b, b.getLoc()),
-                         LLVM::ConstantOp::create(b, b.getI64IntegerAttr(key))};
-    auto call = LLVM::CallOp::create(b, helper, arguments);
-    descriptor.setAlignedPtr(b, b.getLoc(), call.getResult());
-    return castTo(source.getType(), descriptor);
+  Value castTo(Type type, Value value) {
+    return UnrealizedConversionCastOp::create(b, type, value).getResult(0);
+  }
+  /// The descriptor of `buffer`, at the nest.
+  MemRefDescriptor describe(Value buffer) {
+    Value &descriptor = descriptors[buffer];
+    if (!descriptor)
+      descriptor = castTo(converter.convertType(buffer.getType()), buffer);
+    return MemRefDescriptor(descriptor);
+  }
+  Value createConstant(int64_t value) {
+    return LLVM::ConstantOp::create(b, converter.getIndexType(), value);
   }
 
-  ModuleOp module;
-  LLVMTypeConverter converter;
-  LLVM::LLVMFuncOp helper;
-};
+  ByteRange createRange(const LoopNest::Whole &whole);
+  Value createCheck(const LoopNest &nest);
+  func::FuncOp createFunction(const LoopNest &nest, ArrayRef<Value> captures,
+                              TypeRange types);
+  ValueRange createCalls(const LoopNest &nest, func::FuncOp function,
+                         ValueRange operands);
 
+  SymbolTable symbols;
+  ImplicitLocOpBuilder b;
+  LLVMTypeConverter converter;
+  DenseMap<Value, Value> descriptors;
+  unsigned count = 0;
+};
+} // namespace
+
+ByteRange Outliner::createRange(const LoopNest::Whole &whole) {
+  MemRefType type = whole.buffer.getType();
+  MemRefDescriptor descriptor = describe(whole.buffer);
+  Location loc = b.getLoc();
+  auto [strides, offset] = type.getStridesAndOffset();
+  Value first = ShapedType::isDynamic(offset) ? descriptor.offset(b, loc)
+                                              : createConstant(offset);
+  Value one = createConstant(1), length = one;
+  for (auto [index, known] : llvm::enumerate(strides)) {
+    Value size = descriptor.size(b, loc, index);
+    if (type.getLayout().isIdentity()) {
+      length = LLVM::MulOp::create(b, length, size);
+      continue;
+    }
+    Value stride = ShapedType::isDynamic(known)
+                       ? descriptor.stride(b, loc, index)
+                       : createConstant(known);
+    Value reach =
+        LLVM::MulOp::create(b, LLVM::SubOp::create(b, size, one), stride);
+    // A stride may be negative.
+    Value zero = createConstant(0);
+    Value down = LLVM::SMinOp::create(b, reach, zero);
+    Value up = LLVM::SMaxOp::create(b, reach, zero);
+    first = LLVM::AddOp::create(b, first, down);
+    length = LLVM::AddOp::create(b, length, LLVM::SubOp::create(b, up, down));
+  }
+  Value pointer = descriptor.alignedPtr(b, loc);
+  Type element = converter.convertType(type.getElementType());
+  auto advance = [&](Value elements) -> Value {
+    pointer =
+        LLVM::GEPOp::create(b, pointer.getType(), element, pointer, elements);
+    return LLVM::PtrToIntOp::create(b, converter.getIndexType(), pointer);
+  };
+  Value begin = advance(first), end = advance(length);
+  return {begin, LLVM::SubOp::create(b, end, begin)};
+}
+
+/// Compares distances, which LLVM folds once it sees that the base is the same.
+Value Outliner::createCheck(const LoopNest &nest) {
+  SmallVector<ByteRange> ranges(nest.wholes.size());
+  Value all;
+  auto requireOutside = [&](ByteRange range, Value address) {
+    Value distance = LLVM::SubOp::create(b, address, range.address);
+    Value holds = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::uge, distance,
+                                       range.bytes);
+    all = all ? LLVM::AndOp::create(b, all, holds) : holds;
+  };
+  for (auto [first, second] : nest.doubts) {
+    for (unsigned index : {first, second})
+      if (!ranges[index].address)
+        ranges[index] = createRange(nest.wholes[index]);
+    requireOutside(ranges[first], ranges[second].address);
+    requireOutside(ranges[second], ranges[first].address);
+  }
+  // A buffer that the nest turns out not to touch may be poison.
+  return LLVM::FreezeOp::create(b, all);
+}
+
+/// The function takes a pointer for each base, and then the `captures`.
+func::FuncOp Outliner::createFunction(const LoopNest &nest,
+                                      ArrayRef<Value> captures,
+                                      TypeRange types) {
+  OpBuilder::InsertionGuard guard(b);
+  std::string name;
+  do
+    name = "__devmem_nest_" + std::to_string(count++);
+  while (symbols.lookup(name));
+  auto function =
+      func::FuncOp::create(b.getUnknownLoc(), name,
+                           b.getFunctionType(types, nest.op->getResultTypes()));
+  symbols.insert(function);
+  function.setPrivate();
+  function->setAttr("llvm.linkage",
+                    b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
+  StringRef inlining = "alwaysinline";
+  if (isBetterOutOfLine(nest)) {
+    inlining = "noinline";
+    function.setArgAttrsAttr(getClaims(nest, types.size()));
+  }
+  function->setAttr("passthrough", b.getStrArrayAttr(inlining));
+  b.setInsertionPointToStart(function.addEntryBlock());
+
+  IRMapping inside;
+  for (auto [outer, argument] : llvm::zip_equal(
+           captures, function.getArguments().drop_front(nest.bases.size()))) {
+    Value inner = argument;
+    if (isBuffer(outer)) {
+      MemRefDescriptor descriptor(argument);
+      unsigned base = nest.wholes[nest.buffers.lookup(outer)].base;
+      descriptor.setAlignedPtr(b, b.getLoc(), function.getArgument(base));
+      inner = castTo(outer.getType(), descriptor);
+    }
+    inside.map(outer, inner);
+  }
+  nest.op->walk([&](Operation *op) {
+    for (Value value : op->getOperands())
+      if (!inside.contains(value) && matchPattern(value, m_Constant()) &&
+          !nest.op->isAncestor(value.getDefiningOp()))
+        b.clone(*value.getDefiningOp(), inside);
+  });
+  func::ReturnOp::create(b, b.clone(*nest.op, inside)->getResults());
+  return function;
+}
+
+ValueRange Outliner::createCalls(const LoopNest &nest, func::FuncOp function,
+                                 ValueRange operands) {
+  auto createCall = [&](bool claims) {
+    auto call = func::CallOp::create(b, function, operands);
+    if (claims)
+      call.setArgAttrsAttr(getClaims(nest, operands.size()));
+    return call.getResults();
+  };
+  if (nest.doubts.empty())
+    return createCall(true);
+  auto branch =
+      scf::IfOp::create(b, function.getResultTypes(), createCheck(nest),
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
+  for (bool claims : {true, false}) {
+    b.setInsertionPointToEnd(claims ? branch.thenBlock() : branch.elseBlock());
+    scf::YieldOp::create(b, createCall(claims));
+  }
+  return branch.getResults();
+}
+
+void Outliner::outline(const LoopNest &nest) {
+  if (!llvm::all_of(nest.wholes, [&](const LoopNest::Whole &whole) {
+        return converter.convertType(whole.buffer.getType());
+      }))
+    return;
+  b.setLoc(nest.op->getLoc());
+  b.setInsertionPoint(nest.op);
+  descriptors.clear();
+  SetVector<Value> captures(llvm::from_range, nest.op->getOperands());
+  getUsedValuesDefinedAbove(nest.op->getRegions(), captures);
+  captures.remove_if([](Value value) {
+    return !isBuffer(value) && matchPattern(value, m_Constant());
+  });
+
+  SmallVector<Value> operands;
+  for (const LoopNest::Base &base : nest.bases)
+    operands.push_back(describe(base.buffer).alignedPtr(b, b.getLoc()));
+  for (Value value : captures)
+    operands.push_back(isBuffer(value) ? Value(describe(value)) : value);
+  func::FuncOp function =
+      createFunction(nest, captures.getArrayRef(), ValueRange(operands));
+  nest.op->replaceAllUsesWith(createCalls(nest, function, operands));
+  nest.op->erase();
+}
+
+namespace {
 struct SeparateViewsPass
     : MemoryPass<devmem::impl::SeparateViewsPassBase<SeparateViewsPass>> {
   LogicalResult runOnModule(ModuleOp module) override {
-    Calls calls(module);
-    llvm::MapVector<Value, SmallVector<memref::ViewOp>> viewsBySource;
-    module.walk([&](memref::ViewOp view) {
-      if (view->getParentOfType<FunctionOpInterface>() &&
-          mayBeInHostMemory(view) && !calls.isDeviceCode(view) &&
-          !isSeparated(view.getSource()) &&
-          BufferRegionOpInterface(
-              view.getSource().getParentRegion()->getParentOp())
-              .acceptsNewOps())
-        viewsBySource[view.getSource()].push_back(view);
-    });
-
-    std::map<ModuleOp, Separator> separators;
-    for (auto &[source, views] : viewsBySource) {
-      auto owner =
-          dyn_cast<ModuleOp>(SymbolTable::getNearestSymbolTable(views.front()));
-      if (owner && views.size() > 1)
-        separators.try_emplace(owner, owner)
-            .first->second.separate(source, views);
+    std::map<ModuleOp, Outliner> outliners;
+    for (const LoopNest &nest : findLoopNests(module)) {
+      auto owner = nest.op->getParentOfType<ModuleOp>();
+      outliners.try_emplace(owner, owner).first->second.outline(nest);
     }
     return success();
   }
