@@ -51,6 +51,8 @@ OTHER_OPTIONS = {
 }
 # What costs more is done in every so many batches.
 OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD = 16, 10, 25
+# Only the optimizer acts on what `separate-views` claims, and these leave it nothing to claim.
+CLAIMS_PERIOD, WITHOUT_CLAIMS = 8, ("separate-views=false", "plan=false", "sanitize=true")
 # glibc overwrites what is freed, so that a use after a free changes the checksum.
 SCRIBBLING = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
@@ -90,6 +92,9 @@ def choose_setting(batch, arguments):
     options = [
         name for name, share in (SWITCHES | OTHER_OPTIONS).items() if choices.random() < share
     ]
+    checks_claims = batch % CLAIMS_PERIOD == 2
+    if checks_claims:
+        target, options = "openmp", [name for name in options if name not in WITHOUT_CLAIMS]
     if target == "openmp":
         options.append(f"pool={choices.choice(['caching', 'naive', 'none'])}")
         # The memory of OpenMP's host-plugin devices is the host's, so the programs may touch it.
@@ -101,7 +106,7 @@ def choose_setting(batch, arguments):
         unplanned_form = choices.choice([form, "frees"])
     if form == "mixed" or unplanned_form:
         options = [option for option in options if option != "sanitize=true"]
-    level = 3 if arguments.optimize or batch % OPTIMIZED_PERIOD == 1 else 0
+    level = 3 if arguments.optimize or checks_claims or batch % OPTIMIZED_PERIOD == 1 else 0
     runs_twice = batch % SECOND_RUN_PERIOD == 3
     return Setting(form, target, (*options, *arguments.option), level, runs_twice, unplanned_form)
 

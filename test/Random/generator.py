@@ -16,6 +16,7 @@ import control
 import copies
 import externals
 import first_writes
+import nests
 import pressure
 import reshapes
 import statements
@@ -86,6 +87,15 @@ FEATURES = {
     "reshapes": (
         {reshapes.rearrange: 12, reshapes.batched_product: 8},
         {reshapes.call_for_results: 8},
+    ),
+    "nests": (
+        {
+            nests.between_neighbours: 10,
+            nests.through_select: 8,
+            nests.within_bytes: 12,
+            nests.between_temporaries: 8,
+        },
+        {calls.call: 4},
     ),
 }
 FEATURE_SHARE = 0.17
