@@ -5,6 +5,7 @@ import ctypes
 import math
 import random
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from common import capture, find_llvm, generate, print_table
 MODELS = ("mlp", "resnet", "unet", "transformer", "dynamic", "solver", "chain")
 DYNAMIC_ROWS = (16, 64, 1, 33, 96, 64)  # Those of the dynamic model's calls.
 TIMED_ROWS = 64
+RUNS, RUN_SECONDS = 9, 2
 
 
 @dataclass
@@ -109,13 +111,21 @@ def load_forward(
 def time_in_turns(calls: list[Callable[[], None]]) -> list[float]:
     """Gives the least CPU seconds of each."""
     best = [math.inf] * len(calls)
-    end = time.monotonic() + 2
+    end = time.monotonic() + RUN_SECONDS
     while time.monotonic() < end:
         for index, call in enumerate(calls):
             start = time.thread_time()
             call()
             best[index] = min(best[index], time.thread_time() - start)
     return best
+
+
+def compare_times(calls: list[Callable[[], None]]) -> tuple[float, list[float]]:
+    """Gives the first one's seconds, and each other's ratio to that, as medians of the runs."""
+    runs = [time_in_turns(calls) for _ in range(RUNS)]
+    ratios = ([seconds / first for seconds in others] for first, *others in runs)
+    medians = [statistics.median(column) for column in zip(*ratios, strict=True)]
+    return statistics.median(run[0] for run in runs), medians
 
 
 def run_time_row(tools: Tools, model: str, folder: Path) -> list[object]:
@@ -133,14 +143,14 @@ def run_time_row(tools: Tools, model: str, folder: Path) -> list[object]:
         load_forward(tools, program, [f"--target={to}"], folder / f"{model}-{to}.so", descriptors)
         for to in ("stock", "openmp")
     ]
-    best = time_in_turns(calls)
-    return [f"`{model}`", *(f"{1e6 * t:,.1f}" for t in best), f"{best[1] / best[0]:.2f}"]
+    stock, (ratio,) = compare_times(calls)
+    return [f"`{model}`", f"{1e6 * stock:,.1f}", f"{ratio:.2f}"]
 
 
 def report_run_time(tools: Tools) -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = (run_time_row(tools, model, Path(folder)) for model in MODELS)
-        print_table(["Model", "Stock, µs", "devmem, µs", "Ratio"], rows)
+        print_table(["Model", "Stock, µs", "devmem's ratio"], rows)
 
 
 def report_compile_time(tools: Tools) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import print_table
-from planning import Tools, find_tools, load_forward, make_argument, time_in_turns
+from planning import Tools, compare_times, find_tools, load_forward, make_argument
 
 SIDE = 512
 TILE_SIDES = (8, 16, 64, 128)
@@ -54,13 +54,13 @@ def measure(tools: Tools, kernel: str, side: int, folder: Path) -> list[object]:
     program = PROGRAM.replace("$KERNEL", KERNELS[kernel])
     program = program.replace("$SIDE", str(SIDE)).replace("$N", str(side))
     descriptor, _data = make_argument([SIDE, SIDE], random.Random(0))
-    stock, *others = time_in_turns(
+    stock, ratios = compare_times(
         [
             load_forward(tools, program, flags, folder / f"{kernel}{side}-{i}.so", [descriptor])
             for i, flags in enumerate(CONTENDERS)
         ]
     )
-    return [kernel, side, f"{1e6 * stock:,.1f}", *(f"{time / stock:.2f}" for time in others)]
+    return [kernel, side, f"{1e6 * stock:,.1f}", *(f"{ratio:.2f}" for ratio in ratios)]
 
 
 def main() -> None:
