@@ -21,7 +21,6 @@ from pathlib import Path
 
 from externals import UNMARKED
 from generator import FEATURES, generate, make_module
-from pressure import RECURSION_DEPTH
 from running import Failure, execute, get_library, run_oracle
 
 BATCH = 50
@@ -55,14 +54,8 @@ OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD = 16, 10, 25
 CLAIMS_PERIOD, WITHOUT_CLAIMS = 8, ("separate-views=false", "plan=false", "sanitize=true")
 # glibc overwrites what is freed, so that a use after a free changes the checksum.
 SCRIBBLING = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-
-
-def allowed_peak(unplanned):
-    """A static buffer of up to 1 MiB may be allocated where the program would have avoided it.
-
-    Of an arena that is held across a call, either half or 64 KiB may be dead.
-    """
-    return 2 * unplanned + (1 << 20) + RECURSION_DEPTH * (64 << 10)
+# What may be allocated where the program would have avoided it.
+SPECULATIVE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -159,7 +152,7 @@ def check_peaks(programs, setting, peaks):
     excesses = {
         program.seed: f"{peak} bytes, and unplanned in form {unplanned.form} {reference}"
         for program, peak, reference in zip(programs, peaks, references, strict=True)
-        if peak > allowed_peak(reference)
+        if peak > reference + SPECULATIVE_BYTES
         and not program.has_large_threads
         and not (program.passes_large_buffers and unplanned.form != setting.form)
     }
