@@ -129,10 +129,12 @@ Arena mlir::devmem::getPart(const Arena &whole, ArrayRef<const Slot *> slots,
   return part;
 }
 
+double mlir::devmem::getTypicalBytes(const Monomial &bytes) {
+  return bytes.coefficient * std::pow(kTypicalExtent, bytes.symbols.size());
+}
+
 double mlir::devmem::getTypicalBytes(const Slot &slot) {
-  double bytes = slot.bytes.coefficient *
-                 std::pow(kTypicalExtent, slot.bytes.symbols.size());
-  return toPackingBuffer(slot, toBytes(bytes)).size;
+  return toPackingBuffer(slot, toBytes(getTypicalBytes(slot.bytes))).size;
 }
 
 LiveBytes mlir::devmem::sumTypicalBytes(ArrayRef<const Slot *> slots) {

@@ -72,6 +72,7 @@ Span getHeldSpan(const Arena &arena, const ProgramOrder &order);
 Arena getPart(const Arena &whole, ArrayRef<const Slot *> slots,
               const ProgramOrder &order);
 
+double getTypicalBytes(const Monomial &bytes);
 /// What the slot takes of its arena, with typical extents.
 double getTypicalBytes(const Slot &slot);
 LiveBytes sumTypicalBytes(ArrayRef<const Slot *> slots);

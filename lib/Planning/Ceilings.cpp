@@ -16,21 +16,24 @@ static Ceiling findCeiling(const BufferFlow &flow,
                            const DenseMap<Operation *, Ceiling> &known) {
   const ProgramOrder &order = flow.getOrder();
   DataLayout layout = DataLayout::closest(flow.getFunction());
-  llvm::SmallMapVector<Memory, LiveBytes, 1> memories;
-  auto add = [&](Value buffer, const Memory &memory, uint64_t alignment,
+  struct Profile {
+    LiveBytes all, dynamic;
+    void add(Span span, PeakBytes bytes, size_t count = 1) {
+      all.add(span, bytes.all * count);
+      dynamic.add(span, bytes.dynamic * count);
+    }
+  };
+  llvm::SmallMapVector<Memory, Profile, 1> memories;
+  auto add = [&](Value buffer, const Memory &memory, uint64_t padding,
                  unsigned delay) {
     auto type = cast<MemRefType>(buffer.getType());
-    double bytes = getTypicalBytes(type, layout);
-    // Padding is nothing to a real extent, however much to a typical one.
-    bytes = type.hasStaticShape() || !alignment
-                ? bytes + alignment
-                : std::ceil(bytes / alignment) * alignment;
+    double typical = getTypicalBytes(type, layout);
+    PeakBytes bytes{typical + padding, type.hasStaticShape() ? 0 : typical};
+    Profile &profile = memories[memory.exported()];
     Span held = getHeldSpan(buffer, flow);
-    memories[memory.exported()].add({held.first + delay, held.last}, bytes);
-    // The buffers of earlier iterations are held too.
+    profile.add({held.first + delay, held.last}, bytes);
     if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, flow))
-      memories[memory.exported()].add(
-          loop->extent, bytes * countEarlierBuffers(buffer, flow));
+      profile.add(loop->extent, bytes, countEarlierBuffers(buffer, flow));
   };
   for (Operation *op : flow.getAllocations())
     add(op->getResult(0), Memory::of(op), getAlignment(op, /*option=*/0),
@@ -48,12 +51,12 @@ static Ceiling findCeiling(const BufferFlow &flow,
         Allocator allocator = flow.getSummary(result).allocator;
         add(result,
             {allocator.scope, allocator.device, {}, type.getMemorySpace()},
-            /*alignment=*/0, /*delay=*/1);
+            /*padding=*/0, /*delay=*/1);
       }
   });
   Ceiling ceiling;
   for (const auto &[memory, live] : memories)
-    ceiling[memory] = live.getPeak().bytes;
+    ceiling[memory] = {live.all.getPeak().bytes, live.dynamic.getPeak().bytes};
   return ceiling;
 }
 
@@ -63,9 +66,11 @@ mlir::devmem::findCeilings(const ModuleBuffers &buffers) {
   for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
     Ceiling ceiling = findCeiling(buffers.getFlow(node), ceilings);
     // With several memories, import may have moved some of the host's buffers.
-    if (auto noted = node->function->getAttrOfType<FloatAttr>(kCeilingAttrName);
-        noted && ceiling.size() == 1 && ceiling.contains(Memory()))
-      ceiling[Memory()] = noted.getValueAsDouble();
+    if (auto noted =
+            node->function->getAttrOfType<DenseF64ArrayAttr>(kCeilingAttrName);
+        noted && noted.size() == 2 && ceiling.size() == 1 &&
+        ceiling.contains(Memory()))
+      ceiling[Memory()] = {noted[0], noted[1]};
     ceilings[node->function] = std::move(ceiling);
   }
   return ceilings;

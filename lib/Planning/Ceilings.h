@@ -13,10 +13,16 @@
 
 namespace mlir::devmem {
 
+struct PeakBytes {
+  double all = 0;
+  /// Of the buffers with dynamic sizes, which may be far larger than typical.
+  double dynamic = 0;
+};
+
 /// For each memory, the most typical bytes that a call of a function holds if
 /// each buffer is allocated by itself, and freed when it dies. Results and
 /// callees count.
-using Ceiling = llvm::SmallMapVector<Memory, double, 1>;
+using Ceiling = llvm::SmallMapVector<Memory, PeakBytes, 1>;
 
 /// Those that the functions have noted, or else those of the module as it is.
 DenseMap<Operation *, Ceiling> findCeilings(const ModuleBuffers &buffers);

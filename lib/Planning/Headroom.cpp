@@ -42,7 +42,7 @@ bool Headroom::tryChange(const Memory &memory, ArrayRef<Change> changes) {
     addSlots();
   LiveBytes &live = held[key];
   double limit = limits
-                     .try_emplace(key, std::max(context.ceiling[key],
+                     .try_emplace(key, std::max(context.ceiling[key].all,
                                                 live.getPeak().bytes))
                      .first->second;
   for (const Change &change : changes)
@@ -65,6 +65,7 @@ double Headroom::getExcess() const {
   double excess = 0;
   for (auto [memory, ceiling] : context.ceiling)
     if (auto live = held.find(memory); live != held.end() && memory.device)
-      excess += std::fdim(live->second.getPeak().bytes, ceiling + kSlackBytes);
+      excess +=
+          std::fdim(live->second.getPeak().bytes, ceiling.all + kSlackBytes);
   return excess;
 }

@@ -33,14 +33,22 @@ using Slots = SmallVector<const Slot *>;
 
 class PeakLowerer {
 public:
-  PeakLowerer(PlanContext &context, MemoryPlan &plan, const Memory &memory,
-              const packing::Options &options)
-      : order(context.order), plan(plan), memory(memory), options(options),
-        ceiling(context.ceiling.lookup(memory)) {}
+  /// With `isOnlyDynamic` the peak is that at extents so large that static
+  /// sizes are nothing.
+  PeakLowerer(PlanContext &context, const Workspace &workspace,
+              const Memory &memory, ArrayRef<PackedArena> wholes,
+              const packing::Options &options, bool isOnlyDynamic)
+      : order(context.order), options(options), isOnlyDynamic(isOnlyDynamic) {
+    if (auto *own = context.ceiling.find(memory); own != context.ceiling.end())
+      ceiling = isOnlyDynamic ? own->second.dynamic : own->second.all;
+    measure(workspace, memory, wholes);
+  }
 
-  /// Gives the arenas of the memory, if there are better ones than the plan's.
+  double getPeak() const { return held.getPeak().bytes; }
+  bool isLowEnough() const { return getPeak() <= ceiling; }
+
+  /// Gives better arenas than the wholes, if there are any.
   std::optional<std::vector<PackedArena>> run() {
-    measure();
     double first = held.getPeak().bytes;
     size_t count = arenas.size();
     unsigned round = 0;
@@ -62,31 +70,53 @@ private:
     Span span;
     /// The plan's arena that it is, or is a part of.
     const PackedArena *whole;
+    double height;
   };
 
-  void measure() {
+  double weigh(const Slot &slot) const {
+    if (!isOnlyDynamic)
+      return getTypicalBytes(slot);
+    // Padding is nothing to a large extent, however much to a typical one.
+    return slot.bytes.isConstant() ? 0 : getTypicalBytes(slot.bytes);
+  }
+
+  LiveBytes sum(ArrayRef<const Slot *> slots) const {
+    LiveBytes live;
+    for (const Slot *slot : slots)
+      live.add(slot->live, weigh(*slot));
+    return live;
+  }
+
+  Held hold(PackedArena packed, const PackedArena *whole) const {
+    Span span = getHeldSpan(packed.arena, order);
+    double height = isOnlyDynamic ? sum(packed.arena.slots).getPeak().bytes
+                                  : packed.layout.plan.height;
+    return {std::move(packed), span, whole, height};
+  }
+
+  void measure(const Workspace &workspace, const Memory &memory,
+               ArrayRef<PackedArena> wholes) {
+    for (const PackedArena &whole : wholes) {
+      arenas.push_back(hold(whole, &whole));
+      held.add(arenas.back().span, arenas.back().height);
+    }
     LiveBytes least;
-    plan.workspace.forEachHolding(
+    workspace.forEachHolding(
         [&](const Memory &where, const Workspace::Holding &holding) {
-          if (!(where == memory))
+          if (!(where == memory) || holding.arena ||
+              (isOnlyDynamic && holding.isStatic))
             return;
           held.add(holding.span, holding.bytes);
-          if (holding.arena) {
-            arenas.push_back({*holding.arena, holding.span, holding.arena});
-            return;
-          }
           least.add(holding.span, holding.bytes);
           rises.push_back(holding.span.first);
         });
     llvm::sort(rises);
-    if (!ceiling)
-      ceiling = HUGE_VAL;
     if (held.getPeak().bytes <= ceiling)
       return;
     // Where no split can reach the ceiling, to come close is enough.
     for (const Held &one : arenas)
       for (const Slot *slot : one.packed.arena.slots)
-        least.add(getUse(*slot, order), getTypicalBytes(*slot));
+        least.add(getUse(*slot, order), weigh(*slot));
     if (double bound = least.getPeak().bytes; bound > ceiling)
       ceiling = bound * (1 + kLeastGain);
   }
@@ -113,19 +143,19 @@ private:
     Arena both = getPart(into.whole->arena, slots, order);
     both.isKeptShort = true;
     both.whySeparate = into.packed.arena.whySeparate;
-    held.add(from.span, -double(from.packed.layout.plan.height));
-    if (getPeakWith(into, both, sumTypicalBytes(slots).getPeak().bytes) <=
-        most) {
+    held.add(from.span, -from.height);
+    if (getPeakWith(into, both, sum(slots).getPeak().bytes) <= most) {
       FailureOr<Layout> layout = layOut(both, options);
-      if (succeeded(layout) &&
-          getPeakWith(into, both, layout->plan.height) <= most) {
-        change(into, both, layout->plan.height, 1);
-        into = {
-            {both, std::move(*layout)}, getHeldSpan(both, order), into.whole};
-        return true;
+      if (succeeded(layout)) {
+        Held merged = hold({both, std::move(*layout)}, into.whole);
+        if (getPeakWith(into, both, merged.height) <= most) {
+          change(into, both, merged.height, 1);
+          into = std::move(merged);
+          return true;
+        }
       }
     }
-    held.add(from.span, from.packed.layout.plan.height);
+    held.add(from.span, from.height);
     return false;
   }
 
@@ -133,16 +163,18 @@ private:
   bool improve(unsigned round) {
     LiveBytes::Peak peak = held.getPeak();
     bool isTooHigh = peak.bytes > ceiling;
+    if (isOnlyDynamic && !isTooHigh)
+      return false;
     double leastGain = isTooHigh ? 1 : peak.bytes * kLeastGain;
     Held *idlest = nullptr;
     double mostIdle = 0;
     for (Held &one : arenas) {
       if (!one.span.contains(peak.position) || one.packed.arena.isTrivial())
         continue;
-      double idle = one.packed.layout.plan.height;
+      double idle = one.height;
       for (const Slot *slot : one.packed.arena.slots)
         if (getUse(*slot, order).contains(peak.position))
-          idle -= getTypicalBytes(*slot);
+          idle -= weigh(*slot);
       if (idle > mostIdle)
         std::tie(idlest, mostIdle) = std::pair(&one, idle);
     }
@@ -209,12 +241,12 @@ private:
     for (const Slot *slot : arena.slots)
       if (getHeldSpan(*slot, arena.block, order).last >= cut)
         tail.insert(slot);
-    LiveBytes used = sumTypicalBytes(tail.getArrayRef());
+    LiveBytes used = sum(tail.getArrayRef());
     double height = used.getPeak().bytes;
     for (const Slot *slot : takesMore ? byRelief : ArrayRef<const Slot *>())
-      if (used.getPeak(slot->live).bytes + getTypicalBytes(*slot) <= height &&
+      if (used.getPeak(slot->live).bytes + weigh(*slot) <= height &&
           tail.insert(slot))
-        used.add(slot->live, getTypicalBytes(*slot));
+        used.add(slot->live, weigh(*slot));
     return splitBy(arena,
                    [&](const Slot *slot) { return tail.contains(slot); });
   }
@@ -225,8 +257,8 @@ private:
     std::vector<Arena> best;
     double lowest = HUGE_VAL;
     auto offer = [&](std::vector<Arena> parts) {
-      auto heights = llvm::map_to_vector(parts, [](const Arena &part) {
-        return sumTypicalBytes(part.slots).getPeak().bytes;
+      auto heights = llvm::map_to_vector(parts, [&](const Arena &part) {
+        return sum(part.slots).getPeak().bytes;
       });
       double own = getPeakWith(whole, parts, heights);
       if (parts.size() > 1 && own < lowest)
@@ -252,7 +284,7 @@ private:
   /// that.
   void change(const Held &whole, ArrayRef<Arena> parts,
               ArrayRef<double> heights, int sign) {
-    held.add(whole.span, -sign * double(whole.packed.layout.plan.height));
+    held.add(whole.span, -sign * whole.height);
     for (auto [part, height] : llvm::zip(parts, heights))
       held.add(getHeldSpan(part, order), sign * height);
   }
@@ -274,13 +306,12 @@ private:
       FailureOr<Layout> layout = layOut(part, options);
       if (failed(layout))
         return false;
-      heights.push_back(layout->plan.height);
       part.isKeptShort = true;
       part.whySeparate = packed.empty()
                              ? whole.packed.arena.whySeparate
                              : Obstacle{"one arena would raise the peak", ""};
-      packed.push_back(
-          {{part, std::move(*layout)}, getHeldSpan(part, order), whole.whole});
+      packed.push_back(hold({part, std::move(*layout)}, whole.whole));
+      heights.push_back(packed.back().height);
     }
     if (parts.empty() || getPeakWith(whole, parts, heights) > most)
       return false;
@@ -292,10 +323,9 @@ private:
   }
 
   const ProgramOrder &order;
-  MemoryPlan &plan;
-  Memory memory;
   const packing::Options &options;
-  double ceiling;
+  bool isOnlyDynamic;
+  double ceiling = HUGE_VAL;
   std::vector<Held> arenas;
   /// All that the call holds, results included.
   LiveBytes held;
@@ -303,6 +333,39 @@ private:
   SmallVector<unsigned> rises;
 };
 } // namespace
+
+/// Gives better arenas for `memory` than the plan's, if there are any.
+static std::optional<std::vector<PackedArena>>
+lowerPeak(PlanContext &context, const MemoryPlan &plan, const Memory &memory,
+          const packing::Options &options) {
+  auto judge = [&](ArrayRef<PackedArena> arenas, bool isOnlyDynamic) {
+    return PeakLowerer(context, plan.workspace, memory, arenas, options,
+                       isOnlyDynamic);
+  };
+  std::vector<PackedArena> given;
+  llvm::copy_if(plan.arenas, std::back_inserter(given),
+                [&](const PackedArena &packed) {
+                  return packed.arena.getMemory().exported() == memory;
+                });
+  auto isStatic = [](const PackedArena &packed) {
+    return packed.arena.isStatic();
+  };
+  if (llvm::all_of(given, isStatic))
+    return judge(given, /*isOnlyDynamic=*/false).run();
+
+  // Dynamic sizes come first, since they may be any.
+  auto first = judge(given, /*isOnlyDynamic=*/true).run();
+  ArrayRef<PackedArena> before = first ? *first : given;
+  auto second = judge(before, /*isOnlyDynamic=*/false).run();
+  if (!second)
+    return first;
+  PeakLowerer after = judge(*second, /*isOnlyDynamic=*/true);
+  return after.isLowEnough() ||
+                 after.getPeak() <=
+                     judge(before, /*isOnlyDynamic=*/true).getPeak()
+             ? second
+             : first;
+}
 
 bool mlir::devmem::lowerPeaks(PlanContext &context, MemoryPlan &plan,
                               const packing::Options &options) {
@@ -317,7 +380,7 @@ bool mlir::devmem::lowerPeaks(PlanContext &context, MemoryPlan &plan,
       memories.remove(memory.exported());
   llvm::SmallMapVector<Memory, std::vector<PackedArena>, 1> better;
   for (const Memory &memory : memories)
-    if (auto arenas = PeakLowerer(context, plan, memory, options).run())
+    if (auto arenas = lowerPeak(context, plan, memory, options))
       better[memory] = std::move(*arenas);
   llvm::erase_if(plan.arenas, [&](const PackedArena &packed) {
     return better.contains(packed.arena.getMemory().exported());

@@ -108,12 +108,11 @@ MemoryPlan mlir::devmem::computePlan(PlanContext &context,
   // A split lowers the peak with the results, but may raise the workspace.
   std::vector<PackedArena> whole =
       limit && !plan.excess ? plan.arenas : std::vector<PackedArena>();
-  if (!context.takesWorkspace && lowerPeaks(context, plan, options)) {
+  if (!context.takesWorkspace && lowerPeaks(context, plan, options))
     judge();
-    if (plan.excess && !whole.empty()) {
-      plan.arenas = std::move(whole);
-      judge();
-    }
+  if (plan.excess && !whole.empty()) {
+    plan.arenas = std::move(whole);
+    judge();
   }
   for (PackedArena &packed : plan.arenas)
     if (!packed.arena.isTrivial())

@@ -42,7 +42,7 @@ static void addBuffer(Workspace &workspace, Value buffer, const Memory &memory,
   if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, context.flow)) {
     holding.span = loop->extent;
     holding.bytes *= countEarlierBuffers(buffer, context.flow);
-    workspace.carried.emplace_back(memory, holding);
+    workspace.uncounted.emplace_back(memory, holding);
   }
 }
 
@@ -89,10 +89,16 @@ Workspace::Workspace(PlanContext &context, MemoryPlan &plan,
     result.span.join(order.getSpan(begins.lookup_or(result.op, result.op)));
   context.flow.getFunction()->walk([&](CallOpInterface call) {
     Calls::Node *callee = context.flow.getCalls().getCallee(call);
-    if (callee && order.isReachable(call->getBlock()))
-      for (const auto &[memory, bytes] : callees.lookup(callee->function))
-        memories[memory].push_back(
-            {order.getSpan(call), double(bytes), true, call});
+    if (!callee || !order.isReachable(call->getBlock()))
+      return;
+    Span span = order.getSpan(call);
+    for (const auto &[memory, need] : callees.lookup(callee->function)) {
+      auto bytes = double(need.staticBytes);
+      if (need.staticBytes)
+        memories[memory].push_back({span, bytes, true, call});
+      uncounted.push_back(
+          {memory, {span, need.typicalBytes - bytes, true, call}});
+    }
   });
   // An arena that begins at a call is allocated before that call's results.
   auto getRank = [](const Holding &holding) {
@@ -112,7 +118,7 @@ void Workspace::forEachHolding(
     for (const Holding &holding : holdings)
       fn(memory, holding);
   for (const auto &[memory, holding] :
-       llvm::concat<const std::pair<Memory, Holding>>(results, carried))
+       llvm::concat<const std::pair<Memory, Holding>>(results, uncounted))
     fn(memory.exported(), holding);
 }
 
@@ -215,14 +221,25 @@ std::optional<Excess> Workspace::fit(Limit limit, unsigned effort) {
 
 WorkspaceNeeds
 Workspace::getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const {
+  auto isOwn = [&](const Holding &holding) {
+    return !holding.arena || !isHandedUp(*holding.arena);
+  };
+  llvm::SmallMapVector<Memory, LiveBytes, 1> all;
+  forEachHolding([&](const Memory &memory, const Holding &holding) {
+    if (isOwn(holding))
+      all[memory].add(holding.span, holding.bytes);
+  });
   WorkspaceNeeds needs;
+  for (const auto &[memory, live] : all)
+    needs[memory].typicalBytes = live.getPeak().bytes;
+  for (const auto &[memory, result] : results) {
+    double &bytes = needs[memory.exported()].typicalBytes;
+    bytes = std::fdim(bytes, result.bytes);
+  }
   for (const auto &[memory, holdings] : memories) {
-    Holdings own = holdings;
-    llvm::erase_if(own, [&](const Holding &holding) {
-      return holding.arena && isHandedUp(*holding.arena);
-    });
-    if (int64_t need = toBytes(sumStatic(own).getPeak().bytes))
-      needs[memory] = need;
+    Holdings own;
+    llvm::copy_if(holdings, std::back_inserter(own), isOwn);
+    needs[memory].staticBytes = toBytes(sumStatic(own).getPeak().bytes);
   }
   return needs;
 }

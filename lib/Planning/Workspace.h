@@ -13,8 +13,14 @@
 
 namespace mlir::devmem {
 
-/// The most static bytes that a function holds at once in each memory.
-using WorkspaceNeeds = llvm::SmallMapVector<Memory, int64_t, 1>;
+/// The most that a function holds at once in one memory.
+struct Need {
+  /// Without its results.
+  int64_t staticBytes = 0;
+  /// With typical extents, and beyond what its results have in the end.
+  double typicalBytes = 0;
+};
+using WorkspaceNeeds = llvm::SmallMapVector<Memory, Need, 1>;
 using CalleeNeeds = DenseMap<Operation *, WorkspaceNeeds>;
 
 /// Bytes, and where they come from.
@@ -66,8 +72,9 @@ struct Workspace {
   /// In order, and without the buffers that the function returns.
   llvm::MapVector<Memory, Holdings> memories;
   SmallVector<std::pair<Memory, Holding>> results;
-  /// The buffers of earlier iterations, which no limit counts.
-  SmallVector<std::pair<Memory, Holding>, 0> carried;
+  /// What counts for the peak but for no limit: the buffers of earlier
+  /// iterations, and how far callees' typical needs are from their static ones.
+  SmallVector<std::pair<Memory, Holding>, 0> uncounted;
 };
 
 /// The static bytes of `holdings`.

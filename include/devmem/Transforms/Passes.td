@@ -69,9 +69,10 @@ def NoteCeilingsPass : Pass<"devmem-note-ceilings", "ModuleOp"> {
   let summary = "Notes each function's peak, for its plan to stay below";
   let description = [{
     Sets `devmem.ceiling` on each function: the most bytes of the host's that one
-    call holds if each buffer is freed when it dies. `--devmem-plan` splits arenas
-    until it needs no more, and removes the attribute. Without it, the ceiling is
-    that of the function as earlier passes have left it.
+    call holds if each buffer is freed when it dies, and the same for its dynamic
+    buffers alone, at extents of 64. `--devmem-plan` splits arenas until it needs no
+    more, and removes the attribute. Without it, the ceiling is that of the function
+    as earlier passes have left it.
   }];
 }
 
@@ -204,7 +205,9 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
     A function has an arena for each device, scope and memory space. The body of
     a parallel region has its own, as has a branch or a loop that would inflate
     it. Another starts where a size is computed late, after an assertion or a
-    call that may end the program, and where one would be held mostly idle.
+    call that may end the program, where one would be held mostly idle, and where
+    one would raise the peak. Temporaries also lie in results that are not yet
+    written.
 
     A buffer that cannot be planned stays as it is, and a remark of the category
     `devmem` says why. After this pass distinct memrefs may alias.

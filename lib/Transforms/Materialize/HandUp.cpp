@@ -95,10 +95,14 @@ bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
   });
   if (returned.empty())
     return false;
-  for (AllocOp alloc : returned)
-    if (auto *own = context.ceiling.find(Memory::of(alloc).exported());
-        own != context.ceiling.end())
-      own->second = std::max(own->second - getBytes(alloc), 1.0);
+  for (AllocOp alloc : returned) {
+    auto *own = context.ceiling.find(Memory::of(alloc).exported());
+    if (own == context.ceiling.end())
+      continue;
+    own->second.all -= getBytes(alloc);
+    own->second.dynamic -=
+        alloc.getType().hasStaticShape() ? 0 : getBytes(alloc);
+  }
   unsigned firstNew = node.function.getNumArguments();
   for (AllocOp alloc : returned)
     (void)hoistToCallers(alloc, /*frees=*/{}, node);

@@ -22,9 +22,10 @@ struct NoteCeilingsPass
   LogicalResult runOnModule(ModuleOp module) override {
     for (const auto &[function, ceiling] :
          findCeilings(getAnalysis<ModuleBuffers>()))
-      if (ceiling.contains(Memory()))
-        function->setAttr(kCeilingAttrName, Builder(module).getF64FloatAttr(
-                                                ceiling.lookup(Memory())));
+      if (const auto *host = ceiling.find(Memory()); host != ceiling.end())
+        function->setAttr(kCeilingAttrName,
+                          Builder(module).getDenseF64ArrayAttr(
+                              {host->second.all, host->second.dynamic}));
     markAllAnalysesPreserved();
     return success();
   }
