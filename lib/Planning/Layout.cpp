@@ -31,6 +31,17 @@ int64_t Layout::getLargestNumber() const {
   return largest;
 }
 
+double Layout::getDynamicBytes() const {
+  double most = 0;
+  for (const Sum &sum : bytes) {
+    double own = 0;
+    for (auto [count, term] : llvm::drop_begin(llvm::zip(sum, terms)))
+      own += count * getTypicalBytes(term);
+    most = std::max(most, own);
+  }
+  return most;
+}
+
 static FailureOr<Layout> layOutStatic(const Arena &arena,
                                       const packing::Options &options) {
   Layout layout;
@@ -47,7 +58,7 @@ static FailureOr<Layout> layOutStatic(const Arena &arena,
 }
 
 /// Sums beyond this many in one extent are merged, at the price of some waste.
-static constexpr size_t kMaxSums = 4;
+static constexpr size_t kMaxSums = 8;
 static constexpr int64_t kSampleExtents[] = {kTypicalExtent, 1, 8, 512, 4096};
 /// Sample sizes stay below this, so that nothing computed from them overflows.
 static constexpr uint64_t kMaxSampleBytes = uint64_t(1) << 40;

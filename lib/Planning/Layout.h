@@ -34,6 +34,8 @@ struct Layout {
 
   /// Of the constants in its size, which no offset's exceed.
   int64_t getLargestNumber() const;
+  /// The part of its size that grows with the extents, at typical ones.
+  double getDynamicBytes() const;
 };
 
 struct PackedArena {

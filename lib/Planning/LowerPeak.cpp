@@ -89,7 +89,7 @@ private:
 
   Held hold(PackedArena packed, const PackedArena *whole) const {
     Span span = getHeldSpan(packed.arena, order);
-    double height = isOnlyDynamic ? sum(packed.arena.slots).getPeak().bytes
+    double height = isOnlyDynamic ? packed.layout.getDynamicBytes()
                                   : packed.layout.plan.height;
     return {std::move(packed), span, whole, height};
   }
