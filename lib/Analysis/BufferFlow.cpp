@@ -364,7 +364,8 @@ BufferFlow::findSurvivors(Value root, Operation *site) const {
        loop = loop->parent)
     last = loop->extent.last;
   SmallVector<unsigned> candidates =
-      findReachable(root, &Node::targets, kMaxCarriedAliases, last);
+      findReachable(root, &Node::targets, kMaxCarriedAliases,
+                    std::max(last, order.getSpan(site).first));
   if (candidates.size() > kMaxCarriedAliases)
     return std::nullopt;
   return keepInUse(candidates, site);

@@ -13,6 +13,10 @@
 
 namespace mlir::devmem {
 
+/// How far a ceiling may be passed to save allocations, each of which would
+/// have had padding too.
+inline constexpr int64_t kSlackBytes = 4096;
+
 struct PeakBytes {
   double all = 0;
   /// Of the buffers with dynamic sizes, which may be far larger than typical.

@@ -11,9 +11,6 @@
 
 namespace mlir::devmem {
 
-/// A page: allocations that are saved would each have had padding too.
-inline constexpr double kSlackBytes = 4096;
-
 /// Judges changes that save allocations by holding memory for longer.
 class Headroom {
 public:

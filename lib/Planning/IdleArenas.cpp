@@ -35,6 +35,13 @@ public:
     }
     for (auto &[memory, positions] : beginnings)
       llvm::sort(positions);
+    const Calls &calls = context.flow.getCalls();
+    context.flow.getFunction()->walk([&](CallOpInterface call) {
+      const Calls::Node *callee = calls.getCallee(call);
+      if (callee && callee->isRecursive && order.contains(call))
+        recursiveCalls.push_back(order.getSpan(call).first);
+    });
+    llvm::sort(recursiveCalls);
   }
 
   void split(Arena arena, unsigned round, std::vector<Arena> &parts) {
@@ -119,9 +126,13 @@ private:
       for (auto [first, next] : llvm::zip(starts, llvm::drop_begin(starts))) {
         Span span{first, next - 1};
         double weight = used.getPeak(unit, {first, first});
+        span.last = std::min(span.last, held.last);
+        // Each level of a recursion would hold as much again.
+        if (peak - weight > (unit.empty() ? kSlackBytes : 0))
+          addWithin(recursiveCalls,
+                    {std::max(span.first, held.first), span.last});
         if (weight >= peak / 2 || (unit.empty() && peak - weight <= kIdleBytes))
           continue;
-        span.last = std::min(span.last, held.last);
         addWithin(calls, {std::max(span.first, held.first), span.last});
         addWithin(others, {std::max(span.first, held.first + 1), span.last});
       }
@@ -135,6 +146,7 @@ private:
   const ProgramOrder &order;
   /// Where the arenas begin that are not small.
   DenseMap<Memory, SmallVector<unsigned>> beginnings;
+  SmallVector<unsigned> recursiveCalls;
 };
 } // namespace
 

@@ -71,6 +71,10 @@ private:
     if (!source || !target || !areCompatible(*source, *target) ||
         source->live.last != span.last || target->live.first != span.first)
       return false;
+    // The larger would be held for as long as either lives.
+    if (std::abs(source->bytes.coefficient - target->bytes.coefficient) >
+        (source->bytes.isConstant() ? kSlackBytes : 0))
+      return false;
     Operation *need = findSharedNeed(*source, *target);
     if (!need)
       return false;

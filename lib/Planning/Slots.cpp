@@ -55,7 +55,14 @@ static std::variant<Monomial, Obstacle> findSize(Operation *alloc,
   bool isDeclared;
   std::optional<int64_t> bound =
       context.sizes.getUpperBound(*bytes, alloc, isDeclared);
-  if (bound && *bound <= (isDeclared ? kMaxSlotBytes : kMaxProvedBytes))
+  // The size may be far below a proved bound. A large one is worth that only
+  // where it saves an allocation in each iteration, or for the caller.
+  const ProgramOrder::Loop *loop = context.order.getLoop(alloc->getBlock());
+  bool savesMuch =
+      context.takesWorkspace ||
+      (loop && context.sizes.getReadyPosition(*bytes) >= loop->extent.first);
+  int64_t mostProved = savesMuch ? kMaxProvedBytes : kSpeculativeBytes;
+  if (bound && *bound <= (isDeclared ? kMaxSlotBytes : mostProved))
     return Monomial{*bound, {}};
   return *bytes;
 }

@@ -90,7 +90,15 @@ LogicalResult mlir::devmem::prepareDonations(ModuleOp module) {
   for (DonatedOperand operand : findDonatedOperands(module)) {
     if (!isa<TensorType>(operand.result.getType()))
       continue;
-    OpBuilder builder(context);
+    OpBuilder builder(operand.call);
+    // Bufferization sees no conflict with an argument that is never read.
+    if (isa<RankedTensorType>(operand.get().getType()) &&
+        llvm::count(operand.call.getArgOperands(), operand.get()) > 1)
+      operand.call.getArgOperandsMutable()[operand.argument].set(
+          bufferization::AllocTensorOp::create(
+              builder, operand.call.getLoc(),
+              cast<RankedTensorType>(operand.get().getType()), ValueRange(),
+              /*copy=*/operand.get()));
     builder.setInsertionPointAfter(operand.call);
     auto copy = linalg::CopyOp::create(builder, operand.call.getLoc(),
                                        Value(operand.result), operand.get());

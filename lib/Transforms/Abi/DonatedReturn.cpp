@@ -117,12 +117,18 @@ private:
     return false;
   }
 
+  /// Whether a donation to a callee may give `value` other memory than the
+  /// analyses know of.
+  bool isStale(Value value) const {
+    return !context.callsKeepAliases && passesThroughCall(value);
+  }
+
   /// Whether `result` is `argument` under another name.
   bool isWhole(unsigned result, Value argument) const {
     Value value = exit->getOperand(result);
     return getViewedBuffer(value, AliasKind::Same) == argument ||
            (flow.getUniqueRoot(value) == argument && isInStep(result, value) &&
-            (context.callsKeepAliases || !passesThroughCall(value)));
+            !isStale(value));
   }
 
   void requireEqualShapes(unsigned result, BlockArgument argument) {
@@ -156,9 +162,10 @@ private:
     SmallVector<Value> roots = flow.findRoots(value);
     bool isUnknown =
         llvm::any_of(roots, [&](Value root) { return mayBeAnything(root); });
+    bool mayBeAny = isStale(value);
     SmallVector<Value, 1> reads;
     for (const Move &move : moves)
-      if (llvm::is_contained(roots, move.target) ||
+      if (mayBeAny || llvm::is_contained(roots, move.target) ||
           (isUnknown && hasAny(flow.getFacts(move.target).fate, Fate::Hidden)))
         reads.push_back(move.target);
     return reads;
@@ -205,6 +212,7 @@ private:
       move.reads = findReads(move.source);
       // The host can copy a buffer onto itself.
       if (isInStep(move.result, move.source) && !isOffHost(move.target) &&
+          !isStale(move.source) &&
           llvm::none_of(flow.findRoots(move.source),
                         [&](Value root) { return mayBeAnything(root); }))
         llvm::erase(move.reads, move.target);

@@ -8,6 +8,7 @@
 
 #include "Analysis/Futures.h"
 #include "Transforms/Utils.h"
+#include "devmem/Analysis/CallConventions.h"
 #include "devmem/Analysis/Completion.h"
 #include "devmem/Analysis/KernelFlow.h"
 #include "devmem/Dialect/Sizes.h"
@@ -52,6 +53,12 @@ static uint64_t getStatedAlignment(Operation *op,
              : 0;
 }
 
+static bool hasDynamicRows(Type type) {
+  auto ranked = dyn_cast<MemRefType>(type);
+  return ranked && ranked.getLayout().isIdentity() &&
+         ShapedType::isDynamicShape(ranked.getStridesAndOffset().first);
+}
+
 /// Whether `op` gives an identity layout to a view whose rows may be apart.
 static bool hidesRowGaps(Operation *op) {
   std::optional<BufferAlias> view = matchView(op);
@@ -59,9 +66,7 @@ static bool hidesRowGaps(Operation *op) {
       (view->kind != AliasKind::Same && view->kind != AliasKind::Reinterpreted))
     return false;
   auto from = dyn_cast<MemRefType>(view->source->get().getType());
-  auto to = dyn_cast<MemRefType>(op->getResult(0).getType());
-  return to && to.getLayout().isIdentity() &&
-         llvm::any_of(to.getStridesAndOffset().first, ShapedType::isDynamic) &&
+  return hasDynamicRows(op->getResult(0).getType()) &&
          !(view->kind == AliasKind::Same && from &&
            from.getLayout().isIdentity());
 }
@@ -154,6 +159,13 @@ ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
   const Calls &calls = buffers.getCalls();
   llvm::SetVector<const Calls::Node *> busy = findBusyFunctions(buffers);
   SymbolTableCollection symbols;
+  // Any caller may pass such a view, and any donor may be one.
+  bool passesRowGaps =
+      llvm::any_of(calls.getBottomUpOrder(), [&](const Calls::Node *node) {
+        return llvm::any_of(buffers.getFlow(node).getValues(), [](Value value) {
+          return value.getDefiningOp() && hidesRowGaps(value.getDefiningOp());
+        });
+      });
   for (const Calls::Node *node : calls.getBottomUpOrder()) {
     const BufferFlow &flow = buffers.getFlow(node);
     for (Value value : flow.getValues()) {
@@ -161,6 +173,9 @@ ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
         continue;
       unsigned id = getId(value.getImpl());
       nodes[id].memory = describe(value, flow, symbols);
+      nodes[id].memory.mayHaveRowGaps |=
+          passesRowGaps && flow.getOrigin(value) == Origin::Argument &&
+          hasDynamicRows(value.getType());
       // Work may reach a global without being given it.
       nodes[id].memory.mayBeBusy =
           busy.contains(node) &&
@@ -197,8 +212,12 @@ ResultMemories::ResultMemories(const ModuleBuffers &buffers) {
   }
   for (const Calls::Node *node : calls.getBottomUpOrder()) {
     FunctionOpInterface function = node->function;
-    for (unsigned index : llvm::seq(function.getNumResults()))
-      results[{function, index}] = nodes[getId(node, index)].memory;
+    for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
+      ResultMemory &memory = results[{function, index}] =
+          nodes[getId(node, index)].memory;
+      memory.mayHaveRowGaps |=
+          passesRowGaps && hasDynamicRows(type) && getDonor(function, index);
+    }
   }
 }
 

@@ -122,9 +122,9 @@ private:
     createCells(scope, handle.getType());
     when(isFresh,
          [&] { when(createNonNullTest(), [&] { remember(handle); }); });
-    if (source.earlySite) {
-      builder.setInsertionPoint(source.earlySite);
-      release(source.earlySurvivors);
+    for (const auto &[next, survivors] : source.sweeps) {
+      builder.setInsertionPoint(next);
+      release(survivors);
     }
     builder.setInsertionPoint(site);
     if (source.repeats)

@@ -114,7 +114,7 @@ private:
         order.getLoop(site->getBlock()) != order.getLoop(source.home);
     if (source.repeats) {
       source.survivors = flow.findSurvivors(buffer);
-      findEarlySite(source);
+      findSweeps(source, reach);
     }
     ReleasePoints release = findReleasePoints(
         buffer, site, source.home, reach.last, !source.survivors.empty(), flow);
@@ -128,23 +128,40 @@ private:
     return std::nullopt;
   }
 
-  /// The buffer of two iterations ago must not be held while this one
-  /// allocates.
-  void findEarlySite(Source &source) const {
-    Operation *site = source.buffer.getDefiningOp();
-    auto [first, isNew] = firstAllocations.try_emplace(site->getBlock());
-    if (isNew)
-      first->second = &*llvm::find_if(*site->getBlock(), [&](Operation &op) {
-        return &op == site || isAllocation(&op) || isa<CallOpInterface>(op) ||
-               op.getNumRegions();
-      });
-    if (first->second == site || !first->second->isBeforeInBlock(site) ||
-        source.survivors.empty())
+  /// The buffer of two iterations ago must not be held while other memory is
+  /// taken, be that in the loop or after it.
+  void findSweeps(Source &source, Span reach) const {
+    if (source.survivors.empty() ||
+        hasAny(flow.getFacts(source.buffer).fate, Fate::AddressTaken))
       return;
-    if (auto survivors = flow.findSurvivors(source.buffer, first->second)) {
-      source.earlySite = first->second;
-      source.earlySurvivors = std::move(*survivors);
+    auto add = [&](Operation *next) {
+      if (auto survivors = flow.findSurvivors(source.buffer, next))
+        source.sweeps.emplace_back(next, std::move(*survivors));
+    };
+    Operation *site = source.buffer.getDefiningOp();
+    for (Operation *op = site; op->getBlock() != source.home;) {
+      Operation *first = findFirstTaker(op->getBlock());
+      if (first && first != site && !op->isBeforeInBlock(first))
+        add(first);
+      const ProgramOrder::Loop *loop = order.getLoop(op->getBlock());
+      if (op->getParentRegion() == source.home->getParent() ||
+          getExecution(op = op->getParentOp()) == Execution::Concurrent)
+        return;
+      Operation *next = op->getNextNode();
+      if (loop && loop->op == op && next && next->getNextNode() &&
+          order.getSpan(next).first <= reach.last)
+        add(next);
     }
+  }
+
+  /// The first op of `block` that may take memory. Null if there is none.
+  Operation *findFirstTaker(Block *block) const {
+    auto [first, isNew] = firstTakers.try_emplace(block);
+    if (isNew)
+      for (Operation &op : llvm::reverse(*block))
+        if (isAllocation(&op) || isa<CallOpInterface>(op) || op.getNumRegions())
+          first->second = &op;
+    return first->second;
   }
 
   /// Whether an operand of the allocation can be had wherever the frees go.
@@ -171,7 +188,7 @@ private:
   const ProgramOrder &order;
   /// At how many returns each root is certain to be a result.
   DenseMap<Value, unsigned> timesReturned;
-  mutable DenseMap<Block *, Operation *> firstAllocations;
+  mutable DenseMap<Block *, Operation *> firstTakers;
 };
 } // namespace
 

@@ -140,7 +140,8 @@ ByteRange Outliner::createRange(const LoopNest::Whole &whole) {
   Value one = createConstant(1), length = one;
   for (auto [index, known] : llvm::enumerate(strides)) {
     Value size = descriptor.size(b, loc, index);
-    if (type.getLayout().isIdentity()) {
+    // An identity layout's dynamic strides may leave gaps.
+    if (type.getLayout().isIdentity() && ShapedType::isStaticShape(strides)) {
       length = LLVM::MulOp::create(b, length, size);
       continue;
     }
@@ -204,12 +205,15 @@ func::FuncOp Outliner::createFunction(const LoopNest &nest,
   function.setPrivate();
   function->setAttr("llvm.linkage",
                     b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
-  StringRef inlining = "alwaysinline";
+  SmallVector<StringRef, 2> attributes = {"alwaysinline"};
   if (isBetterOutOfLine(nest)) {
-    inlining = "noinline";
+    attributes = {"noinline"};
     function.setArgAttrsAttr(getClaims(nest, types.size()));
   }
-  function->setAttr("passthrough", b.getStrArrayAttr(inlining));
+  // LLVM would make one call of the two, and drop the claims.
+  if (!nest.doubts.empty())
+    attributes.push_back("nomerge");
+  function->setAttr("passthrough", b.getStrArrayAttr(attributes));
   b.setInsertionPointToStart(function.addEntryBlock());
 
   IRMapping inside;

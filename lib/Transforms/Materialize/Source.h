@@ -26,10 +26,9 @@ struct Source {
   /// Whether it may run again before `ends`, and which aliases then live on.
   bool repeats = false;
   SmallVector<Value> survivors;
-  /// Where an iteration first takes other memory, if that is before the source
-  /// runs, and the aliases that live on there.
-  Operation *earlySite = nullptr;
-  SmallVector<Value> earlySurvivors;
+  /// The other ops in front of which its dead buffers are freed, with the
+  /// aliases that live on there.
+  SmallVector<std::pair<Operation *, SmallVector<Value>>, 0> sweeps;
   /// Whether the ends must first wait for the current OpenMP task's children.
   bool waitsForTasks = false;
 };

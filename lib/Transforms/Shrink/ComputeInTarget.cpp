@@ -253,6 +253,10 @@ private:
       moveIfLate(target.getAlloc());
     llvm::sort(moved, std::mem_fn(&Operation::isBeforeInBlock));
 
+    // A guard may be about the place's offsets or extents.
+    if (!isPlaceInBounds() && anyWithin(guards, {index.getPosition(first.step),
+                                                 index.getPosition(copy)}))
+      return std::nullopt;
     // A buffer would be allocated and filled where the program may yet end.
     bool canBeEarly =
         target.getAlloc()
@@ -265,6 +269,18 @@ private:
                                                  : std::nullopt;
   }
 
+  bool isPlaceInBounds() const {
+    for (Value view = place;; view = findAlias(view)->source->get()) {
+      auto type = dyn_cast<MemRefType>(view.getType());
+      auto part = view.getDefiningOp<memref::SubViewOp>();
+      if (!type || !type.hasStaticShape() ||
+          (part && !part.getOffsets().empty()))
+        return false;
+      if (view == target.root)
+        return true;
+    }
+  }
+
   /// Whether nobody can tell that the argument is written from `first` on.
   bool canWriteArgumentEarly(Operation *first) const {
     auto argument = cast<BlockArgument>(target.root);
@@ -272,9 +288,8 @@ private:
         cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
     bool isDonated =
         getDonatedResult(function, argument.getArgNumber()).has_value();
-    // A guard may be about the argument's extents.
-    if (!(isDonated && cast<MemRefType>(place.getType()).hasStaticShape() &&
-          place == target.root) &&
+    // The caller may look at its buffer after a guard has failed.
+    if (!isDonated &&
         anyWithin(guards, {index.getPosition(first), index.getPosition(copy)}))
       return false;
     Operation *last = chain.front().accesses.back().step, *op = first;

@@ -198,10 +198,20 @@ static bool isNoLarger(Value source, Value view, MemRefType target) {
   return getUnshaped(view) == source;
 }
 
+/// Whether a buffer may be allocated between two ops of a block.
+static bool mayAllocateBetween(Operation *first, Operation *last) {
+  constexpr unsigned kMaxOpsSearched = 64;
+  for (unsigned count = 0; count < kMaxOpsSearched && !isAllocation(first);
+       ++count)
+    if ((first = first->getNextNode()) == last)
+      return false;
+  return true;
+}
+
 /// Whether the source stays as it is until `reader` is done, and is worth
-/// keeping.
+/// keeping. A `reader` that `writesTarget` needs both at once.
 static bool canKeepSource(const Rearrangement &copy, Operation *reader,
-                          AccessIndex &index,
+                          bool writesTarget, AccessIndex &index,
                           ArrayRef<unsigned> borrowedWrites) {
   unsigned first = index.getPosition(copy.target->getOwner()),
            last = index.getPosition(reader);
@@ -210,8 +220,10 @@ static bool canKeepSource(const Rearrangement &copy, Operation *reader,
       source && source->getAlloc())
     return source->isSeenUpTo(last) && !source->isWritten(first, last) &&
            (source->getLastPosition() >= last ||
-            isNoLarger(source->root, copy.source,
-                       cast<MemRefType>(copy.target->get().getType())));
+            (isNoLarger(source->root, copy.source,
+                        cast<MemRefType>(copy.target->get().getType())) &&
+             !(writesTarget &&
+               mayAllocateBetween(copy.target->getOwner(), reader))));
 
   Value buffer = getViewedBuffer(copy.source);
   auto argument = dyn_cast<BlockArgument>(buffer);
@@ -291,9 +303,14 @@ bool mlir::devmem::readFromSource(Operation *op, AccessIndex &index,
        !traceDimensions(target->root, target->root, *copy)))
     return false;
   SmallVector<Reader> readers = findTargetReaders(*target, *copy);
-  if (readers.empty() ||
-      !canKeepSource(*copy, readers.back().operand->getOwner(), index,
-                     borrowedWrites))
+  if (readers.empty())
+    return false;
+  Operation *last = readers.back().operand->getOwner();
+  bool writesTarget =
+      llvm::any_of(target->accesses, [&](const TracedBuffer::Access &access) {
+        return access.getOp() == last && access.isWrite();
+      });
+  if (!canKeepSource(*copy, last, writesTarget, index, borrowedWrites))
     return false;
 
   for (const Reader &reader : readers) {

@@ -1,6 +1,6 @@
-// RUN: %S/Inputs/like-stock.sh %s | FileCheck %s --match-full-lines
-// RUN: %S/Inputs/like-stock.sh %s reorder=true
-// RUN: %S/Inputs/like-stock.sh %s 'reuse-results=false in-place=false'
+// RUN: %S/../Inputs/like-stock.sh %s | FileCheck %s --match-full-lines
+// RUN: %S/../Inputs/like-stock.sh %s reorder=true
+// RUN: %S/../Inputs/like-stock.sh %s 'reuse-results=false in-place=false'
 
 // A buffer has 64 KiB. No op on `!any` works in place.
 !any = memref<?xf32>
