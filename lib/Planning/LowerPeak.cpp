@@ -222,7 +222,8 @@ private:
     for (const Slot *slot : arena.slots) {
       Arena inner;
       inner.block = slot->block;
-      while (inner.block != arena.block &&
+      bool staysAsItIs = getPart(inner, slot, order).isTrivial();
+      while (!staysAsItIs && inner.block != arena.block &&
              !isConfined(*slot, inner.block, order))
         inner.block = getOuterBlock(inner.block);
       parts.push_back(getPart(inner, slot, order));

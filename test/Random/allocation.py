@@ -52,6 +52,7 @@ def allocate_as_bytes(s, parts, shift=0, padding=0, is_dynamic=False):
             most_bytes(type.element, extents), type.span * ELEMENT_BYTES[type.element]
         )
     count = shift + padding
+    s.program.has_large_extents |= bool(padding) and is_dynamic
     sizes = [s.arith("addi", s.random.choice(s.sizes), count)] if is_dynamic else []
     bytes_type = f"memref<{'?' if is_dynamic else count}xi8>"
     name, root = allocate_raw(s, bytes_type, sizes, max(type.alignment for type, _ in parts))

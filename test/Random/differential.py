@@ -152,7 +152,7 @@ def check_peaks(programs, setting, peaks):
     excesses = {
         program.seed: f"{peak} bytes, and unplanned in form {unplanned.form} {reference}"
         for program, peak, reference in zip(programs, peaks, references, strict=True)
-        if peak > reference + SPECULATIVE_BYTES
+        if peak > reference * (1 + program.has_large_extents) + SPECULATIVE_BYTES
         and not program.has_large_threads
         and not (program.passes_large_buffers and unplanned.form != setting.form)
     }

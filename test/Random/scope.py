@@ -131,6 +131,7 @@ class Program:
     fuelled: set  # The statements that may nest. Leaving out others must not change them.
     may_stop: bool = False
     has_large_threads: bool = False  # If so, its peak depends on how the threads take turns.
+    has_large_extents: bool = False  # If so, no plan can tell which of its buffers are large.
     passes_large_buffers: bool = False  # If so, inference may hold them longer than its frees do.
     statements: list = field(default_factory=list)
     functions: list = field(default_factory=list)

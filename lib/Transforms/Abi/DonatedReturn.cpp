@@ -110,7 +110,8 @@ private:
     llvm::SetVector<Value> seen;
     seen.insert(value);
     for (size_t next = 0; next < seen.size(); ++next) {
-      if (seen[next].getDefiningOp<CallOpInterface>())
+      if (auto call = seen[next].getDefiningOp<CallOpInterface>();
+          call && llvm::any_of(call.getArgOperands(), isBuffer))
         return true;
       seen.insert_range(flow.getSources(seen[next]));
     }
