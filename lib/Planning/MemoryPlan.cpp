@@ -85,9 +85,8 @@ static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
   }
 }
 
-MemoryPlan mlir::devmem::computePlan(PlanContext &context,
-                                     const CalleeNeeds &callees,
-                                     std::optional<Limit> limit) {
+static MemoryPlan makePlan(PlanContext &context, const CalleeNeeds &callees,
+                           std::optional<Limit> limit, bool reusesResults) {
   MemoryPlan plan;
   plan.limit = limit;
   findSlots(context, plan);
@@ -95,7 +94,7 @@ MemoryPlan mlir::devmem::computePlan(PlanContext &context,
   packing::Options options;
   options.effort = context.options.effort;
   std::vector<Arena> arenas = formArenas(context, plan);
-  if (context.options.reuseResults && !context.takesWorkspace)
+  if (reusesResults)
     plan.reused = reuseResults(context, arenas, options);
   packArenas(std::move(arenas), plan, options);
 
@@ -113,6 +112,23 @@ MemoryPlan mlir::devmem::computePlan(PlanContext &context,
   if (plan.excess && !whole.empty()) {
     plan.arenas = std::move(whole);
     judge();
+  }
+  return plan;
+}
+
+MemoryPlan mlir::devmem::computePlan(PlanContext &context,
+                                     const CalleeNeeds &callees,
+                                     std::optional<Limit> limit) {
+  MemoryPlan plan =
+      makePlan(context, callees, limit,
+               context.options.reuseResults && !context.takesWorkspace);
+  // A result that is allocated early is held beside all that is not in it.
+  if (double excess =
+          plan.reused.empty() ? 0 : Headroom(context, plan).getExcess()) {
+    MemoryPlan other =
+        makePlan(context, callees, limit, /*reusesResults=*/false);
+    if (!other.excess && Headroom(context, other).getExcess() < excess)
+      plan = std::move(other);
   }
   for (PackedArena &packed : plan.arenas)
     if (!packed.arena.isTrivial())
