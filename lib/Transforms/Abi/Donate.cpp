@@ -64,6 +64,23 @@ static SmallVector<DonatedOperand> findDonatedOperands(ModuleOp module) {
   return operands;
 }
 
+/// The tensor in whose buffer `value` will lie, if it is a view.
+static Value getViewedTensor(Value value) {
+  auto op = value.getDefiningOp<bufferization::BufferizableOpInterface>();
+  if (!op || !isa<TensorType>(value.getType()) || op->getNumRegions() ||
+      isa<CallOpInterface>(*op))
+    return value;
+  bufferization::BufferizationOptions options;
+  bufferization::AnalysisState state(options);
+  bufferization::AliasingOpOperandList aliases =
+      state.getAliasingOpOperands(value);
+  OpOperand *source =
+      aliases.getNumAliases() == 1 ? aliases.begin()->opOperand : nullptr;
+  return source && state.bufferizesToAliasOnly(*source)
+             ? getViewedTensor(source->get())
+             : value;
+}
+
 LogicalResult mlir::devmem::prepareDonations(ModuleOp module) {
   MLIRContext *context = module.getContext();
   bool donatesTensors = false;
@@ -93,7 +110,9 @@ LogicalResult mlir::devmem::prepareDonations(ModuleOp module) {
     OpBuilder builder(operand.call);
     // Bufferization sees no conflict with an argument that is never read.
     if (isa<RankedTensorType>(operand.get().getType()) &&
-        llvm::count(operand.call.getArgOperands(), operand.get()) > 1)
+        llvm::count(
+            llvm::map_range(operand.call.getArgOperands(), getViewedTensor),
+            getViewedTensor(operand.get())) > 1)
       operand.call.getArgOperandsMutable()[operand.argument].set(
           bufferization::AllocTensorOp::create(
               builder, operand.call.getLoc(),
@@ -184,7 +203,7 @@ static void freeUnowned(ModuleOp module, const llvm::SetVector<Value> &unowned,
     if (canFreeAtReturn(buffer, flow)) {
       OpBuilder builder(op->getBlock()->getTerminator());
       memref::DeallocOp::create(builder, op->getLoc(), buffer);
-    } else if (!hasAny(flow.getFacts(buffer).fate, Fate::Returned)) {
+    } else {
       warn(op->getLoc());
     }
   }

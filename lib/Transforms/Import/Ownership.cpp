@@ -138,8 +138,12 @@ void mlir::devmem::markInferredBuffers(
               return reallocFrees.contains(free);
             }));
   };
-  for (const FreeGroup &group : groups)
+  for (FreeGroup &group : groups) {
+    // Inference keeps the allocator that a public function's callers expect.
+    if (ownership == Ownership::Infer && canEndLeak(group))
+      group.pinned.reset();
     if (isTakenOver(group) && canInferFrees(group) &&
         llvm::none_of(group.allocations, isManual))
       replaceFreesByInference(group);
+  }
 }
