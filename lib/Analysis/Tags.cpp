@@ -12,10 +12,10 @@
 #include "Waits.h"
 
 #include "Interfaces/Queries.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/SetVector.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <map>
 
@@ -43,7 +43,9 @@ static std::optional<SmallVector<Operation *>> findEvents(Value tag) {
   // A task's events come at any time.
   for (Operation *event : events)
     for (Operation *op = event; op->getParentRegion() != tag.getParentRegion();)
-      if (op = op->getParentOp(); isAsynchronous(op) || BufferRegionOpInterface(op).mayRunRegionsLater())
+      if (op = op->getParentOp();
+          isAsynchronous(op) ||
+          BufferRegionOpInterface(op).mayRunRegionsLater())
         return std::nullopt;
   return events.takeVector();
 }
@@ -58,14 +60,15 @@ static std::optional<Element> getElement(Operation *event, Value tag) {
     return std::nullopt;
   SmallVector<OpFoldResult> operands = getAsOpFoldResult(indices);
   SmallVector<Attribute> folded;
-  auto constants = llvm::map_to_vector(operands, [](OpFoldResult index) { return dyn_cast<Attribute>(index); });
+  auto constants = llvm::map_to_vector(
+      operands, [](OpFoldResult index) { return dyn_cast<Attribute>(index); });
   if (map && succeeded(map.constantFold(constants, folded)))
     return Element{llvm::to_vector_of<OpFoldResult>(folded), {}};
   return Element{operands, map};
 }
 
-/// Whether the function has work on another name for the memory of `tag`, which it
-/// did not allocate.
+/// Whether the function has work on another name for the memory of `tag`, which
+/// it did not allocate.
 static bool mayHaveOtherName(Value tag) {
   auto global = tag.getDefiningOp<memref::GetGlobalOp>();
   auto mayBeTag = [&](Value signal) {
@@ -73,12 +76,15 @@ static bool mayHaveOtherName(Value tag) {
     auto otherGlobal = other.getDefiningOp<memref::GetGlobalOp>();
     return isBuffer(other) && other != tag &&
            (otherGlobal ? !global || global.getName() == otherGlobal.getName()
-                        : getAllocatingProvider(other.getDefiningOp()) == Provider::None);
+                        : getAllocatingProvider(other.getDefiningOp()) ==
+                              Provider::None);
   };
   return tag.getParentRegion()
       ->getParentOfType<FunctionOpInterface>()
       ->walk([&](BufferOpInterface op) {
-        return llvm::any_of(op.getWorkSignals(), mayBeTag) ? WalkResult::interrupt() : WalkResult::advance();
+        return llvm::any_of(op.getWorkSignals(), mayBeTag)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
       })
       .wasInterrupted();
 }
@@ -122,9 +128,8 @@ private:
   bool count(Operation *op, int64_t &inFlight) {
     if (op->getNumRegions())
       return llvm::all_of(op->getRegions(), [&](Region &region) {
-               return count(region, inFlight,
-                            getExecution(op) == Execution::Once);
-             });
+        return count(region, inFlight, getExecution(op) == Execution::Once);
+      });
     inFlight += BufferOpInterface(op).waitsForWork() ? -1 : 1;
     if (inFlight == 0)
       finalWaits.push_back(op);
@@ -142,17 +147,22 @@ TagWaits mlir::devmem::findTagWaits(Value tag) {
       isa<FunctionOpInterface>(tag.getParentBlock()->getParentOp());
   std::optional<SmallVector<Operation *>> events = findEvents(tag);
   bool isOwn = provider != Provider::None && provider != Provider::Global;
-  if (!events || (provider == Provider::None && !isArgument) || (!isOwn && mayHaveOtherName(tag)))
+  if (!events || (provider == Provider::None && !isArgument) ||
+      (!isOwn && mayHaveOtherName(tag)))
     return TagWaits();
 
-  auto elements = llvm::map_to_vector(*events, [&](Operation *event) { return getElement(event, tag); });
+  auto elements = llvm::map_to_vector(
+      *events, [&](Operation *event) { return getElement(event, tag); });
   std::map<SmallVector<int64_t>, SmallVector<Operation *>> byElement;
   for (auto [event, element] : llvm::zip(*events, elements)) {
-    if (auto constant = element && !element->second ? getConstantIntValues(element->first) : std::nullopt) {
+    if (auto constant = element && !element->second
+                            ? getConstantIntValues(element->first)
+                            : std::nullopt) {
       byElement[*constant].push_back(event);
       continue;
     }
-    // All elements count as one, which a caller's transfer on another would upset.
+    // All elements count as one, which a caller's transfer on another would
+    // upset.
     if (!isOwn && !(element && llvm::all_equal(elements)))
       return TagWaits();
     byElement.clear();

@@ -82,7 +82,8 @@ std::optional<Checker::Sum> Checker::getDim(Value memref, unsigned dim) {
       break;
     // A guard on a view's extent is not known to be one on the size behind it.
     if (!factors[0].dimension)
-      return getConstant(factors[0].value) || getAllocatingProvider(op) != Provider::None
+      return getConstant(factors[0].value) ||
+                     getAllocatingProvider(op) != Provider::None
                  ? std::optional(getSum(factors[0].value))
                  : std::nullopt;
     memref = cast<Value>(factors[0].value);
@@ -106,12 +107,14 @@ std::optional<int64_t> Checker::getConstantOrDim(OpFoldResult value) {
 /// The counter that `value` is, if `user` runs in each iteration of its loop.
 static std::optional<LoopCounter> getCounter(Value value, Operation *user) {
   Operation *parent = user->getParentOp();
-  for (unsigned step = 0; isa_and_present<BlockArgument>(value) && step < kMaxSteps; ++step) {
+  for (unsigned step = 0;
+       isa_and_present<BlockArgument>(value) && step < kMaxSteps; ++step) {
     std::optional<CountedLoop> loop = matchCountedLoop(parent);
     if (loop && loop->counter.variable == value && loop->counter.upper.value)
       return loop->counter;
     // An inner loop's bounds may leave out the last iteration.
-    if (!loop || !BufferRegionOpInterface(parent).alwaysRunsRegion(parent->getRegion(0)))
+    if (!loop ||
+        !BufferRegionOpInterface(parent).alwaysRunsRegion(parent->getRegion(0)))
       break;
     parent = parent->getParentOp();
   }
@@ -122,7 +125,8 @@ void Checker::checkIndices(Operation *op, Value memref, ValueRange indices) {
   for (auto [dim, value] : llvm::enumerate(indices)) {
     Sum index = getSum(value);
     Severity severity = Severity::Error;
-    if (std::optional<LoopCounter> counter = getCounter(index.base, op); counter && getConstant(counter->step) == 1) {
+    if (std::optional<LoopCounter> counter = getCounter(index.base, op);
+        counter && getConstant(counter->step) == 1) {
       Sum end = getSum(counter->upper.value);
       if (!llvm::isInt<56>(end.constant))
         continue;

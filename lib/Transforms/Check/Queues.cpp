@@ -6,10 +6,10 @@
 
 #include "Checker.h"
 
+#include "devmem/Analysis/ProgramOrder.h"
 #include "devmem/Analysis/StreamOrder.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "devmem/Analysis/ProgramOrder.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -61,7 +61,8 @@ void Checker::enqueue(Operation *op, Value stream) {
 /// A later iteration may wait for what one starts.
 static bool mayRepeat(Operation *op) {
   for (; !isa<FunctionOpInterface>(op); op = op->getParentOp())
-    if (!op->getParentRegion()->hasOneBlock() || getExecution(op->getParentOp()) == Execution::Loop)
+    if (!op->getParentRegion()->hasOneBlock() ||
+        getExecution(op->getParentOp()) == Execution::Loop)
       return true;
   return false;
 }
@@ -90,7 +91,8 @@ bool Checker::visitOrdering(Operation *op) {
   bool hasFutures = !signals.empty() && isFuture(signals[0].getType());
   if (answers.waitsForWork() && !hasFutures &&
       !isa_and_present<async::AsyncDialect>(op->getDialect()))
-    heap.order.waitForAll(isa<gpu::WaitOp>(op) ? heap.path : Condition::always());
+    heap.order.waitForAll(isa<gpu::WaitOp>(op) ? heap.path
+                                               : Condition::always());
 
   // Import leaves a launch on its stream by a cast, which is no wait.
   auto isOnStream = [](Operation *user) {
@@ -109,7 +111,7 @@ bool Checker::visitOrdering(Operation *op) {
 
   // An op that does not say so may complete its future in any way.
   if (answers.getWorkEnd() == WorkEnd::AtWait && isa<BufferOpInterface>(op) &&
- (hasFutures || !mayRepeat(op))) {
+      (hasFutures || !mayRepeat(op))) {
     Clock clock = getClock(op->getOperands());
     if (heap.queue)
       heap.order.join(clock, heap.queue->clock);

@@ -29,7 +29,8 @@ bool mlir::devmem::endWithTasks(Source &source, const BufferFlow &flow) {
   const BufferFacts &facts = flow.getFacts(source.buffer);
   std::optional<SmallVector<Value>> aliases =
       flow.findAliases(source.buffer, kMaxAliases);
-  if (!aliases || hasAny(facts.fate, Fate::AddressTaken | Fate::Busy) || !order.getSpan(block).contains(facts.reach))
+  if (!aliases || hasAny(facts.fate, Fate::AddressTaken | Fate::Busy) ||
+      !order.getSpan(block).contains(facts.reach))
     return false;
   llvm::SmallSetVector<Operation *, 2> tasks;
   for (Value alias : *aliases) {

@@ -48,8 +48,12 @@ void Stager::copyIn(Staged &staged, Allocate allocate) {
       Value count = index(1);
       for (int64_t i : llvm::seq(type.getRank()))
         count = multiply(count, createOrFold<memref::DimOp>(first, i));
-      RequireOp::create(*this, createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, getElements(first).end, count),
-                        staged.name + " has gaps between its rows, so its type needs a strided layout");
+      RequireOp::create(
+          *this,
+          createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq,
+                                      getElements(first).end, count),
+          staged.name +
+              " has gaps between its rows, so its type needs a strided layout");
     }
     staged.outer = first;
     staged.inner = staged.allocation = allocateLike(type, sizes);

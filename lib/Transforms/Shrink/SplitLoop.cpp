@@ -47,7 +47,8 @@ static Value expand(OpBuilder &builder, Location loc, Value buffer,
       sizes.append(getAsIndexOpFoldResult(builder.getContext(), extents));
     else
       sizes.push_back(size);
-    groups.push_back(llvm::to_vector<2>(llvm::seq<int64_t>(first, sizes.size())));
+    groups.push_back(
+        llvm::to_vector<2>(llvm::seq<int64_t>(first, sizes.size())));
   }
   return memref::ExpandShapeOp::create(
       builder, loc, decomposeMixedValues(sizes).first, buffer, groups, sizes);
