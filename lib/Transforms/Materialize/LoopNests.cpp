@@ -37,7 +37,8 @@ static bool isNumber(Type type) {
 /// Whether its elements can be found from a plain pointer.
 static bool isStridedOnHost(Type type) {
   auto ranked = dyn_cast<MemRefType>(type);
-  return ranked && !ranked.getMemorySpace() && ranked.isStrided() &&
+  return ranked && !ranked.getMemorySpace() &&
+         (ranked.getLayout().isIdentity() || ranked.isStrided()) &&
          isNumber(ranked.getElementType());
 }
 
