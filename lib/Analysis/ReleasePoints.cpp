@@ -35,6 +35,11 @@ public:
     for (Value alias : *aliases) {
       if (hasAny(flow.getFacts(alias).fate, Fate::AddressTaken | Fate::Busy))
         return std::nullopt;
+      // It comes round a cycle, and may be used by the op that holds the site.
+      isCarried |= isa<BlockArgument>(alias) && !alias.use_empty() &&
+                   alias.getParentRegion() == &region &&
+                   order.getSpan(alias.getParentBlock()).first <=
+                       order.getSpan(start).first;
       for (OpOperand &operand : alias.getUses()) {
         BufferUse use = flow.getUse(operand);
         addUser(operand.getOwner());
