@@ -1,7 +1,9 @@
 add_devmem_library(DevmemPlanning
   SOURCES
   Arenas.cpp
+  CallPeaks.cpp
   Ceilings.cpp
+  FitNotes.cpp
   Headroom.cpp
   IdleArenas.cpp
   Layout.cpp
@@ -11,6 +13,7 @@ add_devmem_library(DevmemPlanning
   Motion.cpp
   ReuseResults.cpp
   ShareSlots.cpp
+  SizeBounds.cpp
   Slots.cpp
   Workspace.cpp
 

@@ -130,6 +130,15 @@ LiveBytes mlir::devmem::sumStatic(const Workspace::Holdings &holdings) {
   return sum;
 }
 
+void mlir::devmem::keepLargest(LargestBuffers &buffers) {
+  llvm::sort(buffers, [](const auto &a, const auto &b) {
+    return a.first != b.first
+               ? a.first > b.first
+               : formatLocation(a.second) < formatLocation(b.second);
+  });
+  buffers.truncate(std::min(buffers.size(), kBuffersNamed));
+}
+
 LargestBuffers mlir::devmem::findLargest(ArrayRef<const Holding *> holdings) {
   LargestBuffers buffers;
   for (const Holding *holding : holdings) {
@@ -145,12 +154,7 @@ LargestBuffers mlir::devmem::findLargest(ArrayRef<const Holding *> holdings) {
         buffers.emplace_back(buffer.size,
                              slot->buffers.front().allocation->getLoc());
   }
-  llvm::sort(buffers, [](const auto &a, const auto &b) {
-    return a.first != b.first
-               ? a.first > b.first
-               : formatLocation(a.second) < formatLocation(b.second);
-  });
-  buffers.truncate(std::min(buffers.size(), kBuffersNamed));
+  keepLargest(buffers);
   return buffers;
 }
 

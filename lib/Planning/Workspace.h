@@ -81,6 +81,8 @@ struct Workspace {
 LiveBytes sumStatic(const Workspace::Holdings &holdings);
 /// A number of bytes, small enough to add others to.
 inline int64_t toBytes(double bytes) { return std::min(bytes, 0x1p62); }
+/// Sorts `buffers`, and keeps the few that a message names.
+void keepLargest(LargestBuffers &buffers);
 /// The largest buffers that are live at the peaks of `holdings`.
 LargestBuffers findLargest(ArrayRef<const Workspace::Holding *> holdings);
 /// Such as "for the workspace of @f (host)".

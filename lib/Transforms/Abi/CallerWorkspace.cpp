@@ -167,14 +167,16 @@ static Value createByteCount(OpBuilder &builder, AllocOp alloc) {
                                       scale);
 }
 
-void mlir::devmem::takeWorkspaceFromCaller(Calls::Node &node,
-                                           ArrayRef<ArenaAllocation> arenas) {
+std::optional<size_t>
+mlir::devmem::takeWorkspaceFromCaller(Calls::Node &node,
+                                      ArrayRef<ArenaAllocation> arenas) {
   auto function = cast<func::FuncOp>(*node.function);
   function->removeAttr(kCallerWorkspaceAttrName);
   Location loc = function.getLoc();
   OpBuilder builder(function.getBody());
   ArenaAllocation arena;
-  if (const ArenaAllocation *chosen = chooseArena(arenas, &function.front()))
+  const ArenaAllocation *chosen = chooseArena(arenas, &function.front());
+  if (chosen)
     arena = *chosen;
   else
     arena = {AllocOp::create(builder, loc,
@@ -213,6 +215,7 @@ void mlir::devmem::takeWorkspaceFromCaller(Calls::Node &node,
     function.setArgAttr(function.getNumArguments() - 1,
                         DevmemDialect::getScopeAttrName(),
                         ScopeAttr::get(builder.getContext(), scope));
+  return chosen ? std::optional(chosen - arenas.data()) : std::nullopt;
 }
 
 void mlir::devmem::warnOfOwnAllocations(const Calls::Node &node) {

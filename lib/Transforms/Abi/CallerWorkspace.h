@@ -26,8 +26,9 @@ LogicalResult verifyCallerWorkspace(const Calls::Node &node,
 /// Adds the workspace as the function's last argument, checks it there, and
 /// generates `NAME_workspace_size`. It takes the place of one of the function's
 /// `arenas`, on a device if it can; with none it is empty.
-void takeWorkspaceFromCaller(Calls::Node &node,
-                             ArrayRef<ArenaAllocation> arenas);
+/// Gives the index of the arena that the workspace replaces, if any.
+std::optional<size_t> takeWorkspaceFromCaller(Calls::Node &node,
+                                              ArrayRef<ArenaAllocation> arenas);
 
 /// Warns of each allocation that a call of the function may still make.
 void warnOfOwnAllocations(const Calls::Node &node);

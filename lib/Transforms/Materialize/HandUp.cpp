@@ -6,6 +6,7 @@
 
 #include "HandUp.h"
 
+#include "Planning/CallPeaks.h"
 #include "Planning/Headroom.h"
 
 using namespace mlir;
@@ -55,8 +56,8 @@ static std::optional<Obstacle> findResultObstacle(AllocOp alloc,
 }
 
 bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
-                                 const CalleeNeeds &callees,
-                                 Refusals &refusals) {
+                                 const CalleeNeeds &callees, Refusals &refusals,
+                                 CallPeaks *peaks) {
   std::optional<Obstacle> ofCallers = findCallerObstacle(context, node);
   SmallVector<AllocOp> returned;
   for (Operation *op : context.flow.getAllocations()) {
@@ -96,6 +97,8 @@ bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
   if (returned.empty())
     return false;
   for (AllocOp alloc : returned) {
+    if (peaks)
+      peaks->noteHandedUp(alloc, context);
     auto *own = context.ceiling.find(Memory::of(alloc).exported());
     if (own == context.ceiling.end())
       continue;

@@ -12,6 +12,8 @@
 
 namespace mlir::devmem {
 
+class CallPeaks;
+
 /// Why the function's callers cannot allocate for it, if they cannot.
 std::optional<Obstacle> findCallerObstacle(const PlanContext &context,
                                            const Calls::Node &node);
@@ -19,7 +21,8 @@ std::optional<Obstacle> findCallerObstacle(const PlanContext &context,
 /// Has callers allocate the buffers that the function may return, and takes
 /// them off its ceiling. Returns whether there are any.
 bool handUpResults(PlanContext &context, Calls::Node &node,
-                   const CalleeNeeds &callees, Refusals &refusals);
+                   const CalleeNeeds &callees, Refusals &refusals,
+                   CallPeaks *peaks);
 
 /// Has callers allocate the arena, under a name for their reports.
 LogicalResult handUp(ArenaAllocation &arena, Calls::Node &node);

@@ -7,6 +7,7 @@
 #include "BudgetChecks.h"
 #include "HandUp.h"
 #include "PlanReport.h"
+#include "Planning/CallPeaks.h"
 #include "Planning/Headroom.h"
 #include "RotateSlots.h"
 #include "Transforms/Abi/CallerWorkspace.h"
@@ -112,6 +113,12 @@ public:
     if (options.arenas && takeOverFrees(groups))
       buffers.emplace(module);
     callees.emplace(buffers->getCalls());
+    for (Calls::Node *node : buffers->getCalls().getBottomUpOrder())
+      if (arePeaksRequested(node->function)) {
+        // Device code is not planned, and so has none.
+        attachPeaks(node->function, {});
+        peaks = std::make_unique<CallPeaks>();
+      }
     for (Calls::Node *node : buffers->getCalls().getBottomUpOrder()) {
       for (StringRef name : {kCeilingAttrName, kMaxBufferBytesAttrName,
                              kMaxWorkspaceBytesAttrName})
@@ -180,12 +187,13 @@ private:
     Refusals refusals;
     if (options.arenas && rotateSlots(*context, needs, refusals))
       analyse(/*hasChanged=*/true);
-    bool takesWorkspace = context->takesWorkspace;
-    if (takesWorkspace && failed(verifyCallerWorkspace(node, &symbols)))
+    if (context->takesWorkspace &&
+        failed(verifyCallerWorkspace(node, &symbols)))
       return failure();
     bool handsUp = !findCallerObstacle(*context, node);
     unsigned oldArguments = node.function.getNumArguments();
-    if (options.arenas && handUpResults(*context, node, needs, refusals))
+    if (options.arenas &&
+        handUpResults(*context, node, needs, refusals, peaks.get()))
       analyse(/*hasChanged=*/true);
 
     MemoryPlan plan =
@@ -203,18 +211,9 @@ private:
       return failure();
     }
 
-    SmallVector<ArenaAllocation> arenas = applyPlan(plan, *context);
-    for (auto [packed, arena] : llvm::zip(plan.arenas, arenas))
-      packed.suitsCallers =
-          handsUp && packed.suitsCallers && succeeded(handUp(arena, node));
-    needs[node.function] =
-        plan.workspace.getNeeds([&](const PackedArena &packed) {
-          return packed.suitsCallers || takesWorkspace;
-        });
-    if (takesWorkspace) {
-      takeWorkspaceFromCaller(node, arenas);
-      warnOfOwnAllocations(node);
-    }
+    if (peaks)
+      peaks->notePlan(plan, *context, oldArguments);
+    carryOut(plan, *context, node, handsUp);
     // Nothing else that planning does makes a summary untrue.
     if (node.function.getNumArguments() != oldArguments ||
         !plan.reused.empty()) {
@@ -222,6 +221,30 @@ private:
       hasChangedCallee.insert_range(node.callers);
     }
     return success();
+  }
+
+  /// Applies the plan, and notes what callers must know of it.
+  void carryOut(MemoryPlan &plan, PlanContext &context, Calls::Node &node,
+                bool handsUp) {
+    SmallVector<ArenaAllocation> arenas = applyPlan(plan, context);
+    for (auto [packed, arena] : llvm::zip(plan.arenas, arenas))
+      packed.suitsCallers =
+          handsUp && packed.suitsCallers && succeeded(handUp(arena, node));
+    needs[node.function] =
+        plan.workspace.getNeeds([&](const PackedArena &packed) {
+          return packed.suitsCallers || context.takesWorkspace;
+        });
+    if (context.takesWorkspace) {
+      if (std::optional<size_t> index = takeWorkspaceFromCaller(node, arenas))
+        plan.arenas[*index].suitsCallers = true;
+      warnOfOwnAllocations(node);
+    }
+    if (!peaks)
+      return;
+    SmallVector<CallPeak, 1> own =
+        peaks->finish(node.function, context.takesWorkspace);
+    if (arePeaksRequested(node.function))
+      attachPeaks(node.function, own);
   }
 
   ModuleOp module;
@@ -233,6 +256,8 @@ private:
   SymbolTableCollection symbols;
   FailureOr<Limits> limits;
   CalleeNeeds needs;
+  /// Null unless a function asks for its peaks.
+  std::unique_ptr<CallPeaks> peaks;
   DenseMap<Operation *, Ceiling> ceilings;
   DenseSet<const Calls::Node *> hasChangedCallee;
 };
@@ -286,6 +311,7 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
     if (failed(verifyAlignmentOption(module, alignment)) ||
         failed(planReport.verifyFileName(module.getLoc())))
       return failure();
+    module.walk([&](FunctionOpInterface function) { takeSummary(function); });
     PlanOptions options{alignment,        effort,        arenas,  acrossCalls,
                         acrossIterations, dynamicShapes, inPlace, reuseResults};
     bool isReported = planReport.isWanted() || getContext().getRemarkEngine();

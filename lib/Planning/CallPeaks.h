@@ -1,0 +1,63 @@
+//===- CallPeaks.h - Bounds on all that a call holds ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_PLANNING_CALLPEAKS_H
+#define DEVMEM_LIB_PLANNING_CALLPEAKS_H
+
+#include "FitNotes.h"
+#include "MemoryPlan.h"
+#include "SizeBounds.h"
+
+namespace mlir::devmem {
+
+/// Turns the workspaces of a module's functions, callees first, into upper
+/// bounds. A workspace compares plans, and so guesses what it does not know;
+/// this takes the worst case, or says that there is none.
+class CallPeaks {
+public:
+  /// A `Workspace::Holding` at its largest and its longest.
+  struct Held {
+    Memory memory;
+    Span span;
+    SizeBound size;
+    const PackedArena *arena = nullptr;
+    /// Whether it counts for a function that takes a workspace.
+    bool isTemporary = true;
+  };
+  using Bounds = llvm::SmallMapVector<Memory, SizeBound, 1>;
+
+  /// What callers must know of a function.
+  struct Summary {
+    /// What it allocates itself, and what of that it never frees.
+    Bounds own, lost;
+    SmallVector<Bounds, 1> results;
+    /// With what it hands up, which is its arguments from `firstHandedUp` on.
+    llvm::SmallMapVector<Memory, CallPeak, 1> peaks;
+    unsigned firstHandedUp = 0;
+  };
+  using Summaries = DenseMap<Operation *, Summary>;
+
+  /// These are the steps for one function, in order. The first two need the IR
+  /// as it is before the change that they note.
+  void noteHandedUp(AllocOp result, PlanContext &context);
+  void notePlan(const MemoryPlan &plan, PlanContext &context,
+                unsigned firstHandedUp);
+  /// Gives the function's peaks, once `suitsCallers` tells which of the plan's
+  /// arenas its callers do allocate.
+  SmallVector<CallPeak, 1> finish(Operation *function, bool takesWorkspace);
+
+private:
+  Summaries summaries;
+  /// Of the function at hand.
+  Summary current;
+  Span whole;
+  std::vector<Held> held, handedUp;
+  LargestBuffers handedUpBuffers;
+};
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_PLANNING_CALLPEAKS_H
