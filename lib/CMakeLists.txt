@@ -1,4 +1,5 @@
 add_subdirectory(Packing)
+add_subdirectory(Recompute)
 add_subdirectory(Runtime)
 if(NOT WIN32)
   add_subdirectory(Mgpu)
