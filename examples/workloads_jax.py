@@ -6,7 +6,7 @@
 
 @forward takes the state that the step updates and then its other inputs. It returns the new
 state, and last the loss or the logits. With --small a model keeps its structure, and runs in
-seconds.
+seconds. With --mid it does so once it is optimized.
 """
 
 import argparse
@@ -61,8 +61,9 @@ def normalize(x: Any, gain: Any, bias: Any, axes: Any) -> Any:
     return x * lax.rsqrt((x * x).mean(axes, keepdims=True) + 1e-5) * gain + bias
 
 
-def mlp_train(small: bool, wrap: Wrapper = unwrapped) -> Workload:
-    batch, width, layers = (8, 16, 8) if small else (1024, 1024, 8)
+def mlp_train(scale: str, wrap: Wrapper = unwrapped) -> Workload:
+    sizes = {"small": (8, 16, 8), "mid": (256, 192, 8), "full": (1024, 1024, 8)}
+    batch, width, layers = sizes[scale]
     layer = wrap(lambda p, x: jnp.maximum(x @ p[0] + p[1], 0))
 
     def model(params: Any, x: Any) -> Any:
@@ -74,9 +75,12 @@ def mlp_train(small: bool, wrap: Wrapper = unwrapped) -> Workload:
     return sgd(model, params, f32(batch, width), i32(batch))
 
 
-def gpt_train(small: bool, wrap: Wrapper = unwrapped, scan: bool = False) -> Workload:
-    sizes = (2, 16, 2, 8, 2, 64) if small else (6, 256, 4, 256, 4, 8192)
-    layers, d, heads, length, batch, vocabulary = sizes
+def gpt_train(scale: str, wrap: Wrapper = unwrapped, scan: bool = False) -> Workload:
+    layers, d, heads, length, batch, vocabulary = {
+        "small": (2, 16, 2, 8, 2, 64),
+        "mid": (4, 64, 4, 128, 2, 1024),
+        "full": (6, 256, 4, 256, 4, 8192),
+    }[scale]
 
     @wrap
     def block(p: Any, x: Any) -> Any:
@@ -112,15 +116,16 @@ def gpt_train(small: bool, wrap: Wrapper = unwrapped, scan: bool = False) -> Wor
     return sgd(model, params, i32(batch, length), i32(batch, length))
 
 
-def resnet_train(small: bool) -> Workload:
+def resnet_train(scale: str, wrap: Wrapper = unwrapped) -> Workload:
     """ResNet-20 for CIFAR, with batch statistics."""
-    batch, side, c = (2, 8, 2) if small else (64, 32, 16)
+    batch, side, c = {"small": (2, 8, 2), "mid": (8, 32, 8), "full": (64, 32, 16)}[scale]
 
     def unit(p: Any, x: Any, stride: int = 1) -> Any:
         layout = ("NHWC", "HWIO", "NHWC")
         y = lax.conv_general_dilated(x, p[0], (stride, stride), "SAME", dimension_numbers=layout)
         return normalize(y, p[1], p[2], (0, 1, 2))
 
+    @wrap
     def block(p: Any, x: Any) -> Any:
         stride = len(p) - 1  # A block with a projection halves the image.
         y = unit(p[1], jnp.maximum(unit(p[0], x, stride), 0))
@@ -135,7 +140,7 @@ def resnet_train(small: bool) -> Workload:
     def conv(k: int, i: int, o: int) -> Any:
         return f32(k, k, i, o), f32(o), f32(o)
 
-    widths = [c, c, 2 * c] if small else [c] * 4 + [2 * c] * 3 + [4 * c] * 3
+    widths = [c, c, 2 * c] if scale == "small" else [c] * 4 + [2 * c] * 3 + [4 * c] * 3
     blocks = [
         [conv(3, i, o), conv(3, o, o)] + [conv(1, i, o)] * (i != o) for i, o in pairwise(widths)
     ]
@@ -143,10 +148,13 @@ def resnet_train(small: bool) -> Workload:
     return sgd(model, params, f32(batch, side, side, 3), i32(batch))
 
 
-def llama_decode(small: bool) -> Workload:
+def llama_decode(scale: str) -> Workload:
     """One token, with SmolLM2-135M's shapes and 8 of its 30 layers. The cache is static."""
-    sizes = (2, 24, 6, 2, 48, 128, 16) if small else (8, 576, 9, 3, 1536, 49152, 2048)
-    layers, d, heads, groups, hidden, vocabulary, length = sizes
+    layers, d, heads, groups, hidden, vocabulary, length = {
+        "small": (2, 24, 6, 2, 48, 128, 16),
+        "mid": (4, 144, 9, 3, 384, 2048, 256),
+        "full": (8, 576, 9, 3, 1536, 49152, 2048),
+    }[scale]
     size = d // heads
 
     def rms(x: Any, gain: Any) -> Any:
@@ -185,13 +193,14 @@ def llama_decode(small: bool) -> Workload:
     return forward, ([f32(groups, length, size)] * (2 * layers), params, i32(1), i32())
 
 
-WORKLOADS: dict[str, Callable[[bool], Workload]] = {
+WORKLOADS: dict[str, Callable[[str], Workload]] = {
     "mlp_train": mlp_train,
     "mlp_train_remat": partial(mlp_train, wrap=jax.checkpoint),
     "gpt_train": gpt_train,
     "gpt_train_remat": partial(gpt_train, wrap=jax.checkpoint),
     "gpt_train_scan": partial(gpt_train, scan=True),
     "resnet_train": resnet_train,
+    "resnet_train_remat": partial(resnet_train, wrap=jax.checkpoint),
     "llama_decode": llama_decode,
 }
 
@@ -228,10 +237,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("--small", action="store_true", help="with tiny sizes")
+    parser.set_defaults(scale="full")
+    for scale, what in (("small", "tiny"), ("mid", "moderate")):
+        parser.add_argument(
+            f"--{scale}", dest="scale", action="store_const", const=scale, help=f"with {what} sizes"
+        )
     parser.add_argument("-o", dest="output", type=Path, required=True, metavar="FILE")
     options = parser.parse_args()
-    step, shapes = WORKLOADS[options.workload](options.small)
+    step, shapes = WORKLOADS[options.workload](options.scale)
     options.output.write_text(to_linalg(jax.jit(step).lower(*shapes).as_text()))
 
 

@@ -5,7 +5,7 @@
     examples/workloads_torch.py unet -o unet.mlir
 
 @forward takes the inputs and then the weights, so nothing is downloaded. With --small a model
-keeps its structure, and runs in seconds.
+keeps its structure, and runs in seconds. With --mid it does so once it is optimized.
 """
 
 import argparse
@@ -18,6 +18,8 @@ import torch
 import transformers
 from torch import nn
 from torch_mlir import fx
+
+TOKENS = {"small": 16, "mid": 256, "full": 2048}
 
 
 class Call(nn.Module):  # type: ignore[misc, unused-ignore]
@@ -43,10 +45,13 @@ class WeightsAsArguments(nn.Module):  # type: ignore[misc, unused-ignore]
         return self.run(dict(zip(self.weights, weights, strict=True)), tuple(inputs))
 
 
-def smollm(small: bool) -> Any:
+def smollm(scale: str) -> Any:
     """SmolLM2-135M's shapes with 8 of its 30 layers."""
-    sizes = (2, 24, 6, 2, 48, 128) if small else (8, 576, 9, 3, 1536, 49152)
-    layers, d, heads, groups, hidden, vocabulary = sizes
+    layers, d, heads, groups, hidden, vocabulary = {
+        "small": (2, 24, 6, 2, 48, 128),
+        "mid": (4, 144, 9, 3, 384, 2048),
+        "full": (8, 576, 9, 3, 1536, 49152),
+    }[scale]
     config = transformers.LlamaConfig(
         num_hidden_layers=layers,
         hidden_size=d,
@@ -60,14 +65,14 @@ def smollm(small: bool) -> Any:
     return transformers.LlamaForCausalLM(config)
 
 
-def smollm_prefill(small: bool) -> Call:
+def smollm_prefill(scale: str) -> Call:
     def run(model: Any, ids: Any) -> Any:
         return model(ids, attention_mask=torch.ones_like(ids), use_cache=False).logits
 
-    return Call(smollm(small), run, torch.zeros(1, 16 if small else 2048, dtype=torch.int64))
+    return Call(smollm(scale), run, torch.zeros(1, TOKENS[scale], dtype=torch.int64))
 
 
-def smollm_decode(small: bool) -> Call:
+def smollm_decode(scale: str) -> Call:
     """One token with transformers' default cache, which grows by concatenation."""
 
     def run(model: Any, ids: Any, *past: Any) -> Any:
@@ -79,25 +84,31 @@ def smollm_decode(small: bool) -> Call:
         logits = model(ids, attention_mask=mask, past_key_values=cache).logits
         return *(t for layer in cache.layers for t in (layer.keys, layer.values)), logits
 
-    model = smollm(small)
-    shape = 1, model.config.num_key_value_heads, 15 if small else 2047, model.config.head_dim
+    model = smollm(scale)
+    shape = 1, model.config.num_key_value_heads, TOKENS[scale] - 1, model.config.head_dim
     past = [torch.zeros(shape) for _ in range(2 * model.config.num_hidden_layers)]
     return Call(model, run, torch.zeros(1, 1, dtype=torch.int64), *past)
 
 
-def whisper_encoder(small: bool) -> Call:
+def whisper_encoder(scale: str) -> Call:
     """Whisper-tiny."""
     config = transformers.WhisperConfig(attn_implementation="eager")
-    if small:
+    if scale == "small":
         config.update({"d_model": 24, "encoder_layers": 2, "encoder_ffn_dim": 96})
         config.update({"max_source_positions": 20, "num_mel_bins": 8})
+    elif scale == "mid":
+        config.update({"d_model": 96, "encoder_ffn_dim": 384, "max_source_positions": 300})
     model = transformers.models.whisper.modeling_whisper.WhisperEncoder(config)
     audio = torch.zeros(1, config.num_mel_bins, 2 * config.max_source_positions)
     return Call(model, lambda model, x: model(x).last_hidden_state, audio)
 
 
-def unet(small: bool) -> Call:
-    side, widths = (16, [2, 4, 8]) if small else (256, [32, 64, 128, 256, 512])
+def unet(scale: str) -> Call:
+    side, widths = {
+        "small": (16, [2, 4, 8]),
+        "mid": (96, [8, 16, 32, 64, 128]),
+        "full": (256, [32, 64, 128, 256, 512]),
+    }[scale]
 
     def pair(i: int, o: int) -> Any:
         first, second = nn.Conv2d(i, o, 3, padding=1), nn.Conv2d(o, o, 3, padding=1)
@@ -119,7 +130,7 @@ def unet(small: bool) -> Call:
     return Call(model, run, torch.zeros(1, 3, side, side))
 
 
-WORKLOADS: dict[str, Callable[[bool], Call]] = {
+WORKLOADS: dict[str, Callable[[str], Call]] = {
     "smollm_decode": smollm_decode,
     "smollm_decode_dynamic": smollm_decode,
     "smollm_prefill": smollm_prefill,
@@ -128,8 +139,8 @@ WORKLOADS: dict[str, Callable[[bool], Call]] = {
 }
 
 
-def export(name: str, small: bool) -> str:
-    call = WORKLOADS[name](small)
+def export(name: str, scale: str) -> str:
+    call = WORKLOADS[name](scale)
     call.eval()
     model = WeightsAsArguments(call)
     weights = list(model.weights.values())
@@ -153,11 +164,15 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("--small", action="store_true", help="with tiny sizes")
+    parser.set_defaults(scale="full")
+    for scale, what in (("small", "tiny"), ("mid", "moderate")):
+        parser.add_argument(
+            f"--{scale}", dest="scale", action="store_const", const=scale, help=f"with {what} sizes"
+        )
     parser.add_argument("-o", dest="output", type=Path, required=True, metavar="FILE")
     options = parser.parse_args()
     with torch.no_grad():
-        options.output.write_text(export(options.workload, options.small))
+        options.output.write_text(export(options.workload, options.scale))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(fake-cuda)
 add_subdirectory(Packing)
+add_subdirectory(Recompute)
 add_subdirectory(Runtime)
 if(DEVMEM_ENABLE_MLIR)
   add_subdirectory(CAPI)

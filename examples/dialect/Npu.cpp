@@ -45,6 +45,12 @@ devmem::Executor SquareOp::getAccessExecutor() {
   return devmem::Executor::Here;
 }
 
+// One loop, whose iteration i touches element i of both.
+SmallVector<AffineMap> SquareOp::getLoopMaps() {
+  auto each = AffineMap::getMultiDimIdentityMap(1, getContext());
+  return {each, each};
+}
+
 // npu.row
 
 MemRefType npu::getRowType(Type matrix) {

@@ -40,7 +40,8 @@ class Npu_Op<string mnemonic, list<Trait> traits = []>
 def Npu_SquareOp : Npu_Op<"square", [
     AllShapesMatch<["input", "output"]>,
     DeclareOpInterfaceMethods<BufferOpInterface,
-        ["getBufferEffect", "mayShareBytes", "getAccessExecutor"]>]> {
+        ["getBufferEffect", "mayShareBytes", "getAccessExecutor",
+         "getLoopMaps"]>]> {
   let summary = "Squares each element";
   let arguments = (ins Arg<Npu_Vector, "", [MemRead]>:$input,
                        Arg<Npu_Vector, "", [MemWrite]>:$output);

@@ -41,9 +41,8 @@ static Type getPlainElement(Value value, const BufferFlow &flow) {
   return type.getElementType();
 }
 
-/// Whether the op works with the buffers of both operands at one address.
-static bool areInStep(OpOperand &input, OpOperand &output,
-                      const BufferFlow &flow) {
+bool mlir::devmem::areInStep(OpOperand &input, OpOperand &output,
+                             const BufferFlow &flow) {
   if (!BufferOpInterface(input.getOwner()).mayShareBytes(input, output))
     return false;
   Type first = getPlainElement(input.get(), flow),
@@ -54,10 +53,8 @@ static bool areInStep(OpOperand &input, OpOperand &output,
            first.getIntOrFloatBitWidth() == second.getIntOrFloatBitWidth()));
 }
 
-/// Whether the op's other operands leave the buffer of `output` alone, and use
-/// `source` only in step with it.
-static bool canOverwrite(Value source, OpOperand &output,
-                         const BufferFlow &flow) {
+bool mlir::devmem::canOverwrite(Value source, OpOperand &output,
+                                const BufferFlow &flow) {
   Value target = flow.getUniqueRoot(output.get());
   return llvm::all_of(
       output.getOwner()->getOpOperands(), [&](OpOperand &other) {

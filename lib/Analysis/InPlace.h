@@ -11,6 +11,13 @@
 
 namespace mlir::devmem {
 
+/// Whether the op works with the buffers of both operands at one address.
+bool areInStep(OpOperand &input, OpOperand &output, const BufferFlow &flow);
+
+/// Whether the op's other operands use the allocation `source` only in step
+/// with `output`, and else leave the buffer of `output` alone.
+bool canOverwrite(Value source, OpOperand &output, const BufferFlow &flow);
+
 /// Offers each pair of allocations such that `op` is the last to use `input`,
 /// the first to use `output`, and works with both at one address. A buffer of a
 /// pair that is accepted is not offered again.

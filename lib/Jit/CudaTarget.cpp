@@ -6,12 +6,17 @@
 
 #include "CudaTarget.h"
 
+#include "Transforms/Fit/Budget.h"
 #include "devmem/Analysis/KernelFlow.h"
 #include "devmem/Jit/CudaHooks.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -88,7 +93,26 @@ static void selectDeviceOnEntry(ModuleOp module) {
   }
 }
 
+static LogicalResult mapKernels(ModuleOp module) {
+  mapLinalgToKernels(module, hasLibdevice());
+  return checkHostLinalg(module);
+}
+
 namespace {
+struct MapKernelsPass : PassWrapper<MapKernelsPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MapKernelsPass)
+
+  StringRef getArgument() const override { return "devmem-map-kernels"; }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<affine::AffineDialect, arith::ArithDialect, gpu::GPUDialect,
+                    memref::MemRefDialect, scf::SCFDialect>();
+  }
+  void runOnOperation() override {
+    if (failed(mapKernels(getOperation())))
+      signalPassFailure();
+  }
+};
+
 class CudaTarget final : public JitTarget {
 public:
   StringRef getName() const override { return "cuda"; }
@@ -96,8 +120,15 @@ public:
 
   FailureOr<std::string> getMemoryPipeline(ModuleOp module,
                                            StringRef options) const override {
-    mapLinalgToKernels(module, hasLibdevice());
-    if (failed(checkHostLinalg(module)))
+    // `fit` works on linalg ops, and must see which of them become kernels.
+    if (options.contains("fit=") || fit::hasBudgetAttributes(module)) {
+      static PassRegistration<MapKernelsPass> registration;
+      return ("canonicalize,devmem-cuda-pipeline{kernels={devmem-map-kernels,"
+              "canonicalize} " +
+              options + "}")
+          .str();
+    }
+    if (failed(mapKernels(module)))
       return failure();
     return ("canonicalize,devmem-cuda-pipeline{" + options + "}").str();
   }

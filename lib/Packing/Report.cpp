@@ -15,7 +15,9 @@
 #include "devmem/Packing/Files.h"
 
 #include <cassert>
-#include <ostream>
+#include <cmath>
+#include <locale>
+#include <sstream>
 
 using namespace devmem::packing;
 using std::to_string;
@@ -41,6 +43,21 @@ public:
   void add(const char *key, int64_t value) { addRaw(key, to_string(value)); }
   void add(const char *key, std::string_view value) {
     addRaw(key, quoteForJson(value));
+  }
+  void addShare(const char *key, double share) {
+    std::ostringstream text;
+    text.imbue(std::locale::classic());
+    text << (std::isfinite(share) ? share : 0);
+    addRaw(key, text.str());
+  }
+  /// Adds nothing for an op without a name.
+  void addOp(const char *key, const OpLabel &op) {
+    if (op.name.empty())
+      return;
+    addRaw(key, "");
+    JsonObject object(out);
+    object.add("name", op.name);
+    object.add("location", op.location);
   }
 
   /// Adds an array of objects, one on a line, that `fill(object, index)` fills.
@@ -71,6 +88,8 @@ static void addBuffer(JsonObject &json, const ArenaReport &arena, size_t index,
   json.add("alignment", buffer.alignment);
   json.add("offset", arena.offsets[index]);
   json.add("bytesAtPeak", liveBytes(buffer, peakTime));
+  json.addOp("firstUser", arena.labels[index].firstUser);
+  json.addOp("lastUser", arena.labels[index].lastUser);
   if (buffer.fixedOffset)
     json.addRaw("fixed", "true");
   if (buffer.gaps.empty())
@@ -92,6 +111,7 @@ static void addArena(JsonObject &json, const ArenaReport &arena) {
   json.add("lowerBound", arena.lowerBound);
   json.addRaw("optimal", arena.optimal ? "true" : "false");
   json.add("peakTime", peakTime);
+  json.addOp("peakOp", arena.peakOp);
   json.add("note", arena.note);
   json.addArray("buffers", arena.buffers.size(), 4,
                 [&](JsonObject &buffer, size_t i) {
@@ -107,6 +127,33 @@ static void addUnplanned(JsonObject &json, const UnplannedBuffer &buffer) {
   json.add("reason", buffer.reason);
 }
 
+static void addFit(JsonObject &json, const FitReport &fit) {
+  json.add("function", fit.function);
+  json.addRaw("budget", fit.budget ? to_string(*fit.budget) : "null");
+  json.add("chosen", fit.chosen);
+  json.addArray(
+      "points", fit.points.size(), 4, [&](JsonObject &point, size_t i) {
+        point.add("peak", fit.points[i].peakBytes);
+        point.addShare("extraIterations", fit.points[i].extraIterations);
+        point.addShare("extraBytesMoved", fit.points[i].extraBytesMoved);
+        point.add("method", fit.points[i].method);
+      });
+  json.addArray("recomputed", fit.recomputed.size(), 4,
+                [&](JsonObject &repeat, size_t i) {
+                  repeat.add("name", fit.recomputed[i].op.name);
+                  repeat.add("location", fit.recomputed[i].op.location);
+                  repeat.add("size", fit.recomputed[i].bytes);
+                  repeat.add("runs", fit.recomputed[i].runs);
+                });
+  json.addArray("chunked", fit.chunked.size(), 4,
+                [&](JsonObject &loop, size_t i) {
+                  loop.add("firstLocation", fit.chunked[i].firstLocation);
+                  loop.add("lastLocation", fit.chunked[i].lastLocation);
+                  loop.add("ops", fit.chunked[i].ops);
+                  loop.add("chunks", fit.chunked[i].chunks);
+                });
+}
+
 static void appendJson(const Report &report, std::string &out) {
   JsonObject json(out);
   json.add("format", "devmem-plan");
@@ -118,6 +165,10 @@ static void appendJson(const Report &report, std::string &out) {
                 [&](JsonObject &buffer, size_t i) {
                   addUnplanned(buffer, report.unplanned[i]);
                 });
+  if (!report.fits.empty())
+    json.addArray(
+        "fits", report.fits.size(), 2,
+        [&](JsonObject &fit, size_t i) { addFit(fit, report.fits[i]); });
 }
 
 /// An apostrophe keeps a spreadsheet from running the text as a formula.

@@ -6,6 +6,7 @@
 
 #include "Once.h"
 
+#include "Transforms/Utils.h"
 #include "devmem/Dialect/Devmem.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Remarks.h"
@@ -82,10 +83,7 @@ mlir::devmem::createOncePass(const OpPassManager &passes) {
   auto pass = std::make_unique<OncePass>();
   pass->passes = passes;
   // For reproducers, and whoever else prints a pipeline to parse it again.
-  llvm::raw_string_ostream text(pass->text);
-  llvm::interleave(
-      pass->passes, [&](Pass &inner) { inner.printAsTextualPipeline(text); },
-      [&] { text << ','; });
+  pass->text = printPasses(pass->passes);
   return pass;
 }
 

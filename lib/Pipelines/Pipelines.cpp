@@ -7,38 +7,46 @@
 #include "devmem/Pipelines/Pipelines.h"
 
 #include "Once.h"
+#include "Transforms/Fit/Fit.h"
 #include "devmem/Conversion/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// The passes that come before the conversion to `target`.
-static void addMemoryPasses(OpPassManager &outer,
-                            const PipelineOptions &options, PoolChoice pool,
-                            BackendChoice target) {
-  OpPassManager pm(ModuleOp::getOperationName());
-  // First, since the other passes move and erase what it looks for.
-  if (options.check) {
-    CheckPassOptions check;
-    check.warnings = options.warnings;
-    check.ownership = options.ownership;
-    // The host may touch every scope of its own memory.
-    check.memrefScope =
-        options.device == -1 ? MemRefScope::Auto : options.memrefScope;
-    pm.addPass(createCheckPass(check));
+namespace {
+/// Building a pipeline cannot fail, so running it does.
+struct RefusePass : PassWrapper<RefusePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RefusePass)
+
+  explicit RefusePass(std::string message) : message(std::move(message)) {}
+  void runOnOperation() override {
+    emitError(getOperation().getLoc(), message);
+    signalPassFailure();
   }
-  pm.addPass(createDonatePass({options.ownership, options.device}));
-  if (options.plan && !options.sanitize)
-    pm.addPass(createNoteCeilingsPass());
-  // The sanitizer speaks of the buffers that the user wrote.
-  if (options.plan && options.splitLifetimes && !options.sanitize)
-    pm.addPass(createSplitLifetimesPass());
+
+  std::string message;
+};
+} // namespace
+
+static void addKernelPasses(OpPassManager &pm, StringRef passes) {
+  std::string error;
+  llvm::raw_string_ostream errors(error);
+  if (!passes.empty() && failed(parsePassPipeline(passes, pm, errors)))
+    pm.addPass(std::make_unique<RefusePass>(
+        ("option 'kernels' is no pipeline: " + StringRef(error).trim()).str()));
+}
+
+/// The passes that settle a program's peak. `fit` runs them for each of its
+/// trials, which have no limits and no report.
+static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
+                              BackendChoice target, bool isTrial) {
   if (options.plan && options.elideCopies && !options.sanitize)
     pm.addPass(createElideCopiesPass());
 
   if (options.reorder)
     pm.addPass(createReorderPass());
+  addKernelPasses(pm, options.kernels);
   if (options.plan || options.callerWorkspace)
     pm.addPass(createResultsToArgumentsPass(
         {options.callerWorkspace, options.ownership}));
@@ -68,10 +76,44 @@ static void addMemoryPasses(OpPassManager &outer,
   plan.inPlace = options.inPlace;
   plan.reuseResults = options.reuseResults && !options.sanitize;
   plan.arenas = options.plan || options.callerWorkspace;
-  plan.maxBufferBytes = options.maxBufferBytes;
-  plan.maxWorkspaceBytes = options.maxWorkspaceBytes;
-  plan.report = options.report;
+  if (!isTrial) {
+    plan.maxBufferBytes = options.maxBufferBytes;
+    plan.maxWorkspaceBytes = options.maxWorkspaceBytes;
+    plan.report = options.report;
+  }
   pm.addPass(createPlanPass(plan));
+}
+
+/// The passes that come before the conversion to `target`.
+static void addMemoryPasses(OpPassManager &outer,
+                            const PipelineOptions &options, PoolChoice pool,
+                            BackendChoice target) {
+  OpPassManager pm(ModuleOp::getOperationName());
+  // First, since the other passes move and erase what it looks for.
+  if (options.check) {
+    CheckPassOptions check;
+    check.warnings = options.warnings;
+    check.ownership = options.ownership;
+    // The host may touch every scope of its own memory.
+    check.memrefScope =
+        options.device == -1 ? MemRefScope::Auto : options.memrefScope;
+    pm.addPass(createCheckPass(check));
+  }
+  pm.addPass(createDonatePass({options.ownership, options.device}));
+  if (options.plan && !options.sanitize)
+    pm.addPass(createNoteCeilingsPass());
+  // The sanitizer speaks of the buffers that the user wrote.
+  if (options.plan && options.splitLifetimes && !options.sanitize)
+    pm.addPass(createSplitLifetimesPass());
+
+  OpPassManager trial(ModuleOp::getOperationName());
+  addPlanningPasses(trial, options, target, /*isTrial=*/true);
+  FitPassOptions fit;
+  fit.fit = options.fit;
+  fit.extraWork = options.extraWork;
+  fit.curve = !options.report.empty();
+  pm.addPass(createFitPass(fit, std::move(trial)));
+  addPlanningPasses(pm, options, target, /*isTrial=*/false);
 
   PlacePassOptions place;
   place.alignment = options.alignment;
@@ -80,7 +122,8 @@ static void addMemoryPasses(OpPassManager &outer,
   if (options.sanitize)
     pm.addPass(createQuarantinePass({target}));
   // The memref pipeline's output need not go to LLVM.
-  if (plan.arenas && options.separateViews && target != BackendChoice::Host)
+  if ((options.plan || options.callerWorkspace) && options.separateViews &&
+      target != BackendChoice::Host)
     pm.addPass(createSeparateViewsPass());
   outer.addPass(createOncePass(pm));
 }

@@ -56,9 +56,9 @@ namespace {
 /// Lists what one call of a function holds, and what of that is in use when.
 class Collector {
 public:
-  Collector(const MemoryPlan &plan, PlanContext &context,
+  Collector(const MemoryPlan &plan, const BufferFlow &flow, SizeBounds &sizes,
             const CallPeaks::Summaries &summaries, Summary &summary)
-      : plan(plan), context(context), flow(context.flow), order(context.order),
+      : plan(plan), flow(flow), order(flow.getOrder()), sizes(sizes),
         whole(getWholeSpan(flow)), summaries(summaries), summary(summary) {}
 
   std::vector<Held> run() {
@@ -132,7 +132,7 @@ private:
         planned.insert(buffer.allocation);
       Value first = slot->buffers.front().getValue();
       uses.push_back({arena.getMemory().exported(), slot->live,
-                      boundBuffer(first, context).bytes, first});
+                      sizes.boundBuffer(first).bytes, first});
     }
   }
 
@@ -142,9 +142,9 @@ private:
     Span span = getHeldSpan(arena, order);
     span = arena.isTrivial() ? extendToFrees(span, example->getResult(0))
                              : extendTo(span, packed.ends);
-    hold({arena.getMemory().exported(), span, boundArena(packed, context),
-          &packed},
-         arena.block, example->getLoc());
+    hold(
+        {arena.getMemory().exported(), span, sizes.boundArena(packed), &packed},
+        arena.block, example->getLoc());
     addSlots(arena);
   }
 
@@ -180,12 +180,28 @@ private:
 
     hold({memory, extendToFrees(span, buffer), size, nullptr, !isResult},
          op->getBlock(), op->getLoc());
-    if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, flow)) {
-      double count = countEarlierBuffers(buffer, flow);
-      held.push_back({memory,
-                      loop->extent,
-                      {size.bytes * count, size.padded * count, {}}});
-    }
+    if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, flow))
+      addEarlierBuffers(buffer, *loop, held.back());
+  }
+
+  /// Adds what earlier iterations have left, beside the `newest` buffer.
+  void addEarlierBuffers(Value buffer, const ProgramOrder::Loop &loop,
+                         Held newest) {
+    auto add = [&](Span span, double count) {
+      held.push_back(
+          {newest.memory,
+           span,
+           {newest.size.bytes * count, newest.size.padded * count, {}}});
+    };
+    size_t count = countEarlierBuffers(buffer, flow);
+    add(loop.extent, count);
+    // Inferred frees sweep up after a loop, and leave what is still in use.
+    Operation *next = loop.op ? loop.op->getNextNode() : nullptr;
+    if (next && next->getNextNode() &&
+        !hasAny(flow.getFacts(buffer).fate, Fate::AddressTaken))
+      if (auto survivors = flow.findSurvivors(buffer, next))
+        count = std::min(count, std::max<size_t>(survivors->size(), 1) - 1);
+    add({loop.extent.last + 1, newest.span.last}, count);
   }
 
   void addUnplanned(Value buffer) {
@@ -194,7 +210,7 @@ private:
         !runsHere(op))
       return;
     if (flow.getOrigin(buffer) == Origin::Allocation) {
-      addBuffer(buffer, Memory::of(op).exported(), boundBuffer(buffer, context),
+      addBuffer(buffer, Memory::of(op).exported(), sizes.boundBuffer(buffer),
                 std::min(order.getSpan(op).first,
                          order.getSpan(begins.lookup_or(op, op)).first),
                 isInferred(op));
@@ -202,7 +218,7 @@ private:
       Memory memory;
       memory.space = cast<MemRefType>(buffer.getType()).getMemorySpace();
       Span span = {order.getSpan(op).first, whole.last};
-      SizeBound size = boundBuffer(buffer, context);
+      SizeBound size = sizes.boundBuffer(buffer);
       held.push_back({memory, span, size, nullptr, /*isTemporary=*/false});
       uses.push_back(
           {memory, flow.getFacts(buffer).accesses, size.bytes, buffer});
@@ -242,7 +258,10 @@ private:
       return;
     Summary callee = summarizeCallees(call);
     Span span = order.getSpan(call);
-    for (const auto &[memory, size] : callee.own) {
+    for (auto [memory, size] : callee.own) {
+      // Any number of such calls may be under way.
+      if (isAsynchronous(call) && !size.unbounded && size.bytes > 0)
+        size.unbounded = call.getLoc();
       hold({memory, span, size}, call->getBlock(), call.getLoc());
       uses.push_back({memory, span, size.bytes, nullptr});
     }
@@ -265,7 +284,7 @@ private:
                    made.allocator.device,
                    {},
                    type.getMemorySpace()},
-                  boundBuffer(result, context), span.first, made.isInferred);
+                  sizes.boundBuffer(result), span.first, made.isInferred);
     }
   }
 
@@ -297,7 +316,14 @@ private:
     for (const Use &use : uses)
       if (use.memory == memory && !use.span.empty())
         needed.add(use.span, use.bytes);
-    return largest ? needed.getPeak(largest->span).position : peak;
+    if (largest)
+      peak = needed.getPeak(largest->span).position;
+    // Of the ops with these buffers, the last: the first often only fills one.
+    unsigned last = whole.last;
+    for (const Use &use : uses)
+      if (use.memory == memory && use.span.contains(peak))
+        last = std::min(last, use.span.last);
+    return last < whole.last ? last : peak;
   }
 
   /// At a call, the callee's op and buffers say more than the call does.
@@ -330,9 +356,9 @@ private:
   }
 
   const MemoryPlan &plan;
-  PlanContext &context;
   const BufferFlow &flow;
   const ProgramOrder &order;
+  SizeBounds &sizes;
   Span whole;
   const CallPeaks::Summaries &summaries;
   Summary &summary;
@@ -345,11 +371,29 @@ private:
 };
 } // namespace
 
-void CallPeaks::noteHandedUp(AllocOp result, PlanContext &context) {
-  handedUp.push_back(
-      {Memory::of(result).exported(), {}, boundBuffer(result, context)});
-  handedUpBuffers.emplace_back(toBytes(handedUp.back().size.bytes),
-                               result.getLoc());
+SizeBounds CallPeaks::getSizeBounds(PlanContext &context) const {
+  SizeBounds sizes(context.flow, context.sizes, arguments,
+                   context.options.alignment);
+  context.flow.getFunction()->walk([&](CallOpInterface call) {
+    Calls::Node *callee = context.flow.getCalls().getCallee(call);
+    auto found = callee ? summaries.find(callee->function) : summaries.end();
+    if (found != summaries.end())
+      for (auto [buffer, size] : llvm::zip(
+               call.getArgOperands().drop_front(found->second.firstHandedUp),
+               found->second.handedUp))
+        sizes.noteLent(buffer, size);
+  });
+  return sizes;
+}
+
+void CallPeaks::noteHandedUp(ArrayRef<AllocOp> results, PlanContext &context) {
+  SizeBounds sizes = getSizeBounds(context);
+  for (AllocOp result : results) {
+    handedUp.push_back(
+        {Memory::of(result).exported(), {}, sizes.boundBuffer(result)});
+    handedUpBuffers.emplace_back(toBytes(handedUp.back().size.bytes),
+                                 result.getLoc());
+  }
 }
 
 void CallPeaks::notePlan(const MemoryPlan &plan, PlanContext &context,
@@ -357,9 +401,11 @@ void CallPeaks::notePlan(const MemoryPlan &plan, PlanContext &context,
   current = Summary();
   current.firstHandedUp = firstHandedUp;
   whole = getWholeSpan(context.flow);
-  held = Collector(plan, context, summaries, current).run();
+  SizeBounds sizes = getSizeBounds(context);
+  held = Collector(plan, context.flow, sizes, summaries, current).run();
   for (auto [one, buffer] : llvm::zip(handedUp, handedUpBuffers)) {
     one.span = whole;
+    current.handedUp.push_back(one.size);
     CallPeak &peak = current.peaks[one.memory];
     if (!peak.opLoc) {
       peak.opName = AllocOp::getOperationName();
@@ -377,6 +423,7 @@ SmallVector<CallPeak, 1> CallPeaks::finish(Operation *function,
   for (Held one : held) {
     if (one.arena && one.arena->suitsCallers) {
       one.span = whole;
+      current.handedUp.push_back(one.size);
       if (takesWorkspace)
         one.size.padded = one.size.bytes;
     } else {

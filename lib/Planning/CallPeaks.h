@@ -34,15 +34,21 @@ public:
     /// What it allocates itself, and what of that it never frees.
     Bounds own, lost;
     SmallVector<Bounds, 1> results;
-    /// With what it hands up, which is its arguments from `firstHandedUp` on.
+    /// Their ops and largest buffers, with what it hands up.
     llvm::SmallMapVector<Memory, CallPeak, 1> peaks;
+    /// The arguments that its callers allocate for it.
     unsigned firstHandedUp = 0;
+    SmallVector<SizeBound, 1> handedUp;
   };
   using Summaries = DenseMap<Operation *, Summary>;
 
+  /// Must come before any function is changed.
+  explicit CallPeaks(const ModuleBuffers &buffers)
+      : arguments(findArgumentBounds(buffers)) {}
+
   /// These are the steps for one function, in order. The first two need the IR
   /// as it is before the change that they note.
-  void noteHandedUp(AllocOp result, PlanContext &context);
+  void noteHandedUp(ArrayRef<AllocOp> results, PlanContext &context);
   void notePlan(const MemoryPlan &plan, PlanContext &context,
                 unsigned firstHandedUp);
   /// Gives the function's peaks, once `suitsCallers` tells which of the plan's
@@ -50,6 +56,9 @@ public:
   SmallVector<CallPeak, 1> finish(Operation *function, bool takesWorkspace);
 
 private:
+  SizeBounds getSizeBounds(PlanContext &context) const;
+
+  ArgumentBounds arguments;
   Summaries summaries;
   /// Of the function at hand.
   Summary current;

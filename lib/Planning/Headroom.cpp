@@ -6,6 +6,8 @@
 
 #include "Headroom.h"
 
+#include "Positions.h"
+
 using namespace mlir;
 using namespace mlir::devmem;
 
@@ -55,10 +57,9 @@ bool Headroom::tryChange(const Memory &memory, ArrayRef<Change> changes) {
 }
 
 bool Headroom::tryHandUp(const Memory &memory, Span span, double bytes) {
-  Span whole = {0, context.order.getEnd(&context.flow.getFunction().front(),
-                                        /*position=*/~0u)};
   return context.options.handsUpFreely ||
-         tryChange(memory, {{span, -bytes}, {whole, bytes}});
+         tryChange(memory,
+                   {{span, -bytes}, {getWholeSpan(context.flow), bytes}});
 }
 
 double Headroom::getExcess() const {

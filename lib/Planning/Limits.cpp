@@ -25,7 +25,7 @@ static void lower(std::optional<Limit> &limit, std::optional<Limit> other) {
     limit = other;
 }
 
-static std::optional<int64_t> readBytes(Attribute value) {
+std::optional<int64_t> mlir::devmem::readBytes(Attribute value) {
   if (auto text = dyn_cast<StringAttr>(value))
     return ::devmem::packing::parseBytes(text.getValue());
   auto number = dyn_cast<IntegerAttr>(value);

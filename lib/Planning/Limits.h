@@ -16,6 +16,9 @@ inline constexpr StringLiteral kMaxBufferBytesAttrName =
 inline constexpr StringLiteral kMaxWorkspaceBytesAttrName =
     "devmem.max_workspace_bytes";
 
+/// Reads an integer, or a text such as "1MiB".
+std::optional<int64_t> readBytes(Attribute value);
+
 /// One of the limits, as the user set it.
 struct Limit {
   int64_t bytes;

@@ -7,6 +7,7 @@
 #include "MemoryPlan.h"
 
 #include "Headroom.h"
+#include "Positions.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -46,9 +47,11 @@ static SmallVector<CodePoint, 1> findEnds(const Arena &arena,
 /// its callers only while they are small together.
 static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
   MutableArrayRef<PackedArena> arenas = plan.arenas;
-  Headroom headroom(context, plan);
+  std::optional<Headroom> headroom;
+  if (!context.options.handsUpFreely)
+    headroom.emplace(context, plan);
   Block *entry = &context.flow.getFunction().front();
-  Span whole = {0, context.order.getEnd(entry, /*position=*/~0u)};
+  Span whole = getWholeSpan(context.flow);
   int64_t allowance = kSpeculativeBytes;
   DenseMap<Memory, unsigned> counts;
   for (const PackedArena &packed : arenas)
@@ -76,9 +79,9 @@ static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
     if (!isFree && (bytes.value_or(INT64_MAX) > allowance ||
                     !getSpeculativeBytes(arena.getMemory())))
       continue;
-    if (!headroom.tryHandUp(arena.getMemory(),
-                            getHeldSpan(arena, context.order),
-                            packed.layout.plan.height))
+    if (headroom && !headroom->tryHandUp(arena.getMemory(),
+                                         getHeldSpan(arena, context.order),
+                                         packed.layout.plan.height))
       continue;
     allowance -= isFree ? 0 : *bytes;
     packed.suitsCallers = true;

@@ -7,7 +7,10 @@
 #include "SizeBounds.h"
 
 #include "Analysis/MemoryProfile.h"
+#include "Analysis/ValueRanges.h"
 #include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 #include <cmath>
 
@@ -36,43 +39,103 @@ static double padForAnyBackEnd(double bytes, double alignment) {
                   roundUp(bytes, kGranule) + std::fdim(alignment, kGranule));
 }
 
-/// The most that `size` is at `op`. Notes in `bound` if nothing limits it.
-static double evaluate(const Monomial &size, Operation *op,
-                       PlanContext &context, SizeBound &bound) {
-  double product = size.coefficient;
-  for (unsigned symbol : size.symbols) {
-    bool isDeclared;
-    std::optional<int64_t> most =
-        context.sizes.getUpperBound({1, {symbol}}, op, isDeclared);
-    if (!most && !bound.unbounded)
-      bound.unbounded = op->getLoc();
-    product = std::min(product * most.value_or(kTypicalExtent), kHugeBytes);
-  }
-  return product;
+SizeBounds::SizeBounds(const BufferFlow &flow, BufferSizes &sizes,
+                       const ArgumentBounds &arguments, uint64_t leastAlignment)
+    : flow(flow), sizes(sizes), arguments(arguments),
+      leastAlignment(leastAlignment) {
+  for (Value argument : flow.getFunction().getArguments())
+    if (auto type = dyn_cast<MemRefType>(argument.getType()))
+      for (unsigned dimension : llvm::seq<unsigned>(type.getRank()))
+        if (auto most = arguments.find({argument, dimension});
+            most != arguments.end() && type.isDynamicDim(dimension))
+          symbols[sizes.getExtent(argument, dimension).symbols.front()] =
+              most->second;
 }
 
-SizeBound mlir::devmem::boundBuffer(Value buffer, PlanContext &context) {
+std::optional<int64_t> SizeBounds::boundProduct(const Monomial &product,
+                                                Operation *op) {
+  std::optional<int64_t> result = product.coefficient;
+  for (unsigned symbol : product.symbols) {
+    bool isDeclared;
+    std::optional<int64_t> most =
+        sizes.getUpperBound({1, {symbol}}, op, isDeclared);
+    if (auto passed = symbols.find(symbol); passed != symbols.end())
+      most = std::min(most.value_or(INT64_MAX), passed->second);
+    if (!most || !(result = llvm::checkedMul(*result, *most)))
+      return std::nullopt;
+  }
+  return result;
+}
+
+std::optional<int64_t> SizeBounds::boundIndex(Value index, Operation *op) {
+  if (auto passed = arguments.find({index, 0}); passed != arguments.end())
+    return passed->second;
+  unsigned width = sizes.getDataLayout().getTypeSizeInBits(index.getType());
+  auto getExtent = [&](Value value, ValueRanges &) {
+    auto dim = value.getDefiningOp<memref::DimOp>();
+    auto type = dyn_cast<MemRefType>(dim.getSource().getType());
+    int64_t dimension = dim.getConstantIndex().value_or(-1);
+    std::optional<int64_t> most;
+    if (type && dimension >= 0 && dimension < type.getRank())
+      most = boundProduct(sizes.getExtent(dim.getSource(), dimension), op);
+    APInt top = most && llvm::isIntN(width, *most)
+                    ? APInt(width, *most)
+                    : APInt::getSignedMaxValue(width);
+    return llvm::ConstantRange(APInt::getZero(width), top + 1);
+  };
+  APInt most =
+      ValueRanges(sizes.getDataLayout(), getExtent).get(index).getSignedMax();
+  if (most.isMaxSignedValue() || !most.isSignedIntN(64))
+    return std::nullopt;
+  return std::max<int64_t>(most.getSExtValue(), 0);
+}
+
+std::optional<int64_t> SizeBounds::boundExtent(Value memref, unsigned dimension,
+                                               Operation *op) {
+  std::optional<int64_t> most =
+      boundProduct(sizes.getExtent(memref, dimension), op);
+  Operation *maker = memref.getDefiningOp();
+  if (most || !maker)
+    return most;
+  // A sum of extents is a symbol of its own, of which no bound is declared.
+  DimFactors factors =
+      BufferOpInterface(maker).getDimFactors(memref, dimension);
+  if (factors.size() != 1)
+    return std::nullopt;
+  auto [factor, source] = factors.front();
+  auto index = dyn_cast<Value>(factor);
+  return index && !source ? boundIndex(index, op) : std::nullopt;
+}
+
+SizeBound SizeBounds::boundBuffer(Value buffer) {
   Operation *op = buffer.getDefiningOp();
   auto type = cast<MemRefType>(buffer.getType());
   ElementLayout element =
-      getElementLayout(type.getElementType(), context.sizes.getDataLayout())
+      getElementLayout(type.getElementType(), sizes.getDataLayout())
           .value_or(ElementLayout{1, 1});
   SizeBound bound;
   bound.bytes = element.size;
-  for (unsigned dimension : llvm::seq<unsigned>(type.getRank()))
-    bound.bytes = std::min(
-        bound.bytes * evaluate(context.sizes.getExtent(buffer, dimension), op,
-                               context, bound),
-        kHugeBytes);
+  for (unsigned dimension : llvm::seq<unsigned>(type.getRank())) {
+    std::optional<int64_t> most = boundExtent(buffer, dimension, op);
+    if (!most)
+      bound.unbounded = op->getLoc();
+    double extent =
+        most ? *most : getTypicalBytes(sizes.getExtent(buffer, dimension));
+    bound.bytes = std::min(bound.bytes * extent, kHugeBytes);
+  }
+  if (auto found = lent.find(buffer);
+      found != lent.end() &&
+      (bound.unbounded ||
+       (!found->second.unbounded && found->second.bytes < bound.bytes)))
+    bound = found->second;
 
   bound.padded = bound.bytes;
-  if (context.flow.getOrigin(buffer) == Origin::Stack)
+  if (flow.getOrigin(buffer) == Origin::Stack)
     return bound;
   if (isa<AllocOp>(op))
     bound.padded = padForAnyBackEnd(
         bound.bytes,
-        std::max<double>(getAlignment(op, context.options.alignment),
-                         element.alignment));
+        std::max<double>(getAlignment(op, leastAlignment), element.alignment));
   else if (auto alignment = op->getAttrOfType<IntegerAttr>("alignment"))
     bound.padded += alignment.getValue().getLimitedValue();
   else if (!type.getElementType().isSignlessIntOrIndexOrFloat())
@@ -80,23 +143,37 @@ SizeBound mlir::devmem::boundBuffer(Value buffer, PlanContext &context) {
   return bound;
 }
 
-SizeBound mlir::devmem::boundArena(const PackedArena &packed,
-                                   PlanContext &context) {
+/// The most that the product of `unit` is, for any buffer in the arena.
+double SizeBounds::boundUnit(const Unit &unit, const Arena &arena,
+                             SizeBound &bound) {
+  double most = 0;
+  for (const Slot *slot : arena.slots) {
+    if (slot->bytes.symbols != unit)
+      continue;
+    for (const PlannedBuffer &buffer : slot->buffers) {
+      std::optional<Monomial> bytes = sizes.getBytes(buffer.allocation);
+      if (!bytes || bytes->symbols != unit || bytes->coefficient == 0)
+        continue;
+      SizeBound own = boundBuffer(buffer.getValue());
+      bound.join({0, 0, own.unbounded});
+      most = std::max(most, own.bytes / bytes->coefficient);
+    }
+  }
+  return most;
+}
+
+SizeBound SizeBounds::boundArena(const PackedArena &packed) {
   const Arena &arena = packed.arena;
   const Layout &layout = packed.layout;
   if (arena.isTrivial())
-    return boundBuffer(arena.getExample()->getResult(0), context);
+    return boundBuffer(arena.getExample()->getResult(0));
 
   SizeBound bound;
   SmallVector<double> terms = {1};
-  for (const Monomial &term : llvm::drop_begin(layout.terms)) {
-    double most = 1;
-    for (const Slot *slot : arena.slots)
-      if (slot->bytes.symbols == term.symbols)
-        most = std::max(most, evaluate(term, slot->buffers.front().allocation,
-                                       context, bound));
-    terms.push_back(roundUp(most, layout.termAlignment));
-  }
+  for (const Monomial &term : llvm::drop_begin(layout.terms))
+    terms.push_back(roundUp(
+        std::max(1.0, term.coefficient * boundUnit(term.symbols, arena, bound)),
+        layout.termAlignment));
   for (const Sum &sum : layout.bytes) {
     double bytes = 0;
     for (auto [count, term] : llvm::zip(sum, terms))
@@ -105,4 +182,47 @@ SizeBound mlir::devmem::boundArena(const PackedArena &packed,
   }
   bound.padded = padForAnyBackEnd(bound.bytes, arena.getAlignment());
   return bound;
+}
+
+/// Raises the bounds of the callee's arguments to what `call` passes. What has
+/// none becomes INT64_MAX.
+static void noteCall(CallOpInterface call, FunctionOpInterface callee,
+                     SizeBounds &caller, ArgumentBounds &passed) {
+  for (auto [operand, argument] :
+       llvm::zip(call.getArgOperands(), callee.getArguments())) {
+    auto note = [&, key = Value(argument)](unsigned dimension,
+                                           std::optional<int64_t> most) {
+      int64_t &known = passed[{key, dimension}];
+      known = std::max(known, most.value_or(INT64_MAX));
+    };
+    if (operand.getType().isIndex())
+      note(0, caller.boundIndex(operand, call));
+    else if (auto type = dyn_cast<MemRefType>(operand.getType()))
+      for (unsigned dimension : llvm::seq<unsigned>(type.getRank()))
+        if (type.isDynamicDim(dimension))
+          note(dimension, caller.boundExtent(operand, dimension, call));
+  }
+}
+
+ArgumentBounds mlir::devmem::findArgumentBounds(const ModuleBuffers &buffers) {
+  const Calls &calls = buffers.getCalls();
+  ArgumentBounds bounds;
+  DenseMap<const Calls::Node *, ArgumentBounds> passed;
+  for (const Calls::Node *node : llvm::reverse(calls.getBottomUpOrder())) {
+    if (node->isInternal && !node->isRecursive)
+      for (auto [key, most] : passed.lookup(node))
+        if (most != INT64_MAX)
+          bounds[key] = most;
+    if (node->callees.empty())
+      continue;
+    const BufferFlow &flow = buffers.getFlow(node);
+    BufferSizes sizes(flow);
+    SizeBounds own(flow, sizes, bounds);
+    node->function->walk([&](CallOpInterface call) {
+      if (Calls::Node *callee = calls.getCallee(call);
+          callee && flow.getOrder().contains(call))
+        noteCall(call, callee->function, own, passed[callee]);
+    });
+  }
+  return bounds;
 }

@@ -8,6 +8,7 @@
 #define DEVMEM_LIB_PLANNING_SIZEBOUNDS_H
 
 #include "Layout.h"
+#include "devmem/Analysis/ModuleBuffers.h"
 
 namespace mlir::devmem {
 
@@ -23,9 +24,45 @@ struct SizeBound {
   void join(const SizeBound &other);
 };
 
-/// Of a ranked buffer, by its type and its extents.
-SizeBound boundBuffer(Value buffer, PlanContext &context);
-SizeBound boundArena(const PackedArena &packed, PlanContext &context);
+/// The most that callers pass: for an argument and one of its dimensions, or
+/// for an integer argument and 0.
+using ArgumentBounds = DenseMap<std::pair<Value, unsigned>, int64_t>;
+
+/// Those of the functions whose calls are all in sight.
+ArgumentBounds findArgumentBounds(const ModuleBuffers &buffers);
+
+/// Bounds the sizes in one function, by what it declares and computes, and by
+/// what its callers pass.
+class SizeBounds {
+public:
+  SizeBounds(const BufferFlow &flow, BufferSizes &sizes,
+             const ArgumentBounds &arguments, uint64_t leastAlignment = 0);
+
+  /// The most that an extent, or an index, is at `op`.
+  std::optional<int64_t> boundExtent(Value memref, unsigned dimension,
+                                     Operation *op);
+  std::optional<int64_t> boundIndex(Value index, Operation *op);
+
+  /// Of a ranked buffer that an op makes.
+  SizeBound boundBuffer(Value buffer);
+  SizeBound boundArena(const PackedArena &packed);
+
+  /// Notes the size that a callee has found for what it hands up. The sums that
+  /// compute it here are too tangled to bound.
+  void noteLent(Value buffer, const SizeBound &size) { lent[buffer] = size; }
+
+private:
+  std::optional<int64_t> boundProduct(const Monomial &product, Operation *op);
+  double boundUnit(const Unit &unit, const Arena &arena, SizeBound &bound);
+
+  const BufferFlow &flow;
+  BufferSizes &sizes;
+  const ArgumentBounds &arguments;
+  uint64_t leastAlignment;
+  /// Those of `arguments` that are extents, by their symbols in `sizes`.
+  DenseMap<unsigned, int64_t> symbols;
+  DenseMap<Value, SizeBound> lent;
+};
 
 } // namespace mlir::devmem
 

@@ -165,13 +165,18 @@ std::string mlir::devmem::describeWorkspace(const Memory &memory,
       .str();
 }
 
-void Excess::emitError(FunctionOpInterface function, Limit limit) const {
+void Excess::emitError(FunctionOpInterface function, Limit limit,
+                       bool fitsIfReordered) const {
   InFlightDiagnostic error = limit.emitExcess(
       function.getLoc(), need, describeWorkspace(memory, function));
   for (auto [bytes, loc] : largest)
     error.attachNote(loc) << bytes << " bytes from here are live at the peak";
   if (mayFitIfTighter)
     error.attachNote() << "a tighter plan may exist; raise 'effort'";
+  if (fitsIfReordered)
+    error.attachNote() << "the ops fit in another order; set 'reorder=true'";
+  error.attachNote() << "this limit only checks; 'fit=SIZE' repeats and chunks "
+                        "work to meet a budget, which counts results too";
 }
 
 static std::optional<Excess> fit(const Memory &memory,

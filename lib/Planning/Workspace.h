@@ -34,7 +34,8 @@ struct Excess {
   /// Whether only the packer's waste is too much.
   bool mayFitIfTighter;
 
-  void emitError(FunctionOpInterface function, Limit limit) const;
+  void emitError(FunctionOpInterface function, Limit limit,
+                 bool fitsIfReordered) const;
 };
 
 /// The memory that one call of a function holds over time: its arenas, its

@@ -1,6 +1,7 @@
 add_devmem_library(DevmemTransforms
   SOURCES
   Abi/CallerWorkspace.cpp
+  Abi/DistinctArguments.cpp
   Abi/Donate.cpp
   Abi/DonatedReturn.cpp
   Abi/DonationMarks.cpp
@@ -21,6 +22,25 @@ add_devmem_library(DevmemTransforms
   Check/Queues.cpp
   Check/Summaries.cpp
   Check/WorkOrder.cpp
+  Fit/BlockModel.cpp
+  Fit/BlockRewriter.cpp
+  Fit/Budget.cpp
+  Fit/Chains.cpp
+  Fit/ChunkLoop.cpp
+  Fit/ChunkSearch.cpp
+  Fit/EmitChunks.cpp
+  Fit/Extents.cpp
+  Fit/Fit.cpp
+  Fit/Geometry.cpp
+  Fit/Nest.cpp
+  Fit/Prepare.cpp
+  Fit/Regenerate.cpp
+  Fit/Search.cpp
+  Fit/Stages.cpp
+  Fit/Tasks.cpp
+  Fit/Verdict.cpp
+  Fit/Version.cpp
+  Fit/Work.cpp
   Import/GpuTokens.cpp
   Import/Import.cpp
   Import/ImportGpu.cpp
@@ -38,10 +58,12 @@ add_devmem_library(DevmemTransforms
   Materialize/Place.cpp
   Materialize/Plan.cpp
   Materialize/PlanReport.cpp
+  Materialize/ReorderTrial.cpp
   Materialize/RotateSlots.cpp
   Materialize/SeparateViews.cpp
   Materialize/Tasks.cpp
   Materialize/Temporaries.cpp
+  Ordering.cpp
   Residency/Demands.cpp
   Residency/StageLaunches.cpp
   Residency/Stager.cpp
@@ -63,4 +85,4 @@ add_devmem_library(DevmemTransforms
   Shrink/SplitLoop.cpp
   Utils.cpp
 
-  LINK_LIBS DevmemPlanning)
+  LINK_LIBS DevmemPlanning DevmemRecompute)

@@ -12,13 +12,28 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Remarks.h"
+#include "mlir/Pass/Pass.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
+static constexpr StringLiteral kTrialAttrName = "devmem.trial";
+
+void mlir::devmem::markTrial(ModuleOp module) {
+  module->setAttr(kTrialAttrName, UnitAttr::get(module.getContext()));
+}
+
+bool mlir::devmem::isInTrial(Operation *op) {
+  while (op && !(isa<ModuleOp>(op) && op->hasAttr(kTrialAttrName)))
+    op = op->getParentOp();
+  return op;
+}
+
 void mlir::devmem::remarkMissed(Operation *op, StringRef name,
                                 const Obstacle &obstacle) {
+  if (!op->getContext()->getRemarkEngine() || isInTrial(op))
+    return;
   auto function = op->getParentOfType<FunctionOpInterface>();
   auto note = remark::missed(
       op->getLoc(), remark::RemarkOpts::name(name).category("devmem").function(
@@ -50,6 +65,15 @@ LogicalResult mlir::devmem::verifyNesting(Operation *root) {
           pending.emplace_back(&inner, depth + 1);
   }
   return success();
+}
+
+std::string mlir::devmem::printPasses(OpPassManager &passes) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  llvm::interleave(
+      passes, [&](Pass &pass) { pass.printAsTextualPipeline(out); },
+      [&] { out << ','; });
+  return text;
 }
 
 LogicalResult mlir::devmem::verifyAlignmentOption(Operation *op,

@@ -13,8 +13,13 @@
 #include "devmem/Dialect/Location.h"
 #include "devmem/Interfaces/Memory.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::devmem {
+
+/// Marks a module that is lowered only to be measured. No remark speaks of it.
+void markTrial(ModuleOp module);
+bool isInTrial(Operation *op);
 
 /// Says, as a remark named `name`, why `op` was left as it is.
 void remarkMissed(Operation *op, StringRef name, const Obstacle &obstacle);
@@ -40,6 +45,9 @@ struct MemoryPass : Base {
   }
   virtual LogicalResult runOnModule(ModuleOp module) = 0;
 };
+
+/// As text that `parsePassPipeline` reads back.
+std::string printPasses(OpPassManager &passes);
 
 /// Refuses an `alignment` option that is neither 0 nor a usable power of two.
 LogicalResult verifyAlignmentOption(Operation *op, uint64_t alignment);

@@ -86,6 +86,8 @@ def _format_option(name: str, value: object) -> tuple[str, str]:
         return name.replace("_", "-"), str(value).lower()
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
+    if isinstance(value, float) and name.replace("_", "-") == "extra-work":
+        value = f"{value:f}"
     if not isinstance(value, str) and not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be text, an integer or a bool, not {type(value).__name__}")
     return name.replace("_", "-"), str(value)
@@ -130,6 +132,8 @@ def compile(
     `target` is "openmp", "cuda", "memref" or "stock". `argument_scope` says where the arrays of
     public functions live, unless they have a `devmem.scope`. `shared_libs` define external
     functions. Other keywords go to the pipeline, as in `pool="naive", max_buffer_bytes="1GiB"`.
+    `fit` is a size such as "64MiB", a number of bytes, or "min": work is repeated and chunked until
+    a call holds no more than that. `extra_work` is the percentage of iterations that it may add.
     Raises CompileError, which is a ValueError.
     """
     source, name = _read(ir)
@@ -140,7 +144,7 @@ def compile(
         options = _make_options(target, argument_scope, pipeline_options, opt_level, shared_libs)
         native, diagnostics = _native.compile(source, name, options)
         data = json.loads(plan.read_text("utf-8", "replace")) if plan.exists() else {}
-    module = Module(native, Report(data.get("arenas", []), data.get("unplanned", [])))
+    module = Module(native, Report(*(data.get(key, []) for key in ("arenas", "unplanned", "fits"))))
     _warn(diagnostics)
     if report is not None:
         module.report.save(report)

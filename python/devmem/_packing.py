@@ -14,14 +14,20 @@ from ._memory import Size, to_bytes
 
 
 class Report:
-    """A memory plan. `arenas` and `unplanned` are as in the JSON report. Notebooks draw it."""
+    """A memory plan. `arenas`, `unplanned` and `fits` are as in JSON. Notebooks draw it."""
 
-    def __init__(self, arenas: list[dict[str, Any]], unplanned: list[dict[str, Any]]) -> None:
+    def __init__(
+        self,
+        arenas: list[dict[str, Any]],
+        unplanned: list[dict[str, Any]],
+        fits: Iterable[dict[str, Any]] = (),
+    ) -> None:
         self.arenas = arenas
         self.unplanned = unplanned
+        self.fits = list(fits)
 
     def _format(self, file_name: str) -> str:
-        data = {"arenas": self.arenas, "unplanned": self.unplanned}
+        data = {"arenas": self.arenas, "unplanned": self.unplanned, "fits": self.fits}
         return _native.format_report(data, file_name)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -104,6 +104,33 @@ static int64_t getNumber(nb::handle object, const char *key) {
   return toInteger(object[key], key);
 }
 
+/// The op under `key`, which may be missing.
+static OpLabel getOp(nb::handle object, const char *key) {
+  nb::object op = object.attr("get")(key);
+  return op.is_none() ? OpLabel()
+                      : OpLabel{getText(op, "name"), getText(op, "location")};
+}
+
+static FitReport toFit(nb::handle object) {
+  FitReport fit;
+  fit.function = getText(object, "function");
+  fit.budget = toOptional(object["budget"], "budget");
+  fit.chosen = getNumber(object, "chosen");
+  for (nb::handle point : nb::object(object["points"]))
+    fit.points.push_back(
+        {getNumber(point, "peak"), nb::cast<double>(point["extraIterations"]),
+         nb::cast<double>(point["extraBytesMoved"]), getText(point, "method")});
+  for (nb::handle op : nb::object(object["recomputed"]))
+    fit.recomputed.push_back({{getText(op, "name"), getText(op, "location")},
+                              getNumber(op, "size"),
+                              getNumber(op, "runs")});
+  for (nb::handle loop : nb::object(object["chunked"]))
+    fit.chunked.push_back({getText(loop, "firstLocation"),
+                           getText(loop, "lastLocation"),
+                           getNumber(loop, "ops"), getNumber(loop, "chunks")});
+  return fit;
+}
+
 static void addBuffer(ArenaReport &arena, nb::handle object) {
   Buffer buffer{getNumber(object, "lower"), getNumber(object, "upper"),
                 getNumber(object, "size"), getNumber(object, "alignment")};
@@ -115,8 +142,9 @@ static void addBuffer(ArenaReport &arena, nb::handle object) {
                            getNumber(gap, "windowLower"),
                            getNumber(gap, "windowUpper")});
   arena.buffers.push_back(std::move(buffer));
-  arena.labels.push_back(
-      {getText(object, "name"), getText(object, "location")});
+  arena.labels.push_back({getText(object, "name"), getText(object, "location"),
+                          getOp(object, "firstUser"),
+                          getOp(object, "lastUser")});
 }
 
 static std::string formatReport(const nb::dict &json,
@@ -133,6 +161,7 @@ static std::string formatReport(const nb::dict &json,
     arena.location = getText(object, "location");
     arena.memory = getText(object, "memory");
     arena.note = getText(object, "note");
+    arena.peakOp = getOp(object, "peakOp");
     arena.height = getNumber(object, "height");
     arena.lowerBound = getNumber(object, "lowerBound");
     arena.optimal = nb::cast<bool>(object["optimal"]);
@@ -144,6 +173,8 @@ static std::string formatReport(const nb::dict &json,
         {getText(object, "function"), getText(object, "name"),
          getText(object, "location"), toOptional(object["size"], "size"),
          getText(object, "reason")});
+  for (nb::handle object : nb::object(json["fits"]))
+    report.fits.push_back(toFit(object));
   std::ostringstream text;
   writeReport(report, *format, text);
   return text.str();

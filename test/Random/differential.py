@@ -49,7 +49,7 @@ OTHER_OPTIONS = {
     "sanitize=true": 0.05,
 }
 # What costs more is done in every so many batches.
-OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD = 16, 10, 25
+OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD, FIT_PERIOD = 16, 10, 25, 7
 # Only the optimizer acts on what `separate-views` claims, and these leave it nothing to claim.
 CLAIMS_PERIOD, WITHOUT_CLAIMS = 8, ("separate-views=false", "plan=false", "sanitize=true")
 # glibc overwrites what is freed, so that a use after a free changes the checksum.
@@ -99,6 +99,8 @@ def choose_setting(batch, arguments):
         unplanned_form = choices.choice([form, "frees"])
     if form == "mixed" or unplanned_form:
         options = [option for option in options if option != "sanitize=true"]
+    if batch % FIT_PERIOD == 3 and "plan=false" not in options:
+        options.append("fit=min")
     level = 3 if arguments.optimize or checks_claims or batch % OPTIMIZED_PERIOD == 1 else 0
     runs_twice = batch % SECOND_RUN_PERIOD == 3
     return Setting(form, target, (*options, *arguments.option), level, runs_twice, unplanned_form)
@@ -146,7 +148,7 @@ def check_output(programs, output, expected):
 
 
 def check_peaks(programs, setting, peaks):
-    options = (*(o for o in setting.options if not o.startswith("plan=")), "plan=false")
+    options = (*(o for o in setting.options if not o.startswith(("plan=", "fit="))), "plan=false")
     unplanned = replace(setting, form=setting.unplanned_form, options=options, level=0)
     references = run_programs(programs, unplanned)[1]
     excesses = {

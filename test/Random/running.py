@@ -81,12 +81,8 @@ def get_library():
     return library
 
 
-def run_oracle(programs, cache=None):
+def run_stock(text):
     """clang -O0 takes a third of the time of mlir-runner."""
-    text = make_module(programs, "oracle")
-    saved = cache and cache / hashlib.sha256(text.encode()).hexdigest()
-    if saved and saved.exists():
-        return saved.read_text()
     folder = Path(shutil.which("mlir-opt")).resolve().parent.parent / "lib"
     # With an rpath the linker would read all of LLVM's symbols.
     libraries = [f"-L{folder}", "-Wl,--allow-shlib-undefined", "-lomp", get_library()]
@@ -95,11 +91,27 @@ def run_oracle(programs, cache=None):
     lowered = run(["mlir-opt", *STOCK_LOWERING], text)
     translated = run(["mlir-translate", "--mlir-to-llvmir"], lowered)
     run(["clang", "-w", "-O0", "-xir", "-", "-xnone", *libraries, "-o", program], translated)
-    output = run([program], environment={"LD_LIBRARY_PATH": str(folder)})
-    if len(output.splitlines()) != sum(1 + program.may_stop for program in programs):
-        raise Failure("the oracle skips programs", output)
-    if "signal" in output:
-        raise Failure("the oracle crashes", output)
+    return run([program], environment={"LD_LIBRARY_PATH": str(folder)})
+
+
+def run_cached(text, cache, compute=run_stock):
+    """`cache` is a folder, or None."""
+    saved = cache and cache / hashlib.sha256(text.encode()).hexdigest()
+    if saved and saved.exists():
+        return saved.read_text()
+    output = compute(text)
     if saved:
         saved.write_text(output)
     return output
+
+
+def run_oracle(programs, cache=None):
+    def compute(text):
+        output = run_stock(text)
+        if len(output.splitlines()) != sum(1 + program.may_stop for program in programs):
+            raise Failure("the oracle skips programs", output)
+        if "signal" in output:
+            raise Failure("the oracle crashes", output)
+        return output
+
+    return run_cached(make_module(programs, "oracle"), cache, compute)

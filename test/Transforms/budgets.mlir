@@ -4,6 +4,7 @@
 func.func private @use(memref<1024xi8>, memref<512xi8>)
 
 // expected-error @below {{need 1536, but devmem.max_workspace_bytes is 1535; for the workspace of @over (host)}}
+// expected-note @below {{'fit=SIZE'}}
 func.func @over() attributes {devmem.max_workspace_bytes = 1535} {
   // expected-note @below {{1024 bytes from here are live at the peak}}
   %a = memref.alloc() : memref<1024xi8>
@@ -42,6 +43,7 @@ func.func @callee() {
   return
 }
 // expected-error @below {{need 2048, but devmem.max_workspace_bytes is 2000}}
+// expected-note @below {{'fit=SIZE'}}
 func.func @caller() attributes {devmem.max_workspace_bytes = 2000} {
   // expected-note @below {{1024 bytes}}
   %a = memref.alloc() : memref<1024xi8>
@@ -86,6 +88,7 @@ func.func @negative() attributes {devmem.max_buffer_bytes = -1} {
 
 // What escapes is held to the end, whether it is imported or not.
 // expected-error @below {{need 1536, but devmem.max_workspace_bytes is 1500}}
+// expected-note @below {{'fit=SIZE'}}
 func.func @escaping(%cell: memref<memref<512xi8>>) attributes {devmem.max_workspace_bytes = 1500} {
   %host = arith.constant -1 : i32
   // expected-note @below {{512 bytes}}
@@ -116,6 +119,7 @@ func.func @one_at_a_time() attributes {devmem.max_workspace_bytes = 1024} {
   return
 }
 // expected-error @below {{need 2048, but devmem.max_workspace_bytes is 2047}}
+// expected-note @below {{'fit=SIZE'}}
 func.func @both() attributes {devmem.max_workspace_bytes = 2047} {
   // expected-note @below {{1024 bytes}}
   %a = call @make() : () -> memref<1024xi8>

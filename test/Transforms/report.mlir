@@ -9,7 +9,14 @@
 
 // JSON: "name": "inner"
 // JSON: "height": 512
+// JSON: "peakOp": {
+// JSON-NEXT: "name": "func.call"
 // JSON: "name": "</script><b>"
+// JSON: "firstUser": {
+// JSON-NEXT: "name": "linalg.fill"
+// JSON: "lastUser": {
+// JSON-NEXT: "name": "func.call"
+// JSON-NEXT: "location": "{{.*}}report.mlir:{{[0-9]+}}:3"
 // JSON: "name": "outer"
 // JSON: "name": "arena of @inner"
 // JSON: "unplanned"
@@ -24,6 +31,9 @@ func.func private @use(memref<64xf32>, memref<64xf32>)
 func.func private @inner() {
   %a = memref.alloc() : memref<64xf32> loc("</script><b>")
   %b = memref.alloc() : memref<64xf32>
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%a : memref<64xf32>)
+  linalg.fill ins(%zero : f32) outs(%b : memref<64xf32>)
   call @use(%a, %b) : (memref<64xf32>, memref<64xf32>) -> ()
   return
 }

@@ -6,6 +6,7 @@ import math
 import os
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,8 +65,8 @@ class Bench:
         if not path.exists():
             if not self.python:
                 sys.exit(f"{self.folder} has no program {name}{size}")
-            script = ROOT / f"examples/workloads_{'jax' if name in FROM_JAX else 'torch'}.py"
-            capture(self.python, script, name, "-o", path, *["--small"] * bool(size))
+            script = ROOT / f"examples/workloads_{'torch' if name in FROM_TORCH else 'jax'}.py"
+            capture(self.python, script, name, "-o", path, *[f"--{size[1:]}"] * bool(size))
         return path.read_text()
 
     def read(self, name: str, size: str = "") -> str:
@@ -80,8 +81,10 @@ class Bench:
         program = self.export(base, size)
         if name.endswith("_loop"):
             program = Forward(program).repeat(4)
-        passes = ["--inline", "--symbol-dce", "--convert-elementwise-to-linalg"]
-        passes += [FUSION] * name.endswith("_fused")
+        return self.bufferize(program, *[FUSION] * name.endswith("_fused"))
+
+    def bufferize(self, program: str, *first: str) -> str:
+        passes = ["--inline", "--symbol-dce", "--convert-elementwise-to-linalg", *first]
         return self.optimize(
             program, *passes, BUFFERIZE, "--canonicalize", "--cse", "--canonicalize"
         )
@@ -108,13 +111,14 @@ class Bench:
         usage = count_bytes(planned)
         return usage.peak if usage else self.run_dry(planned)
 
-    def check(self, name: str) -> None:
-        """Ends the script unless the small variant's results have the bits of stock's."""
-        program = Forward(self.read(name, ".small")).add_main(SMALL_EXTENT)
+    def check(self, name: str, small: str, cases: Iterable[list[str]]) -> None:
+        """Ends the script unless, with each case's flags, the results have the bits of stock's."""
+        program = Forward(small).add_main(SMALL_EXTENT)
         expected = capture(self.tools / "devmem-run", *STOCK, stdin=program).stdout
         if not math.isfinite(float(expected.split()[1])):
             sys.exit(f"{name}: the results are not finite, so their bits prove little")
-        for flags in (["--fail-on-leak"], ["--fail-on-leak", REORDER]):
+        for case in cases:
+            flags = ["--fail-on-leak", *case]
             if capture(self.tools / "devmem-run", *flags, stdin=program).stdout != expected:
                 sys.exit(f"{name}: with {' '.join(flags)} the results differ from stock MLIR's")
 
@@ -142,6 +146,19 @@ class Bench:
         ]
 
 
+def find_python(options: argparse.Namespace) -> Path | None:
+    """Gives an interpreter with the front ends and the peers, by --python and --install."""
+    # XLA's script imports the examples.
+    os.environ["PYTHONPATH"] = str(ROOT / "examples")
+    environment = options.build / "workloads/venv"
+    python: Path = options.python or environment / "bin/python"
+    if options.install:
+        if not options.python:
+            capture(sys.executable, "-m", "venv", environment)
+        capture(python, "-m", "pip", "install", *PACKAGES, "jax==0.10.2")
+    return python if python.exists() else None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench workloads", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
@@ -162,29 +179,20 @@ def main() -> None:
     if options.python and not options.python.is_file():
         parser.error(f"there is no file '{options.python}'")
 
-    # XLA's script imports the examples.
-    os.environ["PYTHONPATH"] = str(ROOT / "examples")
-    home = options.build / "workloads"
-    python = options.python or home / "venv/bin/python"
-    if options.install:
-        if not options.python:
-            capture(sys.executable, "-m", "venv", home / "venv")
-        capture(python, "-m", "pip", "install", *PACKAGES, "jax==0.10.2")
-    if not python.exists() and not options.programs:
+    python = find_python(options)
+    if not python and not options.programs:
         print("Workloads are skipped, as they download several GB: give --install or --python.\n")
         return
-    folder = options.programs or home
-    if python.exists():
+    folder = options.programs or options.build / "workloads"
+    if python:
         folder.mkdir(parents=True, exist_ok=True)
-    bench = Bench(
-        options.build / "bin", find_llvm(options.build), python if python.exists() else None, folder
-    )
-    has_peers = python.exists() and not options.no_peers
+    bench = Bench(options.build / "bin", find_llvm(options.build), python, folder)
+    has_peers = bool(python) and not options.no_peers
 
     def measure(name: str) -> list[object]:
         if not options.no_check:
-            bench.check(name)
-        peers = bench.measure_peers(name, python) if has_peers else []
+            bench.check(name, bench.read(name, ".small"), [[], [REORDER]])
+        peers = bench.measure_peers(name, python) if python and has_peers else []
         return [f"`{name}`", *bench.measure_own(name), *peers]
 
     header = ["Peak bytes", "Stock", "devmem", "devmem, `reorder`", *["XLA", "IREE"] * has_peers]

@@ -92,6 +92,19 @@ def BufferOpInterface : Devmem_OpInterface<"BufferOpInterface"> {
       "::mlir::devmem::Executor", "getAccessExecutor",
       (ins), [{}],
       [{ return ::mlir::devmem::Executor::Unknown; }]>,
+    InterfaceMethod<[{
+        If the op is one nest of loops, a map for each operand from the loops to
+        the element that an iteration touches. The op then promises that it
+        runs them in order, from 0 up to the extents of its buffers, and that it
+        does the same to slices of those, of any strides. `fit` may chunk such
+        an op, and counts its iterations by the maps.
+
+        Default: none. `fit` may still repeat an op that has effects only on its
+        buffers, and takes it to make an iteration for each element of the largest.
+      }],
+      "::llvm::SmallVector<::mlir::AffineMap>", "getLoopMaps",
+      (ins), [{}],
+      [{ return {}; }]>,
 
     // Allocations.
     InterfaceMethod<[{

@@ -18,10 +18,17 @@ namespace devmem::packing {
 /// changes its meaning.
 inline constexpr int kReportVersion = 1;
 
+/// An op of the program. It has no name in the report of a mere table.
+struct OpLabel {
+  std::string name;
+  std::string location;
+};
+
 struct BufferLabel {
   std::string name;
   /// Where the buffer comes from, such as "model.mlir:12:8".
   std::string location;
+  OpLabel firstUser = {}, lastUser = {};
 };
 
 struct ArenaReport {
@@ -40,6 +47,8 @@ struct ArenaReport {
   bool optimal = false;
   /// Shown unless empty; says, for one, that dynamic sizes are samples.
   std::string note;
+  /// The op that runs when the most bytes are live.
+  OpLabel peakOp = {};
 };
 
 struct UnplannedBuffer {
@@ -50,9 +59,40 @@ struct UnplannedBuffer {
   std::string reason;
 };
 
+/// What the option `fit` did to a function.
+struct FitReport {
+  /// A version of the function that was planned. Extras are shares of the
+  /// original's work, so 0.1 is 10%.
+  struct Point {
+    int64_t peakBytes = 0;
+    double extraIterations = 0, extraBytesMoved = 0;
+    std::string method;
+  };
+  /// An op that runs again, so that its buffers of `bytes` need not be kept.
+  struct Repeat {
+    OpLabel op;
+    int64_t bytes = 0, runs = 0;
+  };
+  /// Ops that run one chunk at a time.
+  struct Loop {
+    std::string firstLocation, lastLocation;
+    int64_t ops = 0, chunks = 0;
+  };
+
+  std::string function;
+  /// None for `fit=min`.
+  std::optional<int64_t> budget;
+  /// The first is the unchanged function. `chosen` is the index of one.
+  std::vector<Point> points;
+  size_t chosen = 0;
+  std::vector<Repeat> recomputed;
+  std::vector<Loop> chunked;
+};
+
 struct Report {
   std::vector<ArenaReport> arenas;
   std::vector<UnplannedBuffer> unplanned;
+  std::vector<FitReport> fits = {};
 };
 
 enum class ReportFormat { Json, Csv, Html };

@@ -58,6 +58,20 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "max-workspace-bytes",
       llvm::cl::desc(
           "The most temporary bytes that a call holds at once in one memory")};
+  Option<std::string> fit{
+      *this, "fit",
+      llvm::cl::desc(
+          "Repeat and chunk work until a call holds at most this "
+          "many bytes in each memory, or as few as it can with min")};
+  Option<std::string> extraWork{
+      *this, "extra-work",
+      llvm::cl::desc("The percentage of loop iterations that fit may add; by "
+                     "default 10 for min, and any for a size")};
+  Option<std::string> kernels{
+      *this, "kernels",
+      llvm::cl::desc(
+          "Passes that turn compute ops into kernels. They run after "
+          "fit, and before buffers are given their memory")};
   Option<std::string> report{
       *this, "report",
       llvm::cl::desc("Write the plan to this .json, .csv or .html file")};

@@ -130,6 +130,41 @@ def ReorderPass : Pass<"devmem-reorder", "ModuleOp"> {
   }];
 }
 
+def FitPass : Pass<"devmem-fit", "ModuleOp"> {
+  let summary = "Repeats and chunks work until each call's peak fits a budget";
+  let description = [{
+    A function's peak counts its temporaries, its results and its callees, in
+    each memory, as `--devmem-plan` packs them. While that is above the budget,
+    the pass tries in turn to reorder ops, to compute buffers again instead of
+    keeping them, to run chains of linalg ops one slice at a time, and to do
+    both. It keeps the version that fits with the least extra work. The results
+    keep their bits. A function that fits is not changed, and one that cannot be
+    made to fit is an error.
+
+    The function attributes `devmem.fit` and `devmem.extra_work` take the place
+    of the options for one function, and are removed.
+
+    It runs after `--devmem-split-lifetimes`, and in front of the passes of
+    `lowering`, with which it plans each version.
+  }];
+  let options = [
+    Option<"fit", "fit", "std::string", "\"\"",
+      "The most bytes that a call holds in one memory, such as 512MiB, or min">,
+    Option<"extraWork", "extra-work", "std::string", "\"\"",
+      "The percentage of loop iterations that fit may add; by default 10 for "
+      "min, and any for a size">,
+    Option<"lowering", "lowering", "std::string",
+      "\"devmem-elide-copies,devmem-import,devmem-plan\"",
+      "The passes that will follow, up to --devmem-plan">,
+    Option<"curve", "curve", "bool", "false",
+      "Also try other amounts of extra work, for the report">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect", "linalg::LinalgDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
 def ResultsToArgumentsPass : Pass<"devmem-results-to-arguments", "ModuleOp"> {
   let summary = "Has callers pass in the results of functions with a workspace";
   let description = [{

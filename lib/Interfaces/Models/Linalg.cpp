@@ -63,6 +63,11 @@ struct LinalgModel : OpModel<LinalgModel> {
     return cast<LinalgOp>(op).hasPureBufferSemantics() && !callsLibrary(op);
   }
 
+  SmallVector<AffineMap> getLoopMaps(Operation *op) const {
+    return acceptsAnyStrides(op) ? cast<LinalgOp>(op).getIndexingMapsArray()
+                                 : SmallVector<AffineMap>();
+  }
+
   Executor getAccessExecutor(Operation *) const { return Executor::Parallel; }
   WorkEnd getWorkEnd(Operation *) const { return WorkEnd::Now; }
 };

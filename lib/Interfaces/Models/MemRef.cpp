@@ -60,6 +60,15 @@ struct MemRefModel : OpModel<MemRefModel> {
   }
   bool isBufferCopy(Operation *op) const { return isa<memref::CopyOp>(op); }
 
+  SmallVector<AffineMap> getLoopMaps(Operation *op) const {
+    if (!isBufferCopy(op) ||
+        !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
+      return {};
+    auto map = AffineMap::getMultiDimIdentityMap(
+        cast<MemRefType>(op->getOperandTypes()[0]).getRank(), op->getContext());
+    return {map, map};
+  }
+
   ElementIndex getAccessedElement(Operation *op) const {
     return TypeSwitch<Operation *, ElementIndex>(op)
         .Case<LoadOp, StoreOp, AtomicRMWOp, GenericAtomicRMWOp>(

@@ -76,6 +76,7 @@ struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
                       failed(importGpuTokens(module, *gpuDevice))))
       return failure();
     InferredFamilies inferred(module, ownership);
+    InferredFamilies::unpin(module);
     DenseSet<Operation *> reallocFrees;
     if (failed(expandBufferizationOps()) ||
         failed(expandReallocs(module, reallocFrees)))

@@ -25,7 +25,15 @@ struct InferredFamilies {
   bool memref, gpu, devmem;
 
   InferredFamilies(ModuleOp module, Ownership ownership);
+
+  /// Makes `auto` give these for `module`, even once its frees are erased.
+  void pin(ModuleOp module) const;
+  static void unpin(ModuleOp module);
 };
+
+/// Whether `op` has upstream's mark for a buffer that takes care of its own
+/// free.
+bool isManual(Operation *op);
 
 /// Marks the allocations and calls whose frees are inferred: those of
 /// `families` that reach no free and, as `ownership` says, the others of those

@@ -13,8 +13,10 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// Upstream's way of saying that a buffer takes care of its own free.
-static bool isManual(Operation *op) {
+/// On a module: the dialects of which it had a free that a pass has erased.
+static constexpr StringLiteral kHadFreesAttrName = "devmem.had_frees";
+
+bool mlir::devmem::isManual(Operation *op) {
   return op->getDiscardableAttr(
              bufferization::BufferizationDialect::kManualDeallocation) !=
          nullptr;
@@ -39,9 +41,28 @@ InferredFamilies::InferredFamilies(ModuleOp module, Ownership ownership) {
   if (ownership != Ownership::Auto)
     return;
   FirstFrees frees(module);
-  memref = !frees.memref;
-  gpu = !frees.gpu;
-  devmem = !frees.devmem;
+  auto noted = module->getAttrOfType<DictionaryAttr>(kHadFreesAttrName);
+  auto had = [&](StringRef dialect) {
+    return noted && noted.contains(dialect);
+  };
+  memref = !frees.memref && !had("memref");
+  gpu = !frees.gpu && !had("gpu");
+  devmem = !frees.devmem && !had("devmem");
+}
+
+void InferredFamilies::pin(ModuleOp module) const {
+  NamedAttrList dialects;
+  for (auto [name, isInferred] :
+       {std::pair("memref", memref), {"gpu", gpu}, {"devmem", devmem}})
+    if (!isInferred)
+      dialects.set(name, UnitAttr::get(module.getContext()));
+  if (!dialects.empty())
+    module->setAttr(kHadFreesAttrName,
+                    dialects.getDictionary(module.getContext()));
+}
+
+void InferredFamilies::unpin(ModuleOp module) {
+  module->removeAttr(kHadFreesAttrName);
 }
 
 /// Whether the buffers of a group with no free may leak, and a free after their

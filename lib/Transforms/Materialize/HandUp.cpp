@@ -96,9 +96,9 @@ bool mlir::devmem::handUpResults(PlanContext &context, Calls::Node &node,
   });
   if (returned.empty())
     return false;
+  if (peaks)
+    peaks->noteHandedUp(returned, context);
   for (AllocOp alloc : returned) {
-    if (peaks)
-      peaks->noteHandedUp(alloc, context);
     auto *own = context.ceiling.find(Memory::of(alloc).exported());
     if (own == context.ceiling.end())
       continue;

@@ -6,6 +6,7 @@
 
 #include "InsertFrees.h"
 #include "Temporaries.h"
+#include "Transforms/Abi/DistinctArguments.h"
 #include "Transforms/RunTimeChecks.h"
 #include "Transforms/Utils.h"
 #include "devmem/Transforms/Passes.h"
@@ -98,6 +99,7 @@ struct PlacePass : MemoryPass<devmem::impl::PlacePassBase<PlacePass>> {
     insertFrees(module, pool != PoolChoice::None);
     definePoisonBuffers(module);
     placeTemporaries(module, pool, alignment);
+    addOverlapChecks(module);
     module.walk([&](Operation *op) {
       if (auto alloc = dyn_cast<AllocOp>(op)) {
         alloc.setAlignment(getAlignment(alloc, alignment));

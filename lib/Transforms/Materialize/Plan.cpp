@@ -9,6 +9,7 @@
 #include "PlanReport.h"
 #include "Planning/CallPeaks.h"
 #include "Planning/Headroom.h"
+#include "ReorderTrial.h"
 #include "RotateSlots.h"
 #include "Transforms/Abi/CallerWorkspace.h"
 #include "Transforms/Import/Import.h"
@@ -18,6 +19,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/Threading.h"
 
 namespace mlir::devmem {
 #define GEN_PASS_DEF_PLANPASS
@@ -97,7 +99,11 @@ public:
   ModulePlanner(ModuleOp module, const PlanOptions &options, PlanReport *report)
       : module(module), options(options), report(report) {}
 
-  LogicalResult run(StringRef maxBufferBytes, StringRef maxWorkspaceBytes) {
+  /// `tryReordering` is asked only for the message of a workspace that is too
+  /// large.
+  LogicalResult run(StringRef maxBufferBytes, StringRef maxWorkspaceBytes,
+                    function_ref<bool()> tryReordering = {}) {
+    fitsIfReordered = tryReordering;
     RunTimeChecksScope checks(module);
     buffers.emplace(module);
     limits = Limits::read(module, buffers->getCalls(), maxBufferBytes,
@@ -117,7 +123,8 @@ public:
       if (arePeaksRequested(node->function)) {
         // Device code is not planned, and so has none.
         attachPeaks(node->function, {});
-        peaks = std::make_unique<CallPeaks>();
+        if (!peaks)
+          peaks = std::make_unique<CallPeaks>(*buffers);
       }
     for (Calls::Node *node : buffers->getCalls().getBottomUpOrder()) {
       for (StringRef name : {kCeilingAttrName, kMaxBufferBytesAttrName,
@@ -203,11 +210,12 @@ private:
     if (failed(verifyPlan(plan)))
       return failure();
     if (report)
-      report->add(plan);
+      report->add(plan, context->flow);
     else if (!handsUp)
       excess += Headroom(*context, plan).getExcess();
     if (plan.excess) {
-      plan.excess->emitError(node.function, *plan.limit);
+      plan.excess->emitError(node.function, *plan.limit,
+                             fitsIfReordered && fitsIfReordered());
       return failure();
     }
 
@@ -250,6 +258,7 @@ private:
   ModuleOp module;
   const PlanOptions &options;
   PlanReport *report;
+  function_ref<bool()> fitsIfReordered;
   double excess = 0;
   std::optional<ModuleBuffers> buffers;
   std::optional<CalleeEffects> callees;
@@ -311,7 +320,10 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
     if (failed(verifyAlignmentOption(module, alignment)) ||
         failed(planReport.verifyFileName(module.getLoc())))
       return failure();
-    module.walk([&](FunctionOpInterface function) { takeSummary(function); });
+    module.walk([&](FunctionOpInterface function) {
+      if (std::optional<FitSummary> summary = takeSummary(function))
+        planReport.addFit(function.getName(), *summary);
+    });
     PlanOptions options{alignment,        effort,        arenas,  acrossCalls,
                         acrossIterations, dynamicShapes, inPlace, reuseResults};
     bool isReported = planReport.isWanted() || getContext().getRemarkEngine();
@@ -320,7 +332,8 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
       return success();
     auto plan = [&](ModuleOp target) {
       return ModulePlanner(target, options, &planReport)
-          .run(maxBufferBytes, maxWorkspaceBytes);
+          .run(maxBufferBytes, maxWorkspaceBytes,
+               [&] { return fitsIfReordered(module, options); });
     };
     // A function's plan rests on the rewrites of its callees, so those are made
     // in a copy until all budgets are known to hold.
@@ -328,6 +341,23 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
         hasLimits(module) ? changeCopy(module, plan) : plan(module);
     return success(succeeded(planReport.write(module.getLoc())) &&
                    succeeded(planned));
+  }
+
+  /// Whether all budgets hold in a copy of `module` whose ops are reordered.
+  bool fitsIfReordered(ModuleOp module, const PlanOptions &options) {
+    // The handler is the context's, in which other threads may be at work.
+    ScopedDiagnosticHandler silence(
+        &getContext(), [own = llvm::get_threadid()](Diagnostic &) {
+          return success(llvm::get_threadid() == own);
+        });
+    bool fits = false;
+    (void)changeCopy(module, [&](ModuleOp copy) {
+      fits = reorderAsIfBeforeImport(copy) &&
+             succeeded(ModulePlanner(copy, options, /*report=*/nullptr)
+                           .run(maxBufferBytes, maxWorkspaceBytes));
+      return failure();
+    });
+    return fits;
   }
 
   bool hasChoiceOfHandUps(ModuleOp module) {

@@ -27,14 +27,27 @@ static std::string getBufferName(Operation *allocation) {
   return name;
 }
 
-void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
-                          Operation *result) {
+static packing::OpLabel getLabel(Operation *op) {
+  return {op->getName().getStringRef().str(), formatLocation(op->getLoc())};
+}
+
+/// The last position with all the buffers of the peak. The op at the first
+/// often only fills one.
+static unsigned findEndOfPeak(const std::vector<packing::Buffer> &buffers) {
+  int64_t peak = packing::findPeak(buffers).time, end = INT64_MAX;
+  for (const packing::Buffer &buffer : buffers)
+    if (packing::liveBytes(buffer, peak))
+      end = std::min(end, buffer.upper);
+  return end == INT64_MAX ? peak : end - 1;
+}
+
+static void remarkOn(const PackedArena &packed, bool isInResult) {
   const Arena &arena = packed.arena;
   const Layout &layout = packed.layout;
   Operation *example = arena.getExample();
   if (auto note = remark::passed(
           example->getLoc(),
-          remark::RemarkOpts::name(result ? "ReusedResult" : "Arena")
+          remark::RemarkOpts::name(isInResult ? "ReusedResult" : "Arena")
               .category("devmem")
               .function(getFunctionName(example)))) {
     size_t count = 0;
@@ -47,11 +60,15 @@ void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
       note << remark::metric("SampleExtent", layout.sampleExtent);
     note << remark::metric("Memory", arena.getMemory().str());
   }
-  if (arena.whySeparate && !result)
+  if (arena.whySeparate && !isInResult)
     remarkMissed(example, "SeparateArena", *arena.whySeparate);
-  if (!isWanted())
-    return;
+}
 
+void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
+                          const OpsByPosition &ops, Operation *result) {
+  const Arena &arena = packed.arena;
+  const Layout &layout = packed.layout;
+  Operation *example = arena.getExample();
   packing::ArenaReport &entry = report.arenas.emplace_back();
   entry.name = getFunctionName(example);
   entry.location = formatLocation(example->getLoc());
@@ -74,6 +91,7 @@ void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
         "{0}The function needs {1} bytes of this memory, but {2} is {3}.",
         entry.note.empty() ? "" : " ", plan.excess->need, plan.limit->name,
         plan.limit->bytes);
+  entry.peakOp = getLabel(ops[findEndOfPeak(layout.buffers)]);
   entry.buffers = layout.buffers;
   entry.offsets = layout.plan.offsets;
   for (const Slot *slot : arena.slots) {
@@ -81,19 +99,47 @@ void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
     std::string name = getBufferName(first);
     if (slot->buffers.size() > 1)
       name += llvm::formatv(" and {0} in its place", slot->buffers.size() - 1);
-    entry.labels.push_back({std::move(name), formatLocation(first->getLoc())});
+    entry.labels.push_back({std::move(name), formatLocation(first->getLoc()),
+                            getLabel(ops[slot->live.first]),
+                            getLabel(ops[slot->live.last])});
   }
 }
 
-void PlanReport::add(const MemoryPlan &plan) {
+void PlanReport::add(const MemoryPlan &plan, const BufferFlow &flow) {
   for (const PackedArena &packed : plan.arenas)
-    addArena(packed, plan);
+    remarkOn(packed, /*isInResult=*/false);
   for (const ReusedResult &result : plan.reused)
-    addArena(result.packed, plan, result.allocation);
+    remarkOn(result.packed, /*isInResult=*/true);
   for (auto [allocation, obstacle] : plan.unplanned) {
     remarkMissed(allocation, "NotPlanned", obstacle);
     addNotImported(allocation, obstacle);
   }
+  if (!isWanted())
+    return;
+  OpsByPosition ops(flow);
+  for (const PackedArena &packed : plan.arenas)
+    addArena(packed, plan, ops);
+  for (const ReusedResult &result : plan.reused)
+    addArena(result.packed, plan, ops, result.allocation);
+}
+
+void PlanReport::addFit(StringRef function, const FitSummary &summary) {
+  if (!isWanted())
+    return;
+  packing::FitReport &fit = report.fits.emplace_back();
+  fit.function = function;
+  fit.budget = summary.budget;
+  fit.chosen = summary.chosen;
+  for (const FitSummary::Point &point : summary.points)
+    fit.points.push_back({point.peakBytes, point.extraIterations,
+                          point.extraBytesMoved, point.method});
+  for (const FitSummary::Repeat &repeat : summary.repeats)
+    fit.recomputed.push_back({{repeat.opName, formatLocation(repeat.loc)},
+                              repeat.bytes,
+                              repeat.runs});
+  for (const FitSummary::Loop &loop : summary.loops)
+    fit.chunked.push_back({formatLocation(loop.first),
+                           formatLocation(loop.last), loop.ops, loop.chunks});
 }
 
 void PlanReport::addNotImported(Operation *allocation,

@@ -7,7 +7,9 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_MATERIALIZE_PLANREPORT_H
 #define DEVMEM_LIB_TRANSFORMS_MATERIALIZE_PLANREPORT_H
 
+#include "Planning/FitNotes.h"
 #include "Planning/MemoryPlan.h"
+#include "Planning/Positions.h"
 #include "devmem/Packing/Report.h"
 
 namespace mlir::devmem {
@@ -21,7 +23,8 @@ public:
   bool isWanted() const { return !fileName.empty(); }
   LogicalResult verifyFileName(Location loc) const;
 
-  void add(const MemoryPlan &plan);
+  void add(const MemoryPlan &plan, const BufferFlow &flow);
+  void addFit(StringRef function, const FitSummary &summary);
   /// Lists a buffer of which `--devmem-import` has already made a remark.
   void addNotImported(Operation *allocation, const Obstacle &obstacle);
 
@@ -31,7 +34,7 @@ private:
   /// `result` is the allocation of the returned buffer that holds it, if one
   /// does.
   void addArena(const PackedArena &packed, const MemoryPlan &plan,
-                Operation *result = nullptr);
+                const OpsByPosition &ops, Operation *result = nullptr);
 
   std::string fileName;
   ::devmem::packing::Report report;

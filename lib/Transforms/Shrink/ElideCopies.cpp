@@ -6,6 +6,7 @@
 
 #include "ElideCopies.h"
 
+#include "Transforms/Ordering.h"
 #include "Transforms/Utils.h"
 #include "devmem/Analysis/Completion.h"
 #include "devmem/Transforms/Passes.h"
@@ -77,30 +78,6 @@ std::optional<TracedBuffer> mlir::devmem::traceBuffer(Value value, Block *block,
   return buffer;
 }
 
-/// Whether `op`, its regions aside, may change an argument or a global, or let
-/// another thread's change be seen.
-static bool mayWriteBorrowed(Operation *op) {
-  BufferOpInterface answers(op);
-  if (answers.getAssertedFlag())
-    return false;
-  if (answers.synchronizesThreads() || answers.waitsForWork() ||
-      isAsynchronous(op))
-    return true;
-  auto interface = dyn_cast<MemoryEffectOpInterface>(op);
-  if (!interface)
-    return !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
-  SmallVector<MemoryEffects::EffectInstance> effects;
-  interface.getEffects(effects);
-  return llvm::any_of(effects, [](const MemoryEffects::EffectInstance &effect) {
-    Value value = effect.getValue();
-    return isa<MemoryEffects::Write, MemoryEffects::Free>(effect.getEffect()) &&
-           !(value &&
-             llvm::is_contained({Provider::Stack, Provider::MemRef},
-                                getAllocatingProvider(
-                                    getViewedBuffer(value).getDefiningOp())));
-  });
-}
-
 static bool mayEndOrCall(Operation *op) {
   return isa<CallOpInterface>(op) || BufferOpInterface(op).mayEndProgram();
 }
@@ -149,71 +126,80 @@ private:
   SmallVector<Operation *> ops;
   DenseMap<Operation *, size_t> places;
 };
+} // namespace
 
+static bool elide(FunctionOpInterface function,
+                  SmallVector<Operation *> &candidates, ModuleBuffers &buffers,
+                  Elision elision) {
+  const BufferFlow &flow = buffers.getFlow(function);
+  llvm::erase_if(candidates, [&](Operation *op) {
+    return flow.getCalls().isDeviceCode(op) ||
+           !flow.getOrder().isReachable(op->getBlock()) ||
+           !mayHaveSSADominance(*op->getParentRegion()) ||
+           op->getParentOfType<linalg::LinalgOp>() ||
+           (elision != Elision::All &&
+            !cast<ShapedType>(op->getOperands().back().getType())
+                 .hasStaticShape());
+  });
+  SmallVector<unsigned> writes = findPositions(flow, mayWriteBorrowed);
+  SmallVector<Operation *> outward;
+  bool changed =
+      Worklist(candidates).run([&](Operation *op, ReplaceFn replace) {
+        if (readFromSource(op, buffers.getAccesses(function), writes, replace))
+          return true;
+        // The planner merges two whole buffers of its own.
+        auto copy = dyn_cast<memref::CopyOp>(op);
+        if (copy &&
+            getViewedBuffer(copy.getSource(), AliasKind::Reshaped)
+                .getDefiningOp<memref::AllocOp>() &&
+            !copy.getTarget().getDefiningOp<memref::AllocOp>())
+          outward.push_back(op);
+        return false;
+      });
+  if (outward.empty() || elision != Elision::All)
+    return changed;
+
+  SmallVector<unsigned> guards =
+      findPositions(changed ? buffers.refresh(function) : flow, mayEndOrCall);
+  AccessIndex &index = buffers.getAccesses(function);
+  // The target begins earlier by the source's age. The cheapest go first, so
+  // that the others are judged against the peak that is left.
+  auto getCost = [&](Operation *copy) {
+    unsigned position = index.getPosition(copy);
+    const auto &accesses =
+        index.get(getViewedBuffer(copy->getOperand(0))).accesses;
+    return std::pair(position - accesses.front().position, position);
+  };
+  llvm::sort(outward, [&](Operation *a, Operation *b) {
+    return getCost(a) < getCost(b);
+  });
+  return Worklist(outward).run([&](Operation *op, ReplaceFn replace) {
+    return computeInTarget(cast<memref::CopyOp>(op), index,
+                           buffers.getProfile(function), guards, replace);
+  }) || changed;
+}
+
+bool mlir::devmem::elideCopies(Operation *root, ModuleBuffers &buffers,
+                               Elision elision) {
+  llvm::MapVector<FunctionOpInterface, SmallVector<Operation *>> copies;
+  root->walk([&](Operation *op) {
+    if (isa<memref::CopyOp>(op) || getCopiedInput(op))
+      if (auto function = op->getParentOfType<FunctionOpInterface>())
+        copies[function].push_back(op);
+  });
+  bool changed = false;
+  for (auto &[function, candidates] : copies)
+    changed |= elide(function, candidates, buffers, elision);
+  return changed;
+}
+
+namespace {
 struct ElideCopiesPass
     : MemoryPass<devmem::impl::ElideCopiesPassBase<ElideCopiesPass>> {
   LogicalResult runOnModule(ModuleOp module) override {
-    llvm::MapVector<FunctionOpInterface, SmallVector<Operation *>> copies;
-    module.walk([&](Operation *op) {
-      if (isa<memref::CopyOp>(op) || getCopiedInput(op))
-        if (auto function = op->getParentOfType<FunctionOpInterface>())
-          copies[function].push_back(op);
-    });
-    bool changed = false;
-    for (auto &[function, candidates] : copies)
-      changed |= elide(function, candidates, getAnalysis<ModuleBuffers>());
-    if (!changed)
+    if (!elideCopies(module, getAnalysis<ModuleBuffers>()))
       markAllAnalysesPreserved();
     return success();
-  }
-
-  static bool elide(FunctionOpInterface function,
-                    SmallVector<Operation *> &candidates,
-                    ModuleBuffers &buffers) {
-    const BufferFlow &flow = buffers.getFlow(function);
-    llvm::erase_if(candidates, [&](Operation *op) {
-      return flow.getCalls().isDeviceCode(op) ||
-             !flow.getOrder().isReachable(op->getBlock()) ||
-             !mayHaveSSADominance(*op->getParentRegion()) ||
-             op->getParentOfType<linalg::LinalgOp>();
-    });
-    SmallVector<unsigned> writes = findPositions(flow, mayWriteBorrowed);
-    SmallVector<Operation *> outward;
-    bool changed =
-        Worklist(candidates).run([&](Operation *op, ReplaceFn replace) {
-          if (readFromSource(op, buffers.getAccesses(function), writes,
-                             replace))
-            return true;
-          // The planner merges two whole buffers of its own.
-          auto copy = dyn_cast<memref::CopyOp>(op);
-          if (copy &&
-              getViewedBuffer(copy.getSource(), AliasKind::Reshaped)
-                  .getDefiningOp<memref::AllocOp>() &&
-              !copy.getTarget().getDefiningOp<memref::AllocOp>())
-            outward.push_back(op);
-          return false;
-        });
-    if (outward.empty())
-      return changed;
-
-    SmallVector<unsigned> guards =
-        findPositions(changed ? buffers.refresh(function) : flow, mayEndOrCall);
-    AccessIndex &index = buffers.getAccesses(function);
-    // The target begins earlier by the source's age. The cheapest go first, so
-    // that the others are judged against the peak that is left.
-    auto getCost = [&](Operation *copy) {
-      unsigned position = index.getPosition(copy);
-      const auto &accesses =
-          index.get(getViewedBuffer(copy->getOperand(0))).accesses;
-      return std::pair(position - accesses.front().position, position);
-    };
-    llvm::sort(outward, [&](Operation *a, Operation *b) {
-      return getCost(a) < getCost(b);
-    });
-    return Worklist(outward).run([&](Operation *op, ReplaceFn replace) {
-      return computeInTarget(cast<memref::CopyOp>(op), index,
-                             buffers.getProfile(function), guards, replace);
-    }) || changed;
   }
 };
 } // namespace

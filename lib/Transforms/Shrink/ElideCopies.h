@@ -9,9 +9,22 @@
 
 #include "Analysis/AccessIndex.h"
 #include "Analysis/MemoryProfile.h"
+#include "devmem/Analysis/ModuleBuffers.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::devmem {
+
+enum class Elision {
+  All,
+  /// Only reads from the source of a copy that has a static shape. That gives
+  /// no buffer a second use, and no view a dynamic stride.
+  StaticReads,
+};
+
+/// What `--devmem-elide-copies` does, to the functions in `root`. Returns
+/// whether it changed any, and so made `buffers` stale.
+bool elideCopies(Operation *root, ModuleBuffers &buffers,
+                 Elision elision = Elision::All);
 
 /// The reads and writes of an allocation of one block, or of an argument in its
 /// function's entry block. Its layout is the identity.

@@ -4,11 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Reorder.h"
+
 #include "Analysis/AccessIndex.h"
 #include "Planning/MemoryPlan.h"
 #include "Scheduler.h"
+#include "Transforms/Ordering.h"
 #include "Transforms/Utils.h"
-#include "devmem/Analysis/Completion.h"
 #include "devmem/Transforms/Passes.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "llvm/ADT/MapVector.h"
@@ -137,10 +139,8 @@ private:
   /// Whether the use may write or free its buffer. Each block around it asks.
   bool mayChange(OpOperand &operand) {
     auto [it, isNew] = changes.try_emplace(&operand);
-    if (isNew) {
-      BufferUse use = flow.getUse(operand);
-      it->second = use.mayWrite || hasAny(use.fate, Fate::Freed);
-    }
+    if (isNew)
+      it->second = mlir::devmem::mayChange(flow.getUse(operand));
     return it->second;
   }
 
@@ -153,33 +153,6 @@ private:
   llvm::MapVector<Value, History> histories;
 };
 } // namespace
-
-/// Whether the order of `op` matters only through the buffers that it names.
-static bool isOrderly(Operation *op) {
-  BufferOpInterface answers(op);
-  // A loop that does not count may never end.
-  if (answers.synchronizesThreads() || answers.waitsForWork() ||
-      answers.mayEndProgram() || isAsynchronous(op) || takesAddress(op) ||
-      (getExecution(op) == Execution::Loop &&
-       BufferRegionOpInterface(op).getLoopCounters().empty()))
-    return false;
-  auto interface = dyn_cast<MemoryEffectOpInterface>(op);
-  if (!interface)
-    return op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
-  SmallVector<MemoryEffects::EffectInstance> effects;
-  interface.getEffects(effects);
-  return llvm::all_of(effects, [](const MemoryEffects::EffectInstance &effect) {
-    return effect.getValue() && isBuffer(effect.getValue());
-  });
-}
-
-/// Whether nothing may cross `op`, as with a call, a print or a check.
-static bool isBarrier(Operation *op) {
-  WalkResult walk = op->walk([](Operation *inner) {
-    return isOrderly(inner) ? WalkResult::advance() : WalkResult::interrupt();
-  });
-  return op->hasTrait<OpTrait::IsTerminator>() || walk.wasInterrupted();
-}
 
 namespace {
 /// A run of ops in a block that have no effect but on buffers.
@@ -318,3 +291,10 @@ struct ReorderPass
   }
 };
 } // namespace
+
+bool mlir::devmem::reorderFunction(FunctionOpInterface function,
+                                   ModuleBuffers &buffers) {
+  return Reorderer(function, buffers, CalleeEffects(buffers.getCalls()),
+                   findCeilings(buffers).lookup(function))
+      .run();
+}

@@ -34,7 +34,7 @@ class Forward:
         if not header:
             raise ValueError("the program has no function @forward")
         self.before, self.rest = text[: header.start()], text[header.end() :]
-        self.text = text
+        self.text, self.header = text, header
         self.inputs: list[str] = re.findall(r"(?:memref|tensor)<[^>]*>", header[1])
         self.outputs: list[str] = re.findall(r"(?:memref|tensor)<[^>]*>", header[2] or "")
         # Each result but the last is the new value of the argument in its position.
@@ -50,6 +50,11 @@ class Forward:
     def donate(self) -> str:
         """Donates the state, as JAX's donate_argnums=0 does."""
         return self.before + self.declare("@forward", self.outputs, len(self.state)) + self.rest
+
+    def mark(self, attributes: str) -> str:
+        """Gives the function these attributes in the place of its own."""
+        signature = f"func.func @forward({self.header[1]}){self.header[2] or ''}"
+        return f"{self.before}{signature} attributes {{{attributes}}} {{\n{self.rest}"
 
     def update_in_place(self) -> str:
         """What stands for donation in stock MLIR: copies the state back, and returns none of it."""

@@ -1,0 +1,21 @@
+//===- Fit.h - Makes the peak of each call fit a budget ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_FIT_FIT_H
+#define DEVMEM_LIB_TRANSFORMS_FIT_FIT_H
+
+#include "devmem/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::devmem {
+
+/// With these passes in the place of the option `lowering`.
+std::unique_ptr<Pass> createFitPass(const FitPassOptions &options,
+                                    OpPassManager lowering);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_FIT_FIT_H

@@ -1,0 +1,145 @@
+//===- Version.cpp - A rewritten copy of a module, and its plan -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Version.h"
+
+#include "Transforms/Abi/DistinctArguments.h"
+#include "Transforms/Shrink/ElideCopies.h"
+#include "Transforms/Utils.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+using namespace mlir::devmem::fit;
+
+static constexpr StringLiteral kIdAttrName = "devmem.fit_id";
+
+void fit::setId(Operation *function, FunctionId id) {
+  function->setAttr(kIdAttrName, Builder(function).getI64IntegerAttr(id));
+}
+
+FunctionId fit::getId(Operation *function) {
+  auto id = function->getAttrOfType<IntegerAttr>(kIdAttrName);
+  return id ? id.getInt() : -1;
+}
+
+void fit::removeId(Operation *function) { function->removeAttr(kIdAttrName); }
+
+static void forEachFunction(ModuleOp module,
+                            function_ref<void(FunctionOpInterface)> fn) {
+  module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
+    if (getId(function) >= 0)
+      fn(function);
+    return WalkResult::skip();
+  });
+}
+
+FunctionOpInterface fit::findFunction(ModuleOp module, FunctionId id) {
+  FunctionOpInterface found;
+  forEachFunction(module, [&](FunctionOpInterface function) {
+    if (!found && getId(function) == id)
+      found = function;
+  });
+  return found;
+}
+
+ModuleCopy::ModuleCopy(ModuleOp original, ModuleOp host,
+                       function_ref<bool(Operation *)> wanted)
+    : copy(original.cloneWithoutRegions()) {
+  copy->removeSymNameAttr();
+  auto builder = OpBuilder::atBlockEnd(&copy->getBodyRegion().emplaceBlock());
+  IRMapping copies;
+  for (Operation &op : *original.getBody())
+    if (!wanted || wanted(&op))
+      builder.clone(op, copies);
+  host.push_back(*copy);
+}
+
+Version Version::clone() const {
+  Version copy(module.clone());
+  copy.changed = changed;
+  copy.summaries = summaries;
+  return copy;
+}
+
+ModuleCopy Version::finish() const {
+  ModuleCopy finished = module.clone();
+  if (changed.empty())
+    return finished;
+  ModuleBuffers buffers(finished.get());
+  for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder())
+    if (changed.contains(getId(node->function)))
+      elideCopies(node->function, buffers);
+  return finished;
+}
+
+static void addWork(ModuleOp module, DenseMap<FunctionId, Outcome> &outcomes) {
+  ModuleBuffers buffers(module);
+  auto getCalleeWork = [&](CallOpInterface call) {
+    const Calls::Node *callee = buffers.getCalls().getCallee(call);
+    return callee ? outcomes.lookup(getId(callee->function)).work : Work();
+  };
+  for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder()) {
+    BufferSizes sizes(buffers.getFlow(node));
+    Work work;
+    if (!node->isDeviceCode)
+      for (Operation &op : node->function->getRegion(0).getOps())
+        work += countWork(&op, sizes, getCalleeWork);
+    outcomes[getId(node->function)].work = work;
+  }
+}
+
+static void addPeaks(Outcome &outcome, ArrayRef<CallPeak> peaks,
+                     int64_t stackBytes) {
+  LocationAttr unbounded;
+  for (CallPeak peak : peaks) {
+    if (peak.memory == Memory().str() && !outcome.takesWorkspace)
+      peak.bytes += stackBytes;
+    outcome.totalBytes += std::min(peak.bytes + peak.padding, INT64_MAX >> 8);
+    unbounded = unbounded ? unbounded : peak.unbounded;
+    if (peak.bytes + peak.padding >= outcome.getPaddedBytes())
+      outcome.peak = peak;
+  }
+  outcome.peak.unbounded = unbounded;
+}
+
+LogicalResult fit::judge(Version &version, LowerFn lower) {
+  ModuleCopy trial = version.finish();
+  DenseMap<FunctionId, Outcome> outcomes;
+  addWork(trial.get(), outcomes);
+  struct Before {
+    unsigned numArguments;
+    int64_t stackBytes;
+  };
+  DenseMap<FunctionId, Before> pending;
+  forEachFunction(trial.get(), [&](FunctionOpInterface function) {
+    // The real plan says so if these fail.
+    function->removeAttr(kMaxBufferBytesAttrName);
+    function->removeAttr(kMaxWorkspaceBytesAttrName);
+    requestPeaks(function);
+    pending[getId(function)] = {function.getNumArguments(),
+                                getOverlapCheckBytes(function)};
+    outcomes[getId(function)].takesWorkspace =
+        function->hasAttr(kCallerWorkspaceAttrName);
+  });
+  markTrial(trial.get());
+  if (failed(lower(trial.get())))
+    return failure();
+  // A function that was split for its callers in the module comes first.
+  forEachFunction(trial.get(), [&](FunctionOpInterface function) {
+    auto before = pending.find(getId(function));
+    std::optional<SmallVector<CallPeak, 1>> peaks = readPeaks(function);
+    if (before == pending.end() || !peaks)
+      return;
+    Outcome &outcome = outcomes[getId(function)];
+    outcome.takesWorkspace |=
+        function.isPublic() &&
+        function.getNumArguments() > before->second.numArguments;
+    addPeaks(outcome, *peaks, before->second.stackBytes);
+    pending.erase(before);
+  });
+  version.outcomes = std::move(outcomes);
+  return success();
+}

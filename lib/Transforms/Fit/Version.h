@@ -1,0 +1,75 @@
+//===- Version.h - A rewritten copy of a module, and its plan ---*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_FIT_VERSION_H
+#define DEVMEM_LIB_TRANSFORMS_FIT_VERSION_H
+
+#include "BlockRewriter.h"
+
+namespace mlir::devmem::fit {
+
+/// Functions are numbered, so that each can be found in every copy.
+using FunctionId = int64_t;
+void setId(Operation *function, FunctionId id);
+FunctionId getId(Operation *function);
+void removeId(Operation *function);
+/// Null if the function has been inlined.
+FunctionOpInterface findFunction(ModuleOp module, FunctionId id);
+
+/// What one call of a function holds and does, by the plan.
+struct Outcome {
+  /// In the memory in which it is highest.
+  CallPeak peak;
+  /// Over all memories, with padding.
+  int64_t totalBytes = 0;
+  /// With its callees'.
+  Work work;
+  bool takesWorkspace = false;
+
+  int64_t getPaddedBytes() const { return peak.bytes + peak.padding; }
+};
+
+/// A copy of a module, which lives in the module itself so that it has the same
+/// data layout.
+class ModuleCopy {
+public:
+  /// Has only the ops of `original` that are `wanted`, and lives in `host`.
+  ModuleCopy(ModuleOp original, ModuleOp host,
+             function_ref<bool(Operation *)> wanted = {});
+  ModuleCopy clone() const {
+    return {get(), cast<ModuleOp>(get()->getParentOp())};
+  }
+  ModuleOp get() const { return *copy; }
+
+private:
+  OwningOpRef<ModuleOp> copy;
+};
+
+struct Version {
+  explicit Version(ModuleCopy module) : module(std::move(module)) {}
+
+  ModuleCopy module;
+  /// Those whose copies must be elided once more, since fit has changed them.
+  DenseSet<FunctionId> changed;
+  /// Empty until it is judged.
+  DenseMap<FunctionId, Outcome> outcomes;
+  DenseMap<FunctionId, FitSummary> summaries;
+
+  /// Without the outcomes.
+  Version clone() const;
+  /// The module as the pass would leave it.
+  ModuleCopy finish() const;
+};
+
+/// Runs the passes that follow fit, without a word.
+using LowerFn = function_ref<LogicalResult(ModuleOp)>;
+
+/// Sets the outcomes of `version`.
+LogicalResult judge(Version &version, LowerFn lower);
+
+} // namespace mlir::devmem::fit
+
+#endif // DEVMEM_LIB_TRANSFORMS_FIT_VERSION_H
