@@ -93,7 +93,7 @@ static bool isResultMark(NamedAttribute attribute) {
 static LogicalResult verifyMark(Operation *op, NamedAttribute attribute,
                                 Type type) {
   StringRef name = attribute.getName();
-  if (isResultMark(attribute)) {
+  if (isResultMark(attribute) || name == kDistinctAttrName) {
     if (!isa<UnitAttr>(attribute.getValue()))
       return op->emitError() << "'" << name << "' takes no value, but has "
                              << attribute.getValue();

@@ -13,6 +13,7 @@
 
 #include "MemoryPlan.h"
 
+#include "Interfaces/Queries.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -216,9 +217,22 @@ private:
   }
 
   /// Each slot alone, as far inside as it can be. Empty if that changes
-  /// nothing.
+  /// nothing. At first those of one loop stay together, and outside it.
   std::vector<Arena> splitAll(const Arena &arena) const {
-    std::vector<Arena> parts;
+    std::vector<Arena> parts = splitBy(arena, [&](const Slot *slot) {
+      Operation *op =
+          arena.block->findAncestorOpInBlock(*slot->buffers.front().allocation);
+      return order
+          .getSpan(op && getExecution(op) == Execution::Loop
+                       ? op
+                       : slot->buffers.front().allocation)
+          .first;
+    });
+    if (parts.size() > 1 && llvm::any_of(parts, [&](const Arena &part) {
+          return part.slots.front()->block != arena.block;
+        }))
+      return parts;
+    parts.clear();
     for (const Slot *slot : arena.slots) {
       Arena inner;
       inner.block = slot->block;

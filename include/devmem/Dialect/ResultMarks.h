@@ -27,6 +27,10 @@ inline constexpr llvm::StringLiteral kOwnedAttrName = "devmem.owned";
 /// overwrite the argument, and that result is the argument itself.
 inline constexpr llvm::StringLiteral kDonatedToAttrName = "devmem.donated_to";
 
+/// On an argument that `--devmem-fit` has taken to overlap no other.
+/// `--devmem-place` replaces it by a check.
+inline constexpr llvm::StringLiteral kDistinctAttrName = "devmem.distinct";
+
 /// JAX's spelling of `kDonatedToAttrName`.
 inline constexpr llvm::StringLiteral kAliasingOutputAttrName =
     "tf.aliasing_output";

@@ -8,6 +8,7 @@
 
 #include "Analysis/AccessIndex.h"
 #include "Transforms/Utils.h"
+#include "devmem/Dialect/ResultMarks.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -15,8 +16,6 @@
 
 using namespace mlir;
 using namespace mlir::devmem;
-
-static constexpr StringLiteral kDistinctAttrName = "devmem.distinct";
 
 static std::optional<ElementLayout> getElement(Value argument) {
   return getElementLayout(
@@ -114,7 +113,7 @@ static Value createTable(ImplicitLocOpBuilder &b,
                          ValueRange columns) {
   Location loc = b.getLoc();
   Value table = memref::AllocaOp::create(
-      b, MemRefType::get({int64_t(arguments.size()), 2}, b.getIndexType()));
+      b, MemRefType::get({int64_t(arguments.size()), 2}, b.getI64Type()));
   for (auto [number, argument] : llvm::enumerate(arguments)) {
     Value bytes = createIndex(b, loc, getElement(argument)->size);
     for (int64_t dim :
@@ -123,9 +122,11 @@ static Value createTable(ImplicitLocOpBuilder &b,
           bytes, b.createOrFold<memref::DimOp>(argument, dim));
     Value row = createIndex(b, loc, number),
           first = createAddress(b, loc, argument);
-    memref::StoreOp::create(b, first, table, ValueRange{row, columns[0]});
-    memref::StoreOp::create(b, arith::AddIOp::create(b, first, bytes), table,
-                            ValueRange{row, columns[1]});
+    Value end = arith::AddIOp::create(b, first, bytes);
+    for (auto [address, column] : llvm::zip(std::array{first, end}, columns))
+      memref::StoreOp::create(
+          b, arith::IndexCastUIOp::create(b, b.getI64Type(), address), table,
+          ValueRange{row, column});
   }
   return table;
 }

@@ -183,7 +183,7 @@ private:
     MemRefType type =
         getViewType(cast<MemRefType>(view.getType()),
                     decomposeMixedValues(sizes).first, strides, offset);
-    bool isWhole = type.getLayout().isIdentity() &&
+    bool isWhole = type.hasStaticShape() && type.getLayout().isIdentity() &&
                    type.getNumElements() == slice.countElements();
     Value allocation = getSliceAllocation(
         access.access->buffer,

@@ -21,6 +21,8 @@ static constexpr uint64_t kSolverSteps = 600'000;
 static constexpr unsigned kMaxRetries = 3;
 /// Peaks within this share of each other are as good as equal.
 static constexpr double kTolerance = 0.005;
+/// Up to this share above the live bytes, a plan keeps its arenas whole.
+static constexpr double kPackingLoss = 0.03;
 /// What adding all the bytes that are moved costs, beside adding all the
 /// iterations.
 static constexpr double kPriceOfTraffic = 0.05;
@@ -88,11 +90,17 @@ private:
   /// Whether nothing could be better.
   bool isDone() const { return fits(*best) && getExtraWork(*best) <= 0; }
 
+  /// `fit=min` does not take a small gain for very much traffic.
+  double getPricedPeak(const Candidate &candidate) const {
+    double price = goal.bytes || goal.allowsFineChunks ? 0 : kPriceOfTraffic;
+    return getOutcome(candidate).getPaddedBytes() *
+           (1 + price * std::max(getExtraTraffic(candidate), 0.0));
+  }
+
   bool isBetter(const Candidate &a, const Candidate &b) const {
     if (fits(a) != fits(b))
       return fits(a);
-    double first = getOutcome(a).getPaddedBytes(),
-           second = getOutcome(b).getPaddedBytes();
+    double first = getPricedPeak(a), second = getPricedPeak(b);
     if (!fits(a) && std::abs(first - second) > kTolerance * second)
       return first < second;
     auto getCost = [&](const Candidate &candidate) {
@@ -106,8 +114,11 @@ private:
 
   CandidateRef offer(Candidate own) {
     if (own.version.outcomes.empty() &&
-        failed(judge(own.version, context.lower)))
+        failed(judge(own.version, context.lower))) {
+      if (getenv("FITLOG"))
+        llvm::errs() << "TRIAL FAILED " << own.method << "\n";
       return nullptr;
+    }
     auto candidate = std::make_shared<const Candidate>(std::move(own));
     points.push_back({getOutcome(*candidate).getPaddedBytes(),
                       getExtraWork(*candidate), getExtraTraffic(*candidate),
@@ -289,7 +300,7 @@ private:
       if (!hasSpentItsShare(callee))
         callee->removeAttr(kCeilingAttrName);
     double bytes = std::max<double>(getFirstTarget(),
-                                    candidate.modelBytes * (1 + kTolerance));
+                                    candidate.modelBytes * (1 + kPackingLoss));
     function->setAttr(kCeilingAttrName,
                       Builder(module).getDenseF64ArrayAttr({bytes, bytes}));
   }

@@ -64,16 +64,19 @@ Version Version::clone() const {
   return copy;
 }
 
-ModuleCopy Version::finish() const {
-  ModuleCopy finished = module.clone();
-  if (changed.empty())
-    return finished;
-  ModuleBuffers buffers(finished.get());
+static ModuleCopy elideIn(const ModuleCopy &module,
+                          const DenseSet<FunctionId> &functions) {
+  ModuleCopy copy = module.clone();
+  if (functions.empty())
+    return copy;
+  ModuleBuffers buffers(copy.get());
   for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder())
-    if (changed.contains(getId(node->function)))
+    if (functions.contains(getId(node->function)))
       elideCopies(node->function, buffers);
-  return finished;
+  return copy;
 }
+
+ModuleCopy Version::finish() const { return elideIn(module, changed); }
 
 static void addWork(ModuleOp module, DenseMap<FunctionId, Outcome> &outcomes) {
   ModuleBuffers buffers(module);
@@ -108,7 +111,14 @@ static void addPeaks(Outcome &outcome, ArrayRef<CallPeak> peaks,
 LogicalResult fit::judge(Version &version, LowerFn lower) {
   ModuleCopy trial = version.finish();
   DenseMap<FunctionId, Outcome> outcomes;
-  addWork(trial.get(), outcomes);
+  // A copy that the pipeline will elide is no work.
+  DenseSet<FunctionId> unchanged;
+  forEachFunction(trial.get(), [&](FunctionOpInterface function) {
+    if (!function.isExternal() && !version.changed.contains(getId(function)))
+      unchanged.insert(getId(function));
+  });
+  addWork(unchanged.empty() ? trial.get() : elideIn(trial, unchanged).get(),
+          outcomes);
   struct Before {
     unsigned numArguments;
     int64_t stackBytes;
