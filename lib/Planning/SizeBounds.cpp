@@ -9,8 +9,10 @@
 #include "Analysis/MemoryProfile.h"
 #include "Analysis/ValueRanges.h"
 #include "devmem/Dialect/Sizes.h"
+#include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cmath>
 
@@ -21,6 +23,8 @@ using namespace mlir::devmem;
 static constexpr double kGranule = 256;
 /// Keeps products finite. No memory is as large.
 static constexpr double kHugeBytes = 0x1p62;
+/// Of the memrefs that one extent is followed through.
+static constexpr unsigned kMaxDepth = 6;
 
 void SizeBound::join(const SizeBound &other) {
   bytes = std::max(bytes, other.bytes);
@@ -77,7 +81,7 @@ std::optional<int64_t> SizeBounds::boundIndex(Value index, Operation *op) {
     int64_t dimension = dim.getConstantIndex().value_or(-1);
     std::optional<int64_t> most;
     if (type && dimension >= 0 && dimension < type.getRank())
-      most = boundProduct(sizes.getExtent(dim.getSource(), dimension), op);
+      most = boundExtent(dim.getSource(), dimension, op);
     APInt top = most && llvm::isIntN(width, *most)
                     ? APInt(width, *most)
                     : APInt::getSignedMaxValue(width);
@@ -90,13 +94,38 @@ std::optional<int64_t> SizeBounds::boundIndex(Value index, Operation *op) {
   return std::max<int64_t>(most.getSExtValue(), 0);
 }
 
+/// That of a memref which a branch or a loop passes on, by all that it may be.
+std::optional<int64_t> SizeBounds::boundMerged(Value memref, unsigned dimension,
+                                               Operation *op) {
+  int64_t most = 0;
+  auto visit = [&](Value value) {
+    if (auto sources = getControlFlowPredecessors(value))
+      return sources->empty() ? WalkContinuation::interrupt()
+                              : WalkContinuation::advanceTo(*sources);
+    std::optional<int64_t> own;
+    if (value.getType() == memref.getType())
+      own = boundExtent(value, dimension,
+                        value.getDefiningOp() ? value.getDefiningOp() : op);
+    most = std::max(most, own.value_or(0));
+    return own ? WalkContinuation::skip() : WalkContinuation::interrupt();
+  };
+  return walkSlice(memref, visit).wasInterrupted() ? std::nullopt
+                                                   : std::optional(most);
+}
+
 std::optional<int64_t> SizeBounds::boundExtent(Value memref, unsigned dimension,
                                                Operation *op) {
   std::optional<int64_t> most =
       boundProduct(sizes.getExtent(memref, dimension), op);
-  Operation *maker = memref.getDefiningOp();
-  if (most || !maker)
+  // An extent that depends on itself, as round a loop, ends here too.
+  if (most || depth == kMaxDepth)
     return most;
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  if (getControlFlowPredecessors(memref))
+    return boundMerged(memref, dimension, op);
+  Operation *maker = memref.getDefiningOp();
+  if (!maker)
+    return std::nullopt;
   // A sum of extents is a symbol of its own, of which no bound is declared.
   DimFactors factors =
       BufferOpInterface(maker).getDimFactors(memref, dimension);

@@ -53,12 +53,15 @@ public:
 
 private:
   std::optional<int64_t> boundProduct(const Monomial &product, Operation *op);
+  std::optional<int64_t> boundMerged(Value memref, unsigned dimension,
+                                     Operation *op);
   double boundUnit(const Unit &unit, const Arena &arena, SizeBound &bound);
 
   const BufferFlow &flow;
   BufferSizes &sizes;
   const ArgumentBounds &arguments;
   uint64_t leastAlignment;
+  unsigned depth = 0;
   /// Those of `arguments` that are extents, by their symbols in `sizes`.
   DenseMap<unsigned, int64_t> symbols;
   DenseMap<Value, SizeBound> lent;

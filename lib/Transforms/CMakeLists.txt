@@ -34,6 +34,7 @@ add_devmem_library(DevmemTransforms
   Fit/Geometry.cpp
   Fit/Nest.cpp
   Fit/Prepare.cpp
+  Fit/Ranking.cpp
   Fit/Regenerate.cpp
   Fit/Search.cpp
   Fit/Stages.cpp

@@ -113,7 +113,7 @@ class Check:
             environment["LD_LIBRARY_PATH"] = str(build / "test/fake-cuda")
         status, output, errors = execute(*self.last, environment)
         head = re.search("(warning|error): .*", errors)
-        if head and not (may_refuse and "cannot fit" in head[0]):
+        if head and not (may_refuse and re.search("cannot fit|to align them", head[0])):
             kind = re.sub(r"0x\w+|\d+", "N", head[0])[:80]
             raise Failure(kind, errors[head.start() :][:1500])
         if status and not head:
@@ -158,7 +158,7 @@ class Check:
         if sizes and not budgets[graph].size == int(sizes[1]) < int(sizes[2]):
             raise Failure("a refusal gives the wrong sizes", sizes[0], [graph.seed])
         self.tally["refused below min"] += bool(sizes)
-        return bool(sizes)
+        return bool(sizes) or "to align them" in errors
 
     def check_changes(self, output, budgets, fitting):
         """Only the memref target leaves linalg ops and their buffers as they can be counted."""
@@ -288,8 +288,8 @@ def report(graphs, setting, failure, arguments):
 def run_batch(arguments, seeds):
     setting, tally = choose_setting(seeds[0] // BATCH, arguments), collections.Counter()
     graphs = [Graph(seed, setting.target != "cuda") for seed in seeds]
-    # `fit` plans a graph's callers with it, and so all that they call.
-    size = 2 if setting.has_callers else BATCH
+    # Callers may allocate for all their graphs at once.
+    size = 1 if setting.has_callers else BATCH
     for start in range(0, len(graphs), size):
         for part, failure in isolate(graphs[start : start + size], setting, tally, arguments.cache):
             report(part, setting, failure, arguments)

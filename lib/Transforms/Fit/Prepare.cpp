@@ -11,7 +11,6 @@
 #include "Extents.h"
 #include "Planning/Limits.h"
 #include "Transforms/Import/Import.h"
-#include "Transforms/Shrink/ElideCopies.h"
 #include "Transforms/Utils.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -71,7 +70,8 @@ static void resolveExtents(FunctionOpInterface function) {
   });
 }
 
-void fit::prepare(ModuleOp module, FunctionOpInterface function) {
+void fit::prepare(ModuleOp module, FunctionOpInterface function,
+                  Elision elision) {
   SmallVector<FunctionOpInterface> functions =
       findCallees(function, Calls(module));
   llvm::for_each(functions, resolveExtents);
@@ -79,7 +79,7 @@ void fit::prepare(ModuleOp module, FunctionOpInterface function) {
   if (takeOverFrees(*buffers, functions))
     buffers.emplace(module);
   for (FunctionOpInterface each : functions)
-    elideCopies(each, *buffers, Elision::StaticReads);
+    elideCopies(each, *buffers, elision);
 }
 
 namespace {

@@ -7,7 +7,7 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_FIT_PREPARE_H
 #define DEVMEM_LIB_TRANSFORMS_FIT_PREPARE_H
 
-#include "devmem/Analysis/ModuleBuffers.h"
+#include "Transforms/Shrink/ElideCopies.h"
 
 namespace mlir::devmem::fit {
 
@@ -17,8 +17,8 @@ SmallVector<FunctionOpInterface> findCallees(FunctionOpInterface function,
 
 /// Removes what would pin the temporaries of `function` and of its callees:
 /// their frees, which are inferred instead, questions about their extents, and
-/// copies that a view can replace.
-void prepare(ModuleOp module, FunctionOpInterface function);
+/// the copies that `elision` covers.
+void prepare(ModuleOp module, FunctionOpInterface function, Elision elision);
 
 /// Replaces the calls of private functions that have buffers by their bodies,
 /// so that loops and repeats can span them. Returns whether there were any.

@@ -7,6 +7,7 @@
 #include "Search.h"
 
 #include "Prepare.h"
+#include "Ranking.h"
 #include "Stages.h"
 #include "Transforms/Abi/DistinctArguments.h"
 #include "Transforms/Shrink/Reorder.h"
@@ -19,141 +20,59 @@ using namespace mlir::devmem::fit;
 static constexpr uint64_t kSolverSteps = 600'000;
 /// How often a method is tried again, when packing has missed its target.
 static constexpr unsigned kMaxRetries = 3;
-/// Peaks within this share of each other are as good as equal.
-static constexpr double kTolerance = 0.005;
 /// Up to this share above the live bytes, a plan keeps its arenas whole.
 static constexpr double kPackingLoss = 0.03;
-/// What adding all the bytes that are moved costs, beside adding all the
-/// iterations.
-static constexpr double kPriceOfTraffic = 0.05;
+/// The other amounts of extra work that the report shows.
+static constexpr std::array kCurveShares = {0.0, 0.02, 0.3};
 
 namespace {
-/// A version, and how the search got to it.
-struct Candidate {
-  Version version;
-  std::string method = {};
-  Changes changes = {};
-  /// By the model of live bytes.
-  int64_t modelBytes = INT64_MAX;
-  bool assumesDistinctArguments = true;
-  bool reliesOnThat = false;
-
-  Candidate derive(StringRef next) const {
-    return {version.clone(),
-            method.empty() || next.empty() ? method + next.str()
-                                           : method + ", " + next.str(),
-            changes,
-            modelBytes,
-            assumesDistinctArguments,
-            reliesOnThat};
-  }
-};
-using CandidateRef = std::shared_ptr<const Candidate>;
-
 class Search {
 public:
   Search(FunctionId id, SearchGoal goal, const SearchContext &context)
       : id(id), goal(goal), context(context),
-        before(context.original.outcomes.at(id)) {}
+        before(context.original.outcomes.at(id)), ranking(id, goal, context) {}
 
   Version run(const Version &start) {
     Candidate unchanged{start.clone(), "unchanged"};
     unchanged.version.outcomes = start.outcomes;
     unchanged.version.summaries.erase(id);
-    offer(std::move(unchanged));
-    explore(start, /*inlines=*/false);
-    explore(start, /*inlines=*/true);
-    return conclude();
+    ranking.offer(std::move(unchanged));
+    std::optional<Candidate> base;
+    for (Elision elision : {Elision::StaticReads, Elision::All}) {
+      for (bool inlines : {false, true})
+        if (auto prepared = prepareCopy(start, inlines, elision))
+          escalate(base.emplace(std::move(*prepared)));
+      if (!hasLostElisions)
+        break;
+    }
+    if (base && context.tracesCurve)
+      traceCurve(*base);
+    return ranking.conclude();
   }
 
 private:
-  const Outcome &getOutcome(const Candidate &candidate) const {
-    return candidate.version.outcomes.at(id);
-  }
-  static double getShare(double now, double then) {
-    return then > 0 ? now / then - 1 : 0;
-  }
-  double getExtraWork(const Candidate &candidate) const {
-    return getShare(getOutcome(candidate).work.iterations,
-                    before.work.iterations);
-  }
-  double getExtraTraffic(const Candidate &candidate) const {
-    return getShare(getOutcome(candidate).work.bytesMoved,
-                    before.work.bytesMoved);
-  }
-  bool fits(const Candidate &candidate) const {
-    return goal.bytes && getOutcome(candidate).getPaddedBytes() <= *goal.bytes;
-  }
-  bool isAllowed(const Candidate &candidate) const {
-    return getExtraWork(candidate) <= goal.extraWork;
-  }
   /// Whether nothing could be better.
-  bool isDone() const { return fits(*best) && getExtraWork(*best) <= 0; }
-
-  /// `fit=min` does not take a small gain for very much traffic.
-  double getPricedPeak(const Candidate &candidate) const {
-    double price = goal.bytes || goal.allowsFineChunks ? 0 : kPriceOfTraffic;
-    return getOutcome(candidate).getPaddedBytes() *
-           (1 + price * std::max(getExtraTraffic(candidate), 0.0));
+  bool isDone() const {
+    return ranking.fits(ranking.getBest()) && ranking.getBest().extraWork == 0;
+  }
+  bool isOver(const CandidateRef &candidate) const {
+    return candidate && !ranking.fits(*candidate);
   }
 
-  bool isBetter(const Candidate &a, const Candidate &b) const {
-    if (fits(a) != fits(b))
-      return fits(a);
-    double first = getPricedPeak(a), second = getPricedPeak(b);
-    if (!fits(a) && std::abs(first - second) > kTolerance * second)
-      return first < second;
-    auto getCost = [&](const Candidate &candidate) {
-      return std::pair(std::max(getExtraWork(candidate), 0.0) +
-                           kPriceOfTraffic *
-                               std::max(getExtraTraffic(candidate), 0.0),
-                       candidate.reliesOnThat);
-    };
-    return getCost(a) < getCost(b);
-  }
-
-  CandidateRef offer(Candidate own) {
-    if (own.version.outcomes.empty() &&
-        failed(judge(own.version, context.lower))) {
-      if (getenv("FITLOG"))
-        llvm::errs() << "TRIAL FAILED " << own.method << "\n";
-      return nullptr;
-    }
-    auto candidate = std::make_shared<const Candidate>(std::move(own));
-    points.push_back({getOutcome(*candidate).getPaddedBytes(),
-                      getExtraWork(*candidate), getExtraTraffic(*candidate),
-                      candidate->method});
-    if (getenv("FITLOG"))
-      llvm::errs() << llvm::formatv(
-          "{0,6:F1}s {1,-45} model {2,8:F2} plan {3,8:F2} work {4,7:P2} moved "
-          "{5,7:P1} loops {6} relies {7}\n",
-          clock() / 1e6, candidate->method, candidate->modelBytes / 1e6,
-          points.back().peakBytes / 1e6, points.back().extraIterations,
-          points.back().extraBytesMoved, candidate->changes.loops.size(),
-          candidate->reliesOnThat);
-    if (!best || (isAllowed(*candidate) && isBetter(*candidate, *best))) {
-      best = candidate;
-      chosen = points.size() - 1;
-    }
-    return candidate;
-  }
-
-  void explore(const Version &start, bool inlines) {
+  std::optional<Candidate> prepareCopy(const Version &start, bool inlines,
+                                       Elision elision) {
     if (isDone())
-      return;
-    Candidate prepared{start.clone()};
+      return std::nullopt;
+    Candidate prepared{start.clone(), inlines ? "inline" : ""};
     ModuleOp module = prepared.version.module.get();
     FunctionOpInterface function = findFunction(module, id);
     if (inlines && !inlineCallees(module, function))
-      return;
-    prepared.method = inlines ? "inline" : "";
-    prepare(module, function);
+      return std::nullopt;
+    prepare(module, function, elision);
     for (FunctionOpInterface callee : findCallees(function, Calls(module)))
       prepared.version.changed.insert(getId(callee));
     rewrite(prepared, {Method::None});
-    if (goal.bytes)
-      reorder(prepared);
-    escalate(prepared);
+    return prepared;
   }
 
   void reorder(const Candidate &from) {
@@ -165,41 +84,77 @@ private:
          findCallees(findFunction(module, id), buffers.getCalls()))
       reorderFunction(function, buffers);
     setCeiling(candidate);
-    offer(std::move(candidate));
+    ranking.offer(std::move(candidate));
   }
 
   void escalate(const Candidate &prepared) {
+    if (goal.bytes)
+      reorder(prepared);
     CandidateRef recomputed = attempt(prepared, Method::Recompute);
-    CandidateRef chunked = chunk(prepared);
-    if (chunked && !fits(*chunked))
+    if (CandidateRef chunked = chunk(prepared); isOver(chunked))
       attempt(*chunked, Method::Recompute);
-    if (recomputed && !fits(*recomputed))
-      if (CandidateRef both = attempt(*recomputed, Method::Chunk);
-          both && !fits(*both))
+    if (isOver(recomputed))
+      if (CandidateRef both = attempt(*recomputed, Method::Chunk); isOver(both))
         attempt(*both, Method::Recompute);
+    economize(prepared);
+  }
+
+  /// Chunks add no work, so they may stand in for some of the repeats.
+  void economize(const Candidate &prepared) {
+    constexpr double kNegligible = 0.005;
+    for (unsigned round = 0; round < kMaxRetries; ++round) {
+      double spent = ranking.getBest().extraWork;
+      if (!ranking.fits(ranking.getBest()) || spent < kNegligible)
+        return;
+      if (CandidateRef fewer = attempt(prepared, Method::Recompute,
+                                       std::min(spent / 2, kDefaultExtraWork));
+          isOver(fewer))
+        attempt(*fewer, Method::Chunk);
+      if (ranking.getBest().extraWork >= spent)
+        return;
+    }
   }
 
   CandidateRef chunk(const Candidate &from) {
     CandidateRef result;
     auto keep = [&](CandidateRef other) {
-      if (other && (!result || isBetter(*other, *result)))
+      if (other && (!result || ranking.isBetter(*other, *result)))
         result = std::move(other);
     };
     for (double share : {0.0, 0.5}) {
-      if (isDone() || (result && fits(*result)))
+      if (isDone() || (result && ranking.fits(*result)))
         break;
       Candidate near = from.derive("");
       StageGoal stage{Method::Regenerate};
       stage.extraWork = std::min(goal.extraWork, kDefaultExtraWork) * share;
       rewrite(near, stage);
+      near.extraWork += stage.extraWork;
       if (share == 0 ||
           near.changes.repeats.size() > from.changes.repeats.size())
         keep(attempt(near, Method::Chunk));
     }
     // A loop's body can be chunked along another dimension.
-    if (result && !fits(*result))
+    if (isOver(result))
       keep(attempt(*result, Method::Chunk));
     return result;
+  }
+
+  /// None of these is chosen, so that a report does not change the program.
+  void traceCurve(const Candidate &prepared) {
+    for (double share : kCurveShares) {
+      Candidate point = prepared.derive("");
+      for (Method method : {Method::Recompute, Method::Chunk})
+        if (Candidate next = point.derive(getName(method)); rewrite(
+                next, {method, /*peakBytes=*/0,
+                       method == Method::Chunk ? 0 : share, kSolverSteps / 4}))
+          point = std::move(next);
+      if (point.modelBytes < prepared.modelBytes)
+        ranking.record(std::move(point));
+    }
+  }
+
+  static StringRef getName(Method method) {
+    return method == Method::Chunk ? "chunk" : "recompute";
   }
 
   /// The model counts all memories, and no padding.
@@ -212,41 +167,39 @@ private:
   }
 
   /// Null if the method gains nothing.
-  CandidateRef attempt(const Candidate &from, Method method) {
+  CandidateRef attempt(const Candidate &from, Method method,
+                       double maxExtraWork = INFINITY) {
     if (isDone())
       return nullptr;
-    double spent = from.version.outcomes.empty()
-                       ? from.changes.repeats.empty()
-                             ? 0
-                             : std::min(goal.extraWork, kDefaultExtraWork) / 2
-                       : std::max(getExtraWork(from), 0.0);
+    double limit = std::min(goal.extraWork, maxExtraWork);
     StageGoal stage{method, getFirstTarget(),
-                    std::fdim((1 + goal.extraWork) / (1 + spent), 1),
+                    std::fdim((1 + limit) / (1 + from.extraWork), 1),
                     kSolverSteps, goal.allowsFineChunks};
     CandidateRef result;
     for (unsigned retry = 0; retry <= kMaxRetries; ++retry) {
-      Candidate next =
-          from.derive(method == Method::Chunk ? "chunk" : "recompute");
+      Candidate next = from.derive(getName(method));
       if (!rewrite(next, stage) && next.modelBytes > stage.peakBytes)
         break;
       if (!goal.bytes && next.modelBytes > from.modelBytes * (1 - kTolerance))
         break;
-      CandidateRef tried = offer(std::move(next));
+      CandidateRef tried = ranking.offer(std::move(next));
       if (!tried)
         break;
-      if (!isAllowed(*tried)) {
+      if (!ranking.isAllowed(*tried)) {
+        // Fewer copies than before have been elided.
+        hasLostElisions |= stage.extraWork == 0;
         if (stage.extraWork == 0)
           break;
-        // Fewer copies than before may have been elided.
-        stage.extraWork = std::fdim(
-            stage.extraWork, 2 * (getExtraWork(*tried) - goal.extraWork));
+        stage.extraWork =
+            std::fdim(stage.extraWork, 2 * (tried->extraWork - goal.extraWork));
         continue;
       }
       result = tried;
-      if (!goal.bytes || fits(*tried) || tried->modelBytes > stage.peakBytes)
+      if (!goal.bytes || ranking.fits(*tried) ||
+          tried->modelBytes > stage.peakBytes)
         break;
       stage.peakBytes = double(tried->modelBytes) * *goal.bytes /
-                        getOutcome(*tried).getPaddedBytes() *
+                        ranking.getPeak(*tried) *
                         (1 - kTolerance * (1 << 2 * retry));
     }
     return result;
@@ -261,12 +214,11 @@ private:
     for (FunctionOpInterface each : findCallees(function, buffers.getCalls()))
       if (each == function || !hasSpentItsShare(each))
         policies[each] = {each != function || !before.takesWorkspace,
-                          candidate.assumesDistinctArguments &&
-                              mayAssumeDistinctArguments(each, buffers)};
+                          mayAssumeDistinctArguments(each, buffers)};
     auto showProgress = [&](double share) {
       context.progress.show(
           llvm::formatv("fitting @{0}: {1} bytes so far; trying {2} ({3:P0})",
-                        function.getName(), getOutcome(*best).getPaddedBytes(),
+                        function.getName(), ranking.getPeak(ranking.getBest()),
                         candidate.method, share));
     };
     showProgress(0);
@@ -277,7 +229,7 @@ private:
         });
     for (FunctionOpInterface each : result.reliant)
       requireDistinctArguments(each, buffers);
-    candidate.reliesOnThat |= !result.reliant.empty();
+    candidate.reliesOnDistinctArguments |= !result.reliant.empty();
     candidate.modelBytes = result.peakBytes;
     llvm::append_range(candidate.changes.repeats, result.changes.repeats);
     llvm::append_range(candidate.changes.loops, result.changes.loops);
@@ -305,21 +257,13 @@ private:
                       Builder(module).getDenseF64ArrayAttr({bytes, bytes}));
   }
 
-  Version conclude() const {
-    Version version = best->version.clone();
-    version.outcomes = best->version.outcomes;
-    version.summaries[id] = {context.budgets.lookup(id).bytes, points, chosen,
-                             best->changes.repeats, best->changes.loops};
-    return version;
-  }
-
   FunctionId id;
   SearchGoal goal;
   const SearchContext &context;
   const Outcome &before;
-  CandidateRef best;
-  std::vector<FitSummary::Point> points;
-  unsigned chosen = 0;
+  Ranking ranking;
+  /// Whether a rewrite that adds no work has kept copies from being elided.
+  bool hasLostElisions = false;
 };
 } // namespace
 

@@ -166,20 +166,6 @@ private:
                   .schedule;
     auto verdict = recompute::verify(problem, runs);
     auto *cost = std::get_if<recompute::Cost>(&verdict);
-    if (getenv("FITLOG2")) {
-      int rep = 0;
-      for (auto &t : problem.tasks)
-        rep += t.isRepeatable;
-      llvm::errs() << "tasks " << problem.tasks.size() << " rep " << rep
-                   << " model " << model.getPeak() << " plain "
-                   << std::get<0>(
-                          recompute::verify(
-                              problem, recompute::getPlainSchedule(problem)))
-                          .peakBytes
-                   << " now " << cost->peakBytes << " allow " << allowance
-                   << " steps " << goal.steps << " runs " << runs.size()
-                   << "\n";
-    } // DEBUG
     assert(cost && "the schedule breaks a rule");
     if (!cost || (goal.method == Method::Recompute &&
                   cost->peakBytes >= model.getPeak()))

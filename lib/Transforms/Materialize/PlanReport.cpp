@@ -45,6 +45,8 @@ static void remarkOn(const PackedArena &packed, bool isInResult) {
   const Arena &arena = packed.arena;
   const Layout &layout = packed.layout;
   Operation *example = arena.getExample();
+  if (isInTrial(example))
+    return;
   if (auto note = remark::passed(
           example->getLoc(),
           remark::RemarkOpts::name(isInResult ? "ReusedResult" : "Arena")
