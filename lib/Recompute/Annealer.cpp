@@ -68,13 +68,15 @@ Candidate Annealer::run(uint64_t steps,
                         const std::function<void(double)> &onProgress) {
   constexpr uint64_t stride = 32;
   Candidate current = best;
+  // In a long schedule, one change moves the energy by less.
+  double grain = std::min(1.0, 600 / static_cast<double>(graph.plain.size()));
   double factor = powerOf2(60.0 * stride / static_cast<double>(steps + 4096));
   for (uint64_t done = 0; done < steps && !graph.isOptimal(best.score);) {
     double share = static_cast<double>(done) / static_cast<double>(steps);
     onProgress(share);
     unit = current.score.peak;
     softness = unit / interpolate(17, 260, share);
-    heat = interpolate(7e-3, 3.5e-5, share);
+    heat = interpolate(7e-3, 3.5e-5, share) * grain;
     timeline.load(current.schedule, softness);
     uint64_t end = std::min(steps, done + 3 * timeline.size() + 128);
     for (energy = getEnergy(); done < end; ++done) {

@@ -1,5 +1,6 @@
 add_library(DevmemRecompute STATIC
   Annealer.cpp
+  ExactSearch.cpp
   Graph.cpp
   Moves.cpp
   Solver.cpp

@@ -6,11 +6,15 @@
 
 #include "Solver.h"
 #include "Annealer.h"
+#include "ExactSearch.h"
 #include "Timeline.h"
 
 #include <limits>
 
 using namespace devmem::recompute;
+
+/// With more, the exact search seldom ends within its limit.
+constexpr size_t maxProvableTasks = 44;
 
 Schedule devmem::recompute::getPlainSchedule(const Problem &problem) {
   std::vector<bool> isRead(problem.valueBytes.size());
@@ -70,6 +74,23 @@ static Candidate evaluate(const Graph &graph, const Schedule &schedule) {
   return {schedule, timeline.getScore()};
 }
 
+/// Replaces `solution` by the optimum, if that is better and can be proved.
+static void perfect(const Problem &problem, const Goal &goal,
+                    double maxIterations, Solution &solution) {
+  size_t maxStates = 2 * goal.steps;
+  auto take = [&](ExactResult result) {
+    if (result.schedule)
+      solution = {*result.schedule, measure(problem, *result.schedule)};
+  };
+  if (solution.cost.peakBytes > goal.peakBytes)
+    take(findLeastPeak(problem, solution.cost.peakBytes - 1, maxIterations,
+                       maxStates));
+  // The search is blind to bytes moved, so a slight gain may be a loss.
+  take(findLeastIterations(problem,
+                           std::max(solution.cost.peakBytes, goal.peakBytes),
+                           solution.cost.iterations * 0.995 - 1, maxStates));
+}
+
 Solution devmem::recompute::solve(const Problem &problem, const Goal &goal) {
   Solution plain{getPlainSchedule(problem), {}};
   plain.cost = measure(problem, plain.schedule);
@@ -84,8 +105,10 @@ Solution devmem::recompute::solve(const Problem &problem, const Goal &goal) {
                             if (goal.onProgress)
                               goal.onProgress(share);
                           });
-  Cost cost = measure(problem, best.schedule);
-  if (cost.peakBytes >= plain.cost.peakBytes)
-    return plain;
-  return {std::move(best.schedule), cost};
+  Solution solution{best.schedule, measure(problem, best.schedule)};
+  if (size <= maxProvableTasks &&
+      std::max(problem.tasks.size(), problem.valueBytes.size()) <= maxExactSize)
+    perfect(problem, goal, plain.cost.iterations + goal.extraIterations,
+            solution);
+  return solution.cost.peakBytes < plain.cost.peakBytes ? solution : plain;
 }

@@ -13,13 +13,15 @@
 
 namespace devmem::recompute {
 
+constexpr uint64_t defaultSteps = 600'000;
+
 struct Goal {
   /// The peak is lowered until it is this, and from there on the work is.
   int64_t peakBytes = 0;
   /// The most iterations beyond those of `getPlainSchedule`. May be infinite.
   double extraIterations = 0;
   /// The most changes to try. The result depends on nothing but the arguments.
-  uint64_t steps = 1'000'000;
+  uint64_t steps = defaultSteps;
   /// Is told now and then which share of the steps is done. May be empty.
   std::function<void(double)> onProgress;
   /// Another seed gives another search.

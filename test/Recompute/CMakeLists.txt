@@ -1,6 +1,6 @@
 # The benchmark of the optimum uses these too.
-add_library(RecomputeOracle STATIC ExactSolver.cpp Problems.cpp)
-target_include_directories(RecomputeOracle PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(RecomputeOracle PUBLIC DevmemRecompute)
+add_library(RecomputeProblems STATIC Problems.cpp)
+target_include_directories(RecomputeProblems PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(RecomputeProblems PUBLIC DevmemRecompute)
 
-add_devmem_unittest(RecomputeTests SOURCES SolverTest.cpp LINK_LIBS RecomputeOracle)
+add_devmem_unittest(RecomputeTests SOURCES SolverTest.cpp LINK_LIBS RecomputeProblems)

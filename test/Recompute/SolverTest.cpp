@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Recompute/Solver.h"
-#include "ExactSolver.h"
 #include "Problems.h"
 #include "Recompute/Verifier.h"
 
@@ -105,16 +104,42 @@ TEST(Solver, AgreesWithTheVerifier) {
   }
 }
 
-TEST(Solver, FindsTheOptimumOfTinyProblems) {
-  for (unsigned seed = 0; seed < 100; ++seed) {
+/// Tries every schedule that begins with `schedule` and has at most `length`
+/// runs, and asks only the verifier.
+static int64_t tryAll(const Problem &problem, double maxIterations,
+                      size_t length, Schedule &schedule) {
+  int64_t least = INT64_MAX;
+  auto verdict = verify(problem, schedule);
+  if (auto *cost = std::get_if<Cost>(&verdict);
+      cost && cost->iterations <= maxIterations)
+    least = cost->peakBytes;
+  for (unsigned task = 0;
+       task < problem.tasks.size() && schedule.size() < length; ++task) {
+    auto isMade = [&](unsigned value) {
+      return std::any_of(schedule.begin(), schedule.end(), [&](unsigned run) {
+        const std::vector<unsigned> &made = problem.tasks[run].outputs;
+        return std::count(made.begin(), made.end(), value);
+      });
+    };
+    const std::vector<unsigned> &inputs = problem.tasks[task].inputs;
+    if (!std::all_of(inputs.begin(), inputs.end(), isMade))
+      continue;
+    schedule.push_back(task);
+    least = std::min(least, tryAll(problem, maxIterations, length, schedule));
+    schedule.pop_back();
+  }
+  return least;
+}
+
+TEST(Solver, IsAsGoodAsBruteForce) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
-    Problem problem = makeRandomProblem(4 + seed % 7, seed);
-    Cost plain = getCost(problem, getPlainSchedule(problem));
-    double extra = plain.iterations / 4;
-    ExactResult exact = findLeastPeak(problem, plain.peakBytes,
-                                      plain.iterations + extra, 1'000'000);
-    ASSERT_TRUE(exact.schedule);
-    EXPECT_EQ(solve(problem, makeGoal(0, extra)).cost.peakBytes,
-              getCost(problem, exact.schedule.value_or(Schedule())).peakBytes);
+    Problem problem = makeRandomProblem(4 + seed % 3, seed);
+    double iterations = getCost(problem, getPlainSchedule(problem)).iterations;
+    Schedule none;
+    EXPECT_LE(
+        getCost(problem, solve(problem, makeGoal(0, iterations / 2)).schedule)
+            .peakBytes,
+        tryAll(problem, iterations * 1.5, problem.tasks.size() + 1, none));
   }
 }

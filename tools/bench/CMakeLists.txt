@@ -5,5 +5,5 @@ endif()
 
 if(DEVMEM_BUILD_TESTS)
   add_executable(devmem-recompute-bench RecomputeBench.cpp)
-  target_link_libraries(devmem-recompute-bench PRIVATE RecomputeOracle)
+  target_link_libraries(devmem-recompute-bench PRIVATE RecomputeProblems)
 endif()

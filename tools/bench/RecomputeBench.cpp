@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ExactSolver.h"
 #include "Problems.h"
+#include "Recompute/ExactSearch.h"
 #include "Recompute/Solver.h"
 #include "Recompute/Verifier.h"
 
@@ -15,7 +15,7 @@
 using namespace devmem::recompute;
 
 static constexpr unsigned kSeeds = 100;
-static constexpr size_t kMaxStates = 3'000'000;
+static constexpr size_t kMaxStates = 30'000'000;
 
 namespace {
 /// Ratios to the optimum.

@@ -110,6 +110,9 @@ struct MemRefModel : OpModel<MemRefModel> {
         .Case([&](ExpandShapeOp expand) -> DimFactors {
           return {{expand.getMixedOutputShape()[dimension]}};
         })
+        .Case([&](ReinterpretCastOp cast) -> DimFactors {
+          return {{cast.getMixedSizes()[dimension]}};
+        })
         .Case([&](CollapseShapeOp collapse) {
           auto groups = collapse.getReassociationIndices();
           return llvm::map_to_vector<1>(groups[dimension], [&](int64_t source) {

@@ -219,7 +219,9 @@ private:
       need.slice = need.steps++ ? join(need.slice, own) : own;
       need.isWritten |= writes;
       const Buffer &buffer = model.buffers[id];
-      if (need.isWritten &&
+      // The seed has no halo, so its chunks may add to a buffer of its own.
+      bool isSum = member.step == chain.seed && !need.slice;
+      if (need.isWritten && !isSum &&
           (!need.slice || (writes && need.slice != own) ||
            (need.slice->hasHalo() &&
             (buffer.last > chain.seed || need.slice->base != buffer.root))))

@@ -17,6 +17,9 @@ using namespace mlir::devmem::fit;
 static constexpr int64_t kMaxChunks = 64, kMaxFineChunks = 4096;
 /// The fewest neighbours in memory that a chunk of a row has.
 static constexpr int64_t kLeastRun = 16;
+/// LLVM unrolls a loop over fewer rows, and then compiles far longer than for
+/// one row.
+static constexpr int64_t kLeastRolledTile = 16;
 /// Each run of chunks has its own copy of the body.
 static constexpr size_t kMaxRuns = 5;
 static constexpr unsigned kLongChain = 2048, kShortChain = 160;
@@ -30,6 +33,8 @@ static int64_t getLeastTile(const Nest &nest, unsigned loop, bool isFine) {
   int64_t extent = nest.extents[loop],
           least =
               llvm::divideCeil(extent, isFine ? kMaxFineChunks : kMaxChunks);
+  if (least < kLeastRolledTile)
+    least = 1;
   for (const Nest::Access &access : nest.accesses)
     if (const std::optional<Nest::Cut> &cut = access.cuts[loop];
         cut && access.access->writes && !isFine)

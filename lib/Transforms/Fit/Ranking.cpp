@@ -6,8 +6,6 @@
 
 #include "Ranking.h"
 
-#include "llvm/Support/FormatVariadic.h" // DEBUG
-
 using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::fit;
@@ -56,19 +54,13 @@ bool Ranking::isBetter(const Candidate &a, const Candidate &b) const {
 
 CandidateRef Ranking::record(Candidate candidate) {
   if (candidate.version.outcomes.empty() &&
-      failed(judge(candidate.version, context.lower))) {
-    if (getenv("FITLOG"))
-      llvm::errs() << "TRIAL FAILED " << candidate.method << "\n"; // DEBUG
+      failed(judge(candidate.version, context.lower)))
     return nullptr;
-  }
   candidate.extraWork =
       getGrowth(candidate.version.outcomes.at(id).work.iterations,
                 context.original.outcomes.at(id).work.iterations);
   points.push_back({getPeak(candidate), candidate.extraWork,
                     getExtraTraffic(candidate), candidate.method});
-  // clang-format off
-  if (getenv("FITLOG")) llvm::errs() << llvm::formatv("{0,6:F1}s {1,-35} model {2,8:F3} plan {3,8:F3} work {4,7:P2} moved {5,7:P1} loops {6}\n", clock() / 1e6, candidate.method, std::min(candidate.modelBytes / 1e6,9999.), points.back().peakBytes / 1e6, points.back().extraIterations, points.back().extraBytesMoved, candidate.changes.loops.size()); // DEBUG
-  // clang-format on
   return std::make_shared<const Candidate>(std::move(candidate));
 }
 

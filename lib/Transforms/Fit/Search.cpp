@@ -8,6 +8,7 @@
 
 #include "Prepare.h"
 #include "Ranking.h"
+#include "Recompute/Solver.h"
 #include "Stages.h"
 #include "Transforms/Abi/DistinctArguments.h"
 #include "Transforms/Shrink/Reorder.h"
@@ -17,7 +18,7 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::fit;
 
-static constexpr uint64_t kSolverSteps = 600'000;
+static constexpr uint64_t kSolverSteps = ::devmem::recompute::defaultSteps;
 /// How often a method is tried again, when packing has missed its target.
 static constexpr unsigned kMaxRetries = 3;
 /// Up to this share above the live bytes, a plan keeps its arenas whole.
@@ -171,7 +172,9 @@ private:
                        double maxExtraWork = INFINITY) {
     if (isDone())
       return nullptr;
-    double limit = std::min(goal.extraWork, maxExtraWork);
+    // The model counts a little more work than is left after copies are elided.
+    constexpr double kMargin = 0.998;
+    double limit = std::min(goal.extraWork, maxExtraWork) * kMargin;
     StageGoal stage{method, getFirstTarget(),
                     std::fdim((1 + limit) / (1 + from.extraWork), 1),
                     kSolverSteps, goal.allowsFineChunks};
@@ -185,8 +188,10 @@ private:
       CandidateRef tried = ranking.offer(std::move(next));
       if (!tried)
         break;
+      // Fewer copies than before may have been elided.
+      hasLostElisions |= goal.bytes && method == Method::Chunk &&
+                         from.extraWork == 0 && tried->extraWork > kTolerance;
       if (!ranking.isAllowed(*tried)) {
-        // Fewer copies than before have been elided.
         hasLostElisions |= stage.extraWork == 0;
         if (stage.extraWork == 0)
           break;

@@ -1,4 +1,4 @@
-//===- ExactSolver.cpp - Optimal schedules of small problems --------------===//
+//===- ExactSearch.cpp - Optimal schedules of small problems --------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -10,7 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ExactSolver.h"
+#include "ExactSearch.h"
 
 #include <algorithm>
 #include <cassert>
@@ -90,7 +90,7 @@ private:
 Search::Search(const Problem &problem, int64_t maxPeak, double maxIterations)
     : problem(problem), maxPeak(maxPeak), maxIterations(maxIterations),
       sets(problem.tasks.size()), producers(problem.valueBytes.size()) {
-  assert(sets.size() <= 64 && producers.size() <= 64);
+  assert(sets.size() <= maxExactSize && producers.size() <= maxExactSize);
   State end{0, 0};
   for (unsigned i = 0; i < sets.size(); ++i) {
     const Task &task = problem.tasks[i];

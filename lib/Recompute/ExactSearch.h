@@ -1,18 +1,21 @@
-//===- ExactSolver.h - Optimal schedules of small problems ------*- C++ -*-===//
+//===- ExactSearch.h - Optimal schedules of small problems ------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef DEVMEM_TEST_RECOMPUTE_EXACTSOLVER_H
-#define DEVMEM_TEST_RECOMPUTE_EXACTSOLVER_H
+#ifndef DEVMEM_LIB_RECOMPUTE_EXACTSEARCH_H
+#define DEVMEM_LIB_RECOMPUTE_EXACTSEARCH_H
 
-#include "Recompute/Problem.h"
+#include "Problem.h"
 
 #include <cstddef>
 #include <optional>
 
 namespace devmem::recompute {
+
+/// The most tasks, and the most values, that a problem may have.
+constexpr size_t maxExactSize = 64;
 
 struct ExactResult {
   /// False if the search ran out of states, and so proves nothing.
@@ -22,7 +25,7 @@ struct ExactResult {
 };
 
 /// The schedule with the fewest iterations, among those within both limits.
-/// The problem may have 64 tasks and 64 values. `maxStates` bounds the time.
+/// `maxStates` bounds the time.
 ExactResult findLeastIterations(const Problem &problem, int64_t maxPeakBytes,
                                 double maxIterations, size_t maxStates);
 
@@ -32,4 +35,4 @@ ExactResult findLeastPeak(const Problem &problem, int64_t maxPeakBytes,
 
 } // namespace devmem::recompute
 
-#endif // DEVMEM_TEST_RECOMPUTE_EXACTSOLVER_H
+#endif // DEVMEM_LIB_RECOMPUTE_EXACTSEARCH_H
