@@ -1,9 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/cmake/DevmemVersions.cmake)
 # As in tools/dev: clang builds this project several times as fast as g++.
-if(SKBUILD AND NOT DEFINED ENV{CXX} AND EXISTS /usr/lib/llvm-22/bin/clang++)
-  set(ENV{CC} /usr/lib/llvm-22/bin/clang)
-  set(ENV{CXX} /usr/lib/llvm-22/bin/clang++)
-endif()
+foreach(llvm ${DEVMEM_SYSTEM_LLVMS})
+  if(SKBUILD AND NOT DEFINED ENV{CXX} AND EXISTS ${llvm}/bin/clang++)
+    set(ENV{CC} ${llvm}/bin/clang)
+    set(ENV{CXX} ${llvm}/bin/clang++)
+  endif()
+endforeach()
 project(Devmem VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DEVMEM_ENABLE_MLIR
@@ -12,6 +15,7 @@ option(DEVMEM_ENABLE_PYTHON "Build the Python package; needs nanobind and apache
 option(DEVMEM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(DEVMEM_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(DEVMEM_INSTALL "Generate rules to install and package" ${PROJECT_IS_TOP_LEVEL})
+option(DEVMEM_SELF_CONTAINED "Put one static MLIR into libdevmem_jit, for it and the tools" OFF)
 set(DEVMEM_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -42,6 +46,8 @@ if(DEVMEM_ENABLE_MLIR)
   include(DevmemMLIR)
   add_subdirectory(include/devmem)
 endif()
+# MLIR may come without OpenMP, clang or lit, which are then the system's.
+set(DEVMEM_LLVM_PREFIXES ${DEVMEM_MLIR_PREFIXES} ${DEVMEM_SYSTEM_LLVMS})
 add_subdirectory(lib)
 add_subdirectory(tools)
 if(DEVMEM_ENABLE_PYTHON)

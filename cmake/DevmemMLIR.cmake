@@ -1,17 +1,12 @@
-# Finds MLIR, and defines how devmem's MLIR libraries and tools are built.
+# Defines how devmem's MLIR libraries and tools are built.
 
-find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "devmem needs MLIR 22. Set MLIR_DIR to the folder that holds its "
-    "MLIRConfig.cmake, or set DEVMEM_ENABLE_MLIR=OFF to build only the runtime and the packer.")
+include(DevmemFindMLIR)
+
+set(has_assertions OFF)
+if(DEVMEM_BUILD_TESTS OR LLVM_ENABLE_ASSERTIONS)
+  set(has_assertions ON)
 endif()
-
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
-include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
-
-option(DEVMEM_ENABLE_ASSERTIONS "Keep assertions in devmem's passes" ${DEVMEM_BUILD_TESTS})
+option(DEVMEM_ENABLE_ASSERTIONS "Keep assertions in devmem's passes" ${has_assertions})
 
 # What every source file that includes MLIR is compiled with.
 add_library(DevmemMLIR INTERFACE)
@@ -20,10 +15,19 @@ target_include_directories(DevmemMLIR SYSTEM INTERFACE
 target_include_directories(DevmemMLIR INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
-# Always the shared libraries: a second, static copy of MLIR has its own type IDs.
-target_link_libraries(DevmemMLIR INTERFACE MLIR LLVM)
+# A target with the property DEVMEM_PLUGIN gets MLIR from the program that loads it.
+if(DEVMEM_STATIC_MLIR)
+  list(TRANSFORM DEVMEM_MLIR_LIBRARIES REPLACE ".+"
+    "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:DEVMEM_PLUGIN>>>:$<LINK_ONLY:\\0>>")
+endif()
+target_link_libraries(DevmemMLIR INTERFACE ${DEVMEM_MLIR_LIBRARIES})
 target_compile_features(DevmemMLIR INTERFACE cxx_std_17)
 devmem_export(DevmemMLIR MLIR)
+
+# What a tool needs besides, to register all of upstream's dialects and passes.
+add_library(DevmemAllOfMLIR INTERFACE)
+target_link_libraries(DevmemAllOfMLIR INTERFACE DevmemMLIR ${DEVMEM_ALL_MLIR_LIBRARIES})
+devmem_export(DevmemAllOfMLIR MLIR)
 
 function(_devmem_use_mlir target)
   target_link_libraries(${target} PUBLIC DevmemMLIR)
@@ -36,6 +40,7 @@ endfunction()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(DevmemPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 _devmem_use_mlir(DevmemPrecompiled)
+add_dependencies(DevmemPrecompiled mlir-headers)
 target_precompile_headers(DevmemPrecompiled PRIVATE
   <mlir/Conversion/LLVMCommon/Pattern.h>
   <mlir/Dialect/Arith/IR/Arith.h>
@@ -69,12 +74,38 @@ endfunction()
 # One with a folder of its own, tools/NAME, is exported.
 function(add_devmem_tool name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK_LIBS" ${ARGN})
-  add_executable(${name} ${ARG_SOURCES})
-  _devmem_use_mlir(${name})
-  target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
+  set(is_public OFF)
   if(CMAKE_CURRENT_SOURCE_DIR STREQUAL "${PROJECT_SOURCE_DIR}/tools/${name}")
+    set(is_public ON)
+  endif()
+  if(is_public AND DEVMEM_SELF_CONTAINED)
+    # The program goes into libdevmem_jit, and the command only calls it.
+    string(MAKE_C_IDENTIFIER devmemTool_${name} code)
+    add_library(${code} OBJECT ${ARG_SOURCES})
+    target_compile_definitions(${code} PRIVATE main=${code})
+    target_link_libraries(DevmemJitCAPI PRIVATE ${code})
+    file(CONFIGURE OUTPUT main.cpp CONTENT
+      "int ${code}(int, char **);\nint main(int argc, char **argv) { return ${code}(argc, argv); }\n")
+    add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
+    target_link_libraries(${name} PRIVATE DevmemJitCAPI)
+  else()
+    set(code ${name})
+    add_executable(${name} ${ARG_SOURCES})
+  endif()
+  _devmem_use_mlir(${code})
+  target_link_libraries(${code} PRIVATE ${ARG_LINK_LIBS} DevmemAllOfMLIR)
+  if(is_public)
     devmem_export(${name} LOADS_LLVM)
   endif()
+endfunction()
+
+# add_devmem_plugin(NAME SOURCES ... LINK_LIBS ...): a module for an opt tool to load.
+function(add_devmem_plugin name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK_LIBS" ${ARGN})
+  add_library(${name} MODULE ${ARG_SOURCES})
+  _devmem_use_mlir(${name})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
+  set_target_properties(${name} PROPERTIES PREFIX "" DEVMEM_PLUGIN ON)
 endfunction()
 
 # As mlir_tablegen, but finding MLIR's .td files and ours.

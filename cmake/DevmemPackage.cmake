@@ -19,7 +19,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/devmem)
 include(CMakePackageConfigHelpers)
 configure_file(cmake/DevmemConfig.cmake.in package/DevmemConfig.cmake @ONLY)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/DevmemConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/DevmemConfig.cmake
   ${PROJECT_BINARY_DIR}/package/DevmemConfigVersion.cmake DESTINATION ${package})
 

@@ -39,7 +39,8 @@ nanobind_add_module(DevmemPythonNative NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS 
   native/Tensor.cpp)
 target_link_libraries(DevmemPythonNative PRIVATE
   DevmemJitCall DevmemPacking DevmemRuntime ${CMAKE_DL_LIBS})
-target_compile_definitions(DevmemPythonNative PRIVATE DEVMEM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(DevmemPythonNative PRIVATE DEVMEM_VERSION="${PROJECT_VERSION}"
+  DEVMEM_MLIR_VERSION=${LLVM_VERSION_MAJOR})
 set_target_properties(DevmemPythonNative PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 

@@ -29,10 +29,7 @@ if(DEVMEM_ENABLE_PYTHON)
   add_subdirectory(Python)
 endif()
 
-find_program(DEVMEM_LIT NAMES lit llvm-lit
-  HINTS ${LLVM_TOOLS_BINARY_DIR} /usr/lib/llvm-22/bin REQUIRED)
-find_program(DEVMEM_FILECHECK NAMES FileCheck
-  HINTS ${LLVM_TOOLS_BINARY_DIR} /usr/lib/llvm-22/bin REQUIRED)
+find_program(DEVMEM_LIT NAMES lit llvm-lit HINTS ${DEVMEM_LLVM_PREFIXES} PATH_SUFFIXES bin REQUIRED)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${DEVMEM_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})

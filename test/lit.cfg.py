@@ -7,7 +7,15 @@ import lit.formats
 
 source = Path(config.devmem_source_dir)
 build = Path(config.devmem_binary_dir)
-llvm_bin = Path(config.filecheck).resolve().parent
+prefixes = [Path(prefix) for prefix in config.llvm_prefixes]
+
+
+def find_lib(name):
+    """An MLIR may come without OpenMP."""
+    return next((p / "lib" for p in prefixes if (p / "lib" / name).exists()), prefixes[0] / "lib")
+
+
+llvm_lib = find_lib("libomptarget.so")
 
 config.name = "devmem"
 config.test_format = lit.formats.ShTest()
@@ -17,20 +25,26 @@ config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 
 config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), str(llvm_bin), os.environ["PATH"]]
+    [*(str(prefix / "bin") for prefix in [build, *prefixes]), os.environ["PATH"]]
 )
+# For the CMake projects that tests build.
+config.environment.update(config.package_folders)
 config.substitutions += [
     ("%python", config.python),
     ("%{source}", str(source)),
     ("%{build}", str(build)),
-    ("%{llvm-lib}", str(llvm_bin.parent / "lib")),
+    ("%{llvm-lib}", str(llvm_lib)),
+    ("%{mlir-lib}", str(find_lib("libmlir_c_runner_utils.so"))),
+    ("%{mlir-includes}", " ".join(f"-isystem {folder}" for folder in config.mlir_includes)),
     # The examples of a Markdown page; page.py says how.
     ("%{extract}", f"{config.python} {source}/test/Inputs/page.py extract"),
     ("%{run-page}", f"{config.python} {source}/test/Inputs/page.py run"),
 ]
 
 if config.mlir:
-    config.available_features.add("mlir")
+    config.available_features.update({"mlir", f"mlir-{config.mlir_version}"})
+if config.static_mlir:
+    config.available_features.add("static-mlir")
 if config.sanitize:
     config.available_features.add("sanitized")
     # MLIR's own allocators poison memory only in a sanitized build of MLIR.
@@ -38,7 +52,6 @@ if config.sanitize:
 
 # Ahead-of-time runs, with stock tools after devmem's conversion:
 #   devmem-opt ... | %{to-llvm-ir} > %t.ll && %{cc} %t.ll %{libomptarget} -o %t
-llvm_lib = llvm_bin.parent / "lib"
 stock_lowering = (
     "--convert-linalg-to-loops --expand-strided-metadata --lower-affine"
     " --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts"

@@ -23,8 +23,8 @@ add_public_tablegen_target(NpuIncGen)
 
 add_executable(npu-opt Lowering.cpp MpiModels.cpp Npu.cpp npu-opt.cpp)
 add_dependencies(npu-opt NpuIncGen)
-# The dialect needs only Devmem::Interfaces. InitAll has devmem's passes.
-target_link_libraries(npu-opt PRIVATE Devmem::Interfaces Devmem::InitAll)
+# The dialect needs only Devmem::Interfaces. InitAll has devmem's passes, and AllOfMLIR upstream's.
+target_link_libraries(npu-opt PRIVATE Devmem::Interfaces Devmem::InitAll Devmem::AllOfMLIR)
 # Parses MLIR's headers once, which is most of the time to build.
 set_target_properties(npu-opt PROPERTIES UNITY_BUILD ON)
 if(NOT LLVM_ENABLE_RTTI)

@@ -62,6 +62,15 @@ static void lower(RewriterBase &b, DmaWaitOp op) {
   b.eraseOp(start);
 }
 
+static void lower(RewriterBase &b, AllocOp op) {
+  b.replaceOpWithNewOp<memref::AllocOp>(op, op.getType(), op.getSizes(),
+                                        op.getAlignmentAttr());
+}
+
+static void lower(RewriterBase &b, FreeOp op) {
+  b.replaceOpWithNewOp<memref::DeallocOp>(op, op.getBuffer());
+}
+
 /// Checks that `op`, if it is a start or a wait, is one half of a pair.
 static WalkResult checkTransfer(Operation *op) {
   if (isa<DmaStartOp>(op) &&
@@ -90,14 +99,15 @@ struct LoweringPass : PassWrapper<LoweringPass, OperationPass<ModuleOp>> {
       return signalPassFailure();
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
-      if (isa<SquareOp, RowOp, RepeatOp, DmaWaitOp>(op))
+      if (isa<SquareOp, RowOp, RepeatOp, DmaWaitOp, AllocOp, FreeOp>(op))
         ops.push_back(op);
     });
     IRRewriter rewriter(&getContext());
     for (Operation *op : ops) {
       rewriter.setInsertionPoint(op);
-      TypeSwitch<Operation *>(op).Case<SquareOp, RowOp, RepeatOp, DmaWaitOp>(
-          [&](auto known) { lower(rewriter, known); });
+      TypeSwitch<Operation *>(op)
+          .Case<SquareOp, RowOp, RepeatOp, DmaWaitOp, AllocOp, FreeOp>(
+              [&](auto known) { lower(rewriter, known); });
     }
   }
 };

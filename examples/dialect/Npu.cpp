@@ -6,6 +6,7 @@
 
 #include "Npu.h"
 
+#include "devmem/Interfaces/AllocatorInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,7 +22,24 @@ using namespace npu;
 #define GET_OP_CLASSES
 #include "NpuOps.cpp.inc"
 
+namespace {
+struct NpuAllocator : devmem::AllocatorInterface {
+  using AllocatorInterface::AllocatorInterface;
+
+  Value createAllocation(OpBuilder &b, Location loc, MemRefType type,
+                         ValueRange sizes, uint64_t alignment) const override {
+    return AllocOp::create(b, loc, type, sizes,
+                           alignment ? b.getI64IntegerAttr(alignment)
+                                     : nullptr);
+  }
+  void createFree(OpBuilder &b, Location loc, Value buffer) const override {
+    FreeOp::create(b, loc, buffer);
+  }
+};
+} // namespace
+
 void NpuDialect::initialize() {
+  addInterfaces<NpuAllocator>();
   addTypes<TokenType>();
   addOperations<
 #define GET_OP_LIST
@@ -94,3 +112,14 @@ SmallVector<Value, 1> DmaStartOp::getWorkSignals() { return {getToken()}; }
 
 bool DmaWaitOp::waitsForWork() { return true; }
 SmallVector<Value, 1> DmaWaitOp::getWorkSignals() { return {getToken()}; }
+
+// npu.alloc and npu.free
+
+devmem::Provider AllocOp::getMemoryProvider() {
+  return devmem::Provider::Dialect;
+}
+
+devmem::Provider FreeOp::getMemoryProvider() {
+  return devmem::Provider::Dialect;
+}
+OpOperand *FreeOp::getFreedOperand() { return &getBufferMutable(); }

@@ -97,4 +97,20 @@ def Npu_DmaWaitOp : Npu_Op<"dma_wait", [
   let assemblyFormat = "$token attr-dict";
 }
 
+def Npu_AllocOp : Npu_Op<"alloc", [
+    DeclareOpInterfaceMethods<BufferOpInterface, ["getMemoryProvider"]>]> {
+  let summary = "Takes a buffer from the accelerator's heap";
+  let arguments = (ins Variadic<Index>:$sizes, OptionalAttr<I64Attr>:$alignment);
+  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$buffer);
+  let assemblyFormat = "`(` $sizes `)` attr-dict `:` type($buffer)";
+}
+
+def Npu_FreeOp : Npu_Op<"free", [
+    DeclareOpInterfaceMethods<BufferOpInterface,
+        ["getMemoryProvider", "getFreedOperand"]>]> {
+  let summary = "Gives a buffer back";
+  let arguments = (ins Arg<AnyRankedOrUnrankedMemRef, "", [MemFree]>:$buffer);
+  let assemblyFormat = "$buffer attr-dict `:` type($buffer)";
+}
+
 #endif // NPU_TD

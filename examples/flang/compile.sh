@@ -3,7 +3,7 @@
 #
 # Compiles Fortran with OpenMP offloading, and passes the host's module through
 # devmem-opt. The target is the host's own processor, so the program needs no GPU.
-# devmem's and LLVM 22's tools must be on the PATH.
+# devmem's and LLVM's tools must be on the PATH.
 set -euo pipefail
 
 if (($# < 2)); then

@@ -1,5 +1,6 @@
 add_devmem_library(DevmemInterfaces
   SOURCES
+  AllocatorInterface.cpp
   BufferOpInterface.cpp
   Memory.cpp
   Models/Affine.cpp

@@ -6,6 +6,7 @@
 
 #include "Queries.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -110,4 +111,22 @@ std::optional<CountedLoop> mlir::devmem::matchCountedLoop(Operation *op) {
                      llvm::count_if(loop.initial, isBuffer) &&
                  yields(body, op->getResultTypes());
   return isPlain ? std::optional(loop) : std::nullopt;
+}
+
+std::optional<double> mlir::devmem::countTrips(Operation *loop) {
+  SmallVector<LoopCounter, 1> counters =
+      BufferRegionOpInterface(loop).getLoopCounters();
+  double trips = 1;
+  for (const LoopCounter &counter : counters) {
+    if (!counter.lower.value || !counter.upper.value)
+      return std::nullopt;
+    std::optional<int64_t> lower = getConstantIntValue(counter.lower.value),
+                           upper = getConstantIntValue(counter.upper.value),
+                           step = getConstantIntValue(counter.step);
+    if (!lower || !upper || step.value_or(0) <= 0 ||
+        (counter.isUnsigned && std::min(*lower, *upper) < 0))
+      return std::nullopt;
+    trips *= std::ceil(std::fdim(*upper, *lower) / *step);
+  }
+  return counters.empty() ? std::nullopt : std::optional(trips);
 }

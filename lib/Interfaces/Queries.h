@@ -50,6 +50,9 @@ struct CountedLoop {
 };
 std::optional<CountedLoop> matchCountedLoop(Operation *op);
 
+/// How often a loop with constant bounds runs its body.
+std::optional<double> countTrips(Operation *loop);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_LIB_INTERFACES_QUERIES_H

@@ -18,8 +18,11 @@ add_devmem_library(DevmemJit
     SizeRules.cpp
     Target.cpp
     Workarounds.cpp
-  LINK_LIBS DevmemInitAll DevmemJitCall DevmemRuntime ${CMAKE_DL_LIBS})
+  LINK_LIBS DevmemAllOfMLIR DevmemInitAll DevmemJitCall DevmemRuntime ${CMAKE_DL_LIBS})
+list(JOIN DEVMEM_MLIR_PREFIXES : prefixes)
 set_source_files_properties(Libraries.cpp PROPERTIES
-  COMPILE_DEFINITIONS DEVMEM_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")
+  COMPILE_DEFINITIONS DEVMEM_LLVM_PREFIXES="${prefixes}")
+set_source_files_properties(Executable.cpp PROPERTIES
+  COMPILE_DEFINITIONS DEVMEM_SELF_CONTAINED=$<BOOL:${DEVMEM_SELF_CONTAINED}>)
 # The CUDA target opens it when a program launches a kernel.
 add_dependencies(DevmemJit DevmemMgpu)

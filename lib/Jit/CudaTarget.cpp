@@ -6,6 +6,7 @@
 
 #include "CudaTarget.h"
 
+#include "Libraries.h"
 #include "Transforms/Fit/Budget.h"
 #include "devmem/Analysis/KernelFlow.h"
 #include "devmem/Jit/CudaHooks.h"
@@ -19,9 +20,6 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-
-#include <dlfcn.h>
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -35,15 +33,6 @@ static bool hasLibdevice() {
 static bool isDriverCall(StringRef symbol) {
   return symbol.consume_front("cu") && !symbol.empty() &&
          llvm::isUpper(symbol.front());
-}
-
-/// It is installed beside the runtime.
-static std::string getMgpuLibrary() {
-  SmallString<256> path;
-  if (Dl_info info; dladdr(reinterpret_cast<void *>(&devmemPoolAlloc), &info))
-    path = llvm::sys::path::parent_path(info.dli_fname);
-  llvm::sys::path::append(path, "libdevmem_mgpu.so");
-  return std::string(path);
 }
 
 /// The linalg ops that did not become kernels will be loops on the host. No
@@ -162,7 +151,7 @@ public:
 
   std::vector<std::string> getLibrariesFor(StringRef symbol) const override {
     if (symbol.starts_with("mgpu") || symbol.starts_with("devmemMgpu"))
-      return {getMgpuLibrary()};
+      return {getOwnLibrary("libdevmem_mgpu.so")};
     if (isDriverCall(symbol))
       return {"libcuda.so.1"};
     return {};

@@ -127,6 +127,30 @@ static std::vector<Hook> getHooks(const JitTarget &target) {
   return hooks;
 }
 
+/// A self-contained devmem loads the system's OpenMP only for its devices. A
+/// program that has other uses for that, or brings its own, gets it at once.
+static void deferOpenMP(llvm::Module &module,
+                        const ExecutableOptions &options) {
+  ArrayRef<Hook> hooks = getLazyOpenMPHooks();
+  auto needsDevices = [&](const llvm::Function &function) {
+    StringRef name = function.getName();
+    return function.isDeclaration() &&
+           (name.starts_with("__tgt_") || name.contains("omp_target") ||
+            (name.starts_with("omp_") && name.contains("device"))) &&
+           llvm::none_of(
+               hooks, [&](const Hook &hook) { return name == hook.replaces; });
+  };
+  if (!DEVMEM_SELF_CONTAINED || !module.getFunction("__tgt_init_all_rtls") ||
+      !options.sharedLibraries.empty() || llvm::any_of(module, needsDevices))
+    return;
+  for (const Hook &hook : hooks)
+    if (llvm::Function *function = module.getFunction(hook.replaces);
+        function && function->isDeclaration()) {
+      function->setName(hook.symbol);
+      function->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    }
+}
+
 /// The host's layout aligns an i128 to 16 bytes, but MLIR's does not, and a
 /// program that follows that may put one at any word of a byte buffer.
 static void relaxAlignments(llvm::Module &llvmModule) {
@@ -221,6 +245,7 @@ Executable::create(ModuleOp module, const JitTarget &target,
   if (failed(report(module, generator->optimize(*llvmModule))))
     return nullptr;
   redirectToHooks(*llvmModule, getHooks(target));
+  deferOpenMP(*llvmModule, options);
   if (failed(report(
           module, generator->emitObject(*llvmModule).moveInto(result->object))))
     return nullptr;
@@ -275,8 +300,10 @@ LogicalResult Executable::link(ModuleOp module, const JitTarget &target,
     if (failed(report(module, libraries.addUserLibrary(path))))
       return failure();
   llvm::StringMap<const void *> addresses;
-  for (const Hook &hook : getHooks(target))
-    addresses[hook.symbol] = hook.address;
+  for (const std::vector<Hook> &hooks :
+       {getHooks(target), getLazyOpenMPHooks()})
+    for (const Hook &hook : hooks)
+      addresses[hook.symbol] = hook.address;
   for (const Constant &constant : constants)
     addresses[constant.symbol] = constant.bytes->getBufferStart();
   if (failed(resolveImports(module, *object, target, libraries, addresses)))

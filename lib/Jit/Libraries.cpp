@@ -8,21 +8,41 @@
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
 
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// The path of one of LLVM's libraries: in the installation that we were built
-/// with, or else wherever the loader finds it.
-static std::string getLLVMLibrary(StringRef name, bool hasLLVMVersion = true) {
-  std::string file = name.str();
-  if (hasLLVMVersion)
-    file += ("." + Twine(LLVM_VERSION_MAJOR) + "." + Twine(LLVM_VERSION_MINOR))
-                .str();
-  std::string path = DEVMEM_LLVM_LIBRARY_DIR "/" + file;
-  return llvm::sys::fs::exists(path) ? path : file;
+std::string mlir::devmem::getOwnLibrary(const Twine &file) {
+  SmallString<256> path;
+  if (Dl_info info; dladdr(reinterpret_cast<void *>(&devmemPoolAlloc), &info))
+    path = llvm::sys::path::parent_path(info.dli_fname);
+  llvm::sys::path::append(path, file);
+  return std::string(path);
+}
+
+/// The path of one of LLVM's libraries: the copy that a wheel carries, the one
+/// in the installation that we were built with, or else wherever the loader
+/// finds it.
+static std::string getLLVMLibrary(StringRef name, StringRef version = {}) {
+  std::string file = version.empty()
+                         ? llvm::formatv("{0}.{1}.{2}", name,
+                                         LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR)
+                               .str()
+                         : (name + "." + version).str();
+  // Two copies of libomp abort.
+  if (dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD))
+    return file;
+  std::vector<std::string> paths = {getOwnLibrary(file)};
+  for (StringRef prefix : llvm::split(DEVMEM_LLVM_PREFIXES, ':'))
+    for (StringRef each : {StringRef(file), name})
+      paths.push_back((prefix + "/lib/" + each).str());
+  auto found = llvm::find_if(
+      paths, [](StringRef path) { return llvm::sys::fs::exists(path); });
+  return found == paths.end() ? file : *found;
 }
 
 void *Libraries::open(const std::string &path) {
@@ -70,7 +90,7 @@ void *Libraries::findOpenMP(const std::string &symbol) {
       return nullptr;
   // Threads need only libomp. It also has routines that ask about devices, but
   // those do not see a libomptarget that is opened locally.
-  std::string libomp = getLLVMLibrary("libomp.so.5", /*hasLLVMVersion=*/false);
+  std::string libomp = getLLVMLibrary("libomp.so", /*version=*/"5");
   if (StringRef name = symbol;
       name.starts_with("__kmpc_") ||
       (!name.contains("target") && !name.contains("device") &&

@@ -13,6 +13,9 @@
 
 namespace mlir::devmem {
 
+/// The path of a library that is installed beside the runtime.
+std::string getOwnLibrary(const Twine &file);
+
 /// Libraries are opened locally, since another LLVM or OpenMP runtime in the
 /// process must not see their symbols, and stay open.
 class Libraries {

@@ -1,4 +1,5 @@
 add_library(DevmemPacking STATIC
+  CAPI.cpp
   Coarsening.cpp
   Files.cpp
   FirstFit.cpp
@@ -24,9 +25,3 @@ target_compile_features(DevmemPacking PUBLIC cxx_std_17)
 if(NOT MSVC)
   target_compile_options(DevmemPacking PRIVATE -fno-exceptions -fno-rtti)
 endif()
-
-# The report's page is compiled in as a string.
-file(READ ReportPage.html page)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ReportPage.html)
-file(CONFIGURE OUTPUT ReportPage.inc CONTENT "R\"html(@page@)html\"\n" @ONLY)
-target_include_directories(DevmemPacking PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -22,9 +22,10 @@
 using namespace devmem::packing;
 using std::to_string;
 
-/// ReportPage.html, in which the JSON report takes the place of kDataMarker.
+/// The JSON report takes the place of kDataMarker. The file is a string
+/// literal, so that the packer builds with no generator.
 static constexpr std::string_view kPage =
-#include "ReportPage.inc"
+#include "ReportPage.html"
     ;
 static constexpr std::string_view kDataMarker = "{{report}}";
 

@@ -89,7 +89,12 @@ static void addMemoryPasses(OpPassManager &outer,
                             const PipelineOptions &options, PoolChoice pool,
                             BackendChoice target) {
   OpPassManager pm(ModuleOp::getOperationName());
-  // First, since the other passes move and erase what it looks for.
+  if (!options.allocator.empty() && target != BackendChoice::Host)
+    pm.addPass(std::make_unique<RefusePass>(
+        "option 'allocator' is only for the memref pipeline"));
+  else if (!options.allocator.empty())
+    pm.addPass(createAdoptAllocationsPass({options.allocator}));
+  // Early, since the other passes move and erase what it looks for.
   if (options.check) {
     CheckPassOptions check;
     check.warnings = options.warnings;
@@ -144,6 +149,8 @@ void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
                                        const PipelineOptions &options) {
   addMemoryPasses(pm, options, PoolChoice::None, BackendChoice::Host);
   pm.addPass(createConvertDevmemToMemRef());
+  if (!options.allocator.empty())
+    pm.addPass(createUseAllocatorPass({options.allocator}));
 }
 
 void mlir::devmem::registerDevmemPipelines() {

@@ -6,7 +6,9 @@
 
 #include "CallPeaks.h"
 
+#include "Interfaces/Queries.h"
 #include "Positions.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -50,6 +52,13 @@ static Bounds findRecursiveBuffers(const Calls::Node *callee,
       });
   }
   return bounds;
+}
+
+/// Whether `op` gives its stack back within an iteration of `loop`, which is
+/// null for a loop of blocks.
+static bool isInAllocaScope(Operation *op, Operation *loop) {
+  auto scope = op->getParentOfType<memref::AllocaScopeOp>();
+  return scope && (!loop || loop->isAncestor(scope));
 }
 
 namespace {
@@ -219,6 +228,15 @@ private:
       memory.space = cast<MemRefType>(buffer.getType()).getMemorySpace();
       Span span = {order.getSpan(op).first, whole.last};
       SizeBound size = sizes.boundBuffer(buffer);
+      // A loop does not give its stack back.
+      for (const ProgramOrder::Loop *loop = order.getLoop(op->getBlock());
+           loop && !isInAllocaScope(op, loop->op); loop = loop->parent) {
+        std::optional<double> trips =
+            loop->op ? countTrips(loop->op) : std::nullopt;
+        size = {size.bytes * trips.value_or(1), size.padded * trips.value_or(1),
+                trips ? size.unbounded : LocationAttr(op->getLoc())};
+        span.first = loop->extent.first;
+      }
       held.push_back({memory, span, size, nullptr, /*isTemporary=*/false});
       uses.push_back(
           {memory, flow.getFacts(buffer).accesses, size.bytes, buffer});

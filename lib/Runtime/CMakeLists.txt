@@ -37,16 +37,22 @@ else()
   set(compiled DevmemRuntimeObjects)
 endif()
 
-# By its versioned name where it has one, since only development packages have the link.
 if(NOT CMAKE_CROSSCOMPILING)
-  find_library(DEVMEM_LIBOMPTARGET NAMES libomptarget.so.22.1 omptarget
-    HINTS ${LLVM_LIBRARY_DIR} /usr/lib/llvm-22/lib)
+  find_library(DEVMEM_LIBOMPTARGET omptarget HINTS ${DEVMEM_LLVM_PREFIXES} PATH_SUFFIXES lib)
 endif()
+set(definitions DEVMEM_SELF_CONTAINED=$<BOOL:${DEVMEM_SELF_CONTAINED}>)
+if(DEVMEM_LIBOMPTARGET)
+  # By its versioned name, since only development packages have the link.
+  file(REAL_PATH ${DEVMEM_LIBOMPTARGET} library)
+  cmake_path(GET library FILENAME name)
+  list(APPEND definitions DEVMEM_LIBOMPTARGET="${library}" DEVMEM_LIBOMPTARGET_NAME="${name}")
+endif()
+set_source_files_properties(OpenMPBackend.cpp OpenMPLibrary.cpp PROPERTIES
+  COMPILE_DEFINITIONS "${definitions}")
 
 foreach(target ${compiled})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  target_compile_definitions(${target} PRIVATE DEVMEM_BUILDING_RUNTIME
-    $<$<BOOL:${DEVMEM_LIBOMPTARGET}>:DEVMEM_LIBOMPTARGET="${DEVMEM_LIBOMPTARGET}">)
+  target_compile_definitions(${target} PRIVATE DEVMEM_BUILDING_RUNTIME)
   set_target_properties(${target} PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endforeach()

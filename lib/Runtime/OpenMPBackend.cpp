@@ -88,6 +88,10 @@ static DevmemStatus deallocate(void *state, void *pointer, size_t bytes) {
 }
 
 DevmemStatus devmem::freeOnOpenMPHost(void *pointer) {
+#if DEVMEM_SELF_CONTAINED
+  // Its JIT takes the host's memory from malloc, as OpenMP's runtimes do.
+  return deallocateOnHost(nullptr, pointer, 0);
+#endif
   const OpenMPLibrary *library;
   DEVMEM_TRY(getOpenMPLibrary(library));
   std::shared_lock lock(OpenMPLock::get());

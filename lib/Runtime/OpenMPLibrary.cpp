@@ -10,6 +10,7 @@
 #include "OpenMPLock.h"
 #include "Support.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -30,10 +31,11 @@ using namespace devmem;
 int32_t devmemOpenMPLock = 0;
 
 /// The libomptarget of devmem's own LLVM: its name, and its path when built.
-static constexpr const char *ownName = "libomptarget.so.22.1";
 #ifndef DEVMEM_LIBOMPTARGET
-#define DEVMEM_LIBOMPTARGET ownName
+#define DEVMEM_LIBOMPTARGET_NAME "libomptarget.so"
+#define DEVMEM_LIBOMPTARGET DEVMEM_LIBOMPTARGET_NAME
 #endif
+static constexpr const char *ownName = DEVMEM_LIBOMPTARGET_NAME;
 
 #ifdef _WIN32
 static void *openLibrary(const std::string &name, bool onlyIfLoaded) {
@@ -136,7 +138,8 @@ struct Loader {
   std::mutex mutex;
   std::vector<std::string> preferred;
   OpenMPLibrary library;
-  bool isLoaded = false, hasStartedDevices = false;
+  bool isLoaded = false;
+  std::atomic<bool> hasStartedDevices = false;
 };
 } // namespace
 
@@ -204,12 +207,13 @@ DevmemStatus devmem::getOpenMPLibrary(const OpenMPLibrary *&library) {
 /// Lowered code takes the same steps, so both see the same devices.
 DevmemStatus devmem::startOpenMPDevices(const OpenMPLibrary *&library) {
   DEVMEM_TRY(getOpenMPLibrary(library));
-  Loader &loader = Loader::get();
-  std::lock_guard lock(loader.mutex);
-  if (std::exchange(loader.hasStartedDevices, true))
+  // Not under the loader's mutex, which a holder of this lock may ask for.
+  std::atomic<bool> &hasStarted = Loader::get().hasStartedDevices;
+  if (hasStarted)
     return DEVMEM_SUCCESS;
   std::lock_guard alone(OpenMPLock::get());
   if (library->startDevices && library->getNumDevices() == 0)
     library->startDevices();
+  hasStarted = true;
   return DEVMEM_SUCCESS;
 }

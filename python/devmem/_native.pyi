@@ -4,6 +4,7 @@ from typing import Any, SupportsIndex, final
 from numpy.typing import NDArray
 
 version: str
+mlir_version: int
 
 class CompileError(ValueError): ...
 

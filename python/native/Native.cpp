@@ -47,6 +47,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translateError);
   module.attr("version") = DEVMEM_VERSION;
+  module.attr("mlir_version") = DEVMEM_MLIR_VERSION;
   module.def("parse_bytes", devmem::parseByteSize);
   // Pools would otherwise settle for the libgomp that PyTorch loads.
   devmemPreferOpenMPLibrary(nullptr);

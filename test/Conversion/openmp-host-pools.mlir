@@ -7,7 +7,7 @@
 // RUN: env DEVMEM_OPENMP_LIBRARY=%t.missing %t | FileCheck %s
 
 // RUN: %if !sanitized %{ mlir-runner %t.mlir --entry-point-result=i32 \
-// RUN:   --shared-libs=%{llvm-lib}/libmlir_c_runner_utils.so,%{build}/lib/libdevmem_runtime.so \
+// RUN:   --shared-libs=%{mlir-lib}/libmlir_c_runner_utils.so,%{build}/lib/libdevmem_runtime.so \
 // RUN:   | FileCheck %s %}
 
 // The JIT opens none either, for threads or for the sanitizer.

@@ -1,6 +1,3 @@
-add_library(ProbePlugin MODULE ProbePlugin.cpp)
-_devmem_use_mlir(ProbePlugin)
-target_link_libraries(ProbePlugin PRIVATE DevmemInterfaces)
+add_devmem_plugin(ProbePlugin SOURCES ProbePlugin.cpp LINK_LIBS DevmemInterfaces)
 target_compile_options(ProbePlugin PRIVATE -O0)
-set_target_properties(ProbePlugin PROPERTIES
-  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(ProbePlugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

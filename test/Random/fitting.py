@@ -16,7 +16,7 @@ import re
 import shlex
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import work
@@ -175,7 +175,10 @@ class Check:
                 )
                 if old != new:
                     raise Failure("a program that fits is changed", "", [graph.seed])
-            if (limit := budgets[graph].limit) is not None and not graph.has_unknown_trips:
+            # An argument's extent has no bound, so fit can only guess the work that depends on it.
+            is_known = all(value.is_static for value, _ in graph.arguments)
+            limit = budgets[graph].limit
+            if limit is not None and is_known and not graph.has_unknown_trips:
                 old, new = (c.count(graph.name, graph.bound).iterations for c in (before, after))
                 self.tally["had their work counted"] += 1
                 if new * 100 > old * (100 + limit):
@@ -285,14 +288,23 @@ def report(graphs, setting, failure, arguments):
     print(f"seeds {[graph.seed for graph in graphs]}, {setting}: {failure}", flush=True)
 
 
+def passes_a_buffer_twice(graph):
+    buffers = [passed.buffer for _, passed in graph.arguments if passed.buffer.is_writable]
+    return len(set(buffers)) < len(buffers)
+
+
 def run_batch(arguments, seeds):
     setting, tally = choose_setting(seeds[0] // BATCH, arguments), collections.Counter()
     graphs = [Graph(seed, setting.target != "cuda") for seed in seeds]
+    # Only callers in the module may pass a buffer twice that is written.
+    apart = [graph for graph in graphs if setting.has_callers or passes_a_buffer_twice(graph)]
     # Callers may allocate for all their graphs at once.
-    size = 1 if setting.has_callers else BATCH
-    for start in range(0, len(graphs), size):
-        for part, failure in isolate(graphs[start : start + size], setting, tally, arguments.cache):
-            report(part, setting, failure, arguments)
+    groups = [([graph], replace(setting, has_callers=True)) for graph in apart]
+    if len(apart) < len(graphs):
+        groups.append(([graph for graph in graphs if graph not in apart], setting))
+    for group, own in groups:
+        for part, failure in isolate(group, own, tally, arguments.cache):
+            report(part, own, failure, arguments)
             tally["failed"] += len(part)
     return tally
 

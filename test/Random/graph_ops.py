@@ -3,7 +3,7 @@
 import math
 
 from graph_builder import DYNAMIC, ELEMENT_BYTES, MAX_ELEMENTS, MAX_ITERATIONS, join
-from graph_views import fill, padded, replaced, static_axes
+from graph_views import along, fill, padded, replaced, static_axes
 
 # Above this a value is scrambled, long before anything could overflow.
 MAX_MAGNITUDE = 1000
@@ -316,6 +316,25 @@ def convolutions(b):
             x = activate(b, x)
 
 
+def recurrence(b):
+    """Each row of a scratch buffer is made from the row before, and is summed."""
+    rows, columns = b.random.randint(4, 40), b.random.choice([3, 16, 24])
+    x, state = b.operand((rows, columns)), accumulator(b, (rows + 1, columns))
+    sums = accumulator(b, (rows,))
+
+    def body(ops, new, earlier, _, total):
+        step = ops.scramble(ops.arith("addf", new, earlier))
+        return [step, ops.arith("addf", total, step)]
+
+    b.generic(
+        "rr",
+        [x.whole, along(b, state, 0, 0, rows).whole],
+        [(state, ["d0 + 1", 1]), (sums, [0])],
+        body,
+    )
+    settle(b, sums, 2 * columns)
+
+
 def normalized(b, x):
     rows = list(range(x.rank - 1))
     return pointwise(b, [x.whole, (contract(b, x.shape, [x.whole], rows), rows)], x.shape)
@@ -358,6 +377,7 @@ STEPS = {
     mask: 2,
     gather: 4,
     convolutions: 2.5,
+    recurrence: 0.3,
     normalize: 2,
     feed_forward: 2,
     attention: 0.7,

@@ -28,7 +28,7 @@ def compile_program(tools: Tools, executable: Path, flags: list[str]) -> None:
         text=True,
     )
     if result.returncode:
-        sys.exit(f"the example does not compile; is flang 22 installed?\n{result.stderr}")
+        sys.exit(f"the example does not compile; is flang installed?\n{result.stderr}")
 
 
 def count_calls(command: list[str], profile: Path) -> tuple[str, int]:

@@ -1,6 +1,3 @@
-add_library(DevmemPlugin MODULE Plugin.cpp)
-_devmem_use_mlir(DevmemPlugin)
-target_link_libraries(DevmemPlugin PRIVATE DevmemInitAll)
+add_devmem_plugin(DevmemPlugin SOURCES Plugin.cpp LINK_LIBS DevmemInitAll)
 target_compile_definitions(DevmemPlugin PRIVATE DEVMEM_VERSION="${PROJECT_VERSION}")
-set_target_properties(DevmemPlugin PROPERTIES PREFIX "")
 devmem_export(DevmemPlugin MLIR LOADS_LLVM)

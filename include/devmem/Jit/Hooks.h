@@ -32,6 +32,10 @@ struct Hook {
 /// The hooks of every target: for failures, libc, OpenMP and the runtime.
 const std::vector<Hook> &getCommonHooks();
 
+/// Stand-ins for OpenMP's memory routines, which serve the host by themselves.
+/// They load an OpenMP runtime only when a program starts its devices.
+const std::vector<Hook> &getLazyOpenMPHooks();
+
 /// Is told what compiled code does with memory, on whichever thread does it.
 class Observer {
 public:

@@ -72,6 +72,10 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc(
           "Passes that turn compute ops into kernels. They run after "
           "fit, and before buffers are given their memory")};
+  Option<std::string> allocator{
+      *this, "allocator",
+      llvm::cl::desc("The dialect whose ops allocate and free, in the place of "
+                     "memref's; only for the memref pipeline")};
   Option<std::string> report{
       *this, "report",
       llvm::cl::desc("Write the plan to this .json, .csv or .html file")};

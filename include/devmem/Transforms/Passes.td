@@ -12,6 +12,30 @@ include "mlir/Pass/PassBase.td"
 defvar AlignmentOption = Option<"alignment", "alignment", "uint64_t", "0",
   "Least alignment; 0 means 64 on the host and 256 on a device">;
 
+defvar AllocatorOption = Option<"allocator", "allocator", "std::string", "\"\"",
+  "The dialect whose ops allocate and free; it needs an AllocatorInterface">;
+
+def AdoptAllocationsPass : Pass<"devmem-adopt-allocations", "ModuleOp"> {
+  let summary = "Turns a dialect's allocations into memref.alloc, to be planned";
+  let description = [{
+    Replaces each op of the dialect that answers `Provider::Dialect` by a
+    `memref.alloc` or a `memref.dealloc`. Such an allocation may have only its
+    dynamic sizes as operands, and only `alignment` as an attribute.
+    `--devmem-use-allocator` turns what is left of them back.
+  }];
+  let options = [AllocatorOption];
+  let dependentDialects = ["memref::MemRefDialect"];
+}
+
+def UseAllocatorPass : Pass<"devmem-use-allocator", "ModuleOp"> {
+  let summary = "Turns memref.alloc and memref.dealloc into a dialect's ops";
+  let description = [{
+    Has the dialect's `AllocatorInterface` replace each of them, in the memory
+    spaces that it provides.
+  }];
+  let options = [AllocatorOption];
+}
+
 def CheckPass : Pass<"devmem-check", "ModuleOp"> {
   let summary = "Finds memory faults without running the program";
   let description = [{

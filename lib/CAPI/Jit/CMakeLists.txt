@@ -7,3 +7,17 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(DevmemJitCAPI PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(DevmemJitCAPI PROPERTIES OUTPUT_NAME devmem_jit LINK_DEPENDS ${exports})
 devmem_export(DevmemJitCAPI LOADS_LLVM)
+
+if(DEVMEM_SELF_CONTAINED)
+  # MLIR's GPU targets start back ends that devmem has no use for. With these empty functions
+  # in their place, the linker leaves them out.
+  set(unused ${LLVM_TARGETS_TO_BUILD})
+  list(REMOVE_ITEM unused ${LLVM_NATIVE_ARCH} NVPTX)
+  set(stubs "")
+  foreach(part AsmParser AsmPrinter Target TargetInfo TargetMC)
+    list(TRANSFORM unused REPLACE ".+" "void LLVMInitialize\\0${part}(void) {}\n" OUTPUT_VARIABLE some)
+    string(APPEND stubs ${some})
+  endforeach()
+  file(CONFIGURE OUTPUT UnusedBackEnds.c CONTENT "${stubs}")
+  target_sources(DevmemJitCAPI PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/UnusedBackEnds.c)
+endif()

@@ -8,6 +8,7 @@ add_library(DevmemJitCall STATIC
   Frame.cpp
   Function.cpp
   Hooks.cpp
+  LazyOpenMP.cpp
   Signature.cpp
   $<TARGET_OBJECTS:DevmemCudaDriver>)
 target_include_directories(DevmemJitCall PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)

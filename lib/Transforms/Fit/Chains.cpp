@@ -231,7 +231,7 @@ private:
     chain.links.push_back({member, member.step});
     for (auto [use, need] : llvm::zip(step.uses, joined)) {
       needs[use.buffer] = need;
-      if (need.isWritten && need.slice->hasHalo() &&
+      if (need.isWritten && need.slice && need.slice->hasHalo() &&
           need.steps < model.buffers[use.buffer].numSteps)
         unfinished.insert(use.buffer);
       else

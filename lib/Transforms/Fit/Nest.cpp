@@ -169,6 +169,10 @@ std::optional<Nest> Nest::match(const Step &step, BufferSizes &sizes) {
   nest.dynamicExtents.resize(nest.extents.size());
   for (int64_t extent : nest.extents)
     nest.canSplit.push_back(extent > 1);
+  // A named op's body is not printed, so its counters cannot be shifted.
+  if (!isa<linalg::GenericOp>(step.op))
+    step.op->walk(
+        [&](linalg::IndexOp index) { nest.canSplit.reset(index.getDim()); });
   for (const Step::Access &own : step.accesses) {
     Access &access = nest.accesses.emplace_back(Access{&own});
     if (!own.operand)
@@ -210,14 +214,20 @@ std::optional<Slice> Nest::Access::getSlice(Role role) const {
 
 std::optional<Slice> Nest::getSlice(unsigned buffer, Role role) const {
   std::optional<Slice> all;
+  bool isWritten = false;
   for (const Access &access : accesses) {
     if (access.access->buffer != buffer)
       continue;
+    isWritten |= access.access->writes;
     std::optional<Slice> own = access.getSlice(role);
     if (!(all = all ? join(all, own) : own))
-      break;
+      return std::nullopt;
   }
-  return all;
+  if (!isWritten || !all->hasHalo())
+    return all;
+  // A halo that the role does not ask for carries values to the next chunk.
+  Role plain = {role.loop, role.step, role.origin, role.step};
+  return role.width > role.step && getSlice(buffer, plain) ? all : std::nullopt;
 }
 
 /// Iterations that add to one element keep their order if `loop` is the first
@@ -254,12 +264,8 @@ bool Nest::allows(Role role) const {
   if (!canSplit[role.loop] || (dynamicExtents[role.loop].first &&
                                (role.origin != 0 || role.width != role.step)))
     return false;
-  Role plain = {role.loop, role.step, role.origin, role.step};
   bool hasDisjointChunks = llvm::all_of(step->uses, [&](Step::Use use) {
-    if (!use.writes)
-      return true;
-    std::optional<Slice> slice = getSlice(use.buffer, plain);
-    return slice && !slice->hasHalo();
+    return !use.writes || getSlice(use.buffer, role);
   });
   return hasDisjointChunks ||
          (role.width == role.step && keepsOrderOfSums(role.loop));

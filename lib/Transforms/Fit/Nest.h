@@ -83,7 +83,8 @@ public:
 
   static std::optional<Nest> match(const Step &step, BufferSizes &sizes);
 
-  /// What all its accesses to `buffer` touch together.
+  /// What all its accesses to `buffer` touch together. None if it writes the
+  /// buffer, and a chunk depends on what another leaves there.
   std::optional<Slice> getSlice(unsigned buffer, Role role) const;
   /// Whether the chunks, run in turn, do what the whole nest does. Each sum
   /// then keeps its order.

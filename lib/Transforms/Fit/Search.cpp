@@ -105,10 +105,11 @@ private:
     constexpr double kNegligible = 0.005;
     for (unsigned round = 0; round < kMaxRetries; ++round) {
       double spent = ranking.getBest().extraWork;
-      if (!ranking.fits(ranking.getBest()) || spent < kNegligible)
+      if (!ranking.fits(ranking.getBest()) || spent == 0)
         return;
-      if (CandidateRef fewer = attempt(prepared, Method::Recompute,
-                                       std::min(spent / 2, kDefaultExtraWork));
+      double share =
+          spent < kNegligible ? 0 : std::min(spent / 2, kDefaultExtraWork);
+      if (CandidateRef fewer = attempt(prepared, Method::Recompute, share);
           isOver(fewer))
         attempt(*fewer, Method::Chunk);
       if (ranking.getBest().extraWork >= spent)

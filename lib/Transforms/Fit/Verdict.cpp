@@ -80,6 +80,8 @@ void fit::emitUnbounded(FunctionOpInterface function, Location buffer) {
       << "the size of this buffer, or how many of it are live, is not bounded";
   error.attachNote() << "declare the bounds of sizes with 'devmem.bound', or "
                         "use 'fit=min'";
+  error.attachNote() << "buffers in a parallel loop or a recursion have no "
+                        "bound, nor has the stack of a loop of unknown length";
 }
 
 void fit::emitSuccess(FunctionOpInterface function, const Outcome &outcome,

@@ -68,22 +68,6 @@ static Work countOperands(Operation *op, BufferSizes &sizes) {
   return work;
 }
 
-static std::optional<double> countTrips(ArrayRef<LoopCounter> counters) {
-  double trips = 1;
-  for (const LoopCounter &counter : counters) {
-    if (!counter.lower.value || !counter.upper.value)
-      return std::nullopt;
-    std::optional<int64_t> lower = getConstantIntValue(counter.lower.value),
-                           upper = getConstantIntValue(counter.upper.value),
-                           step = getConstantIntValue(counter.step);
-    if (!lower || !upper || step.value_or(0) <= 0 ||
-        (counter.isUnsigned && std::min(*lower, *upper) < 0))
-      return std::nullopt;
-    trips *= std::ceil(std::fdim(*upper, *lower) / *step);
-  }
-  return counters.empty() ? std::nullopt : std::optional(trips);
-}
-
 /// A kernel's regions do not tell how many threads run them.
 static Work countKernel(Operation *op, BufferSizes &sizes) {
   Work work;
@@ -98,10 +82,7 @@ static Work countKernel(Operation *op, BufferSizes &sizes) {
   });
   double longestLoop = 1;
   op->walk([&](Operation *inner) {
-    longestLoop =
-        std::max(longestLoop,
-                 countTrips(BufferRegionOpInterface(inner).getLoopCounters())
-                     .value_or(1));
+    longestLoop = std::max(longestLoop, countTrips(inner).value_or(1));
   });
   work.iterations *= longestLoop;
   return work;
@@ -125,7 +106,7 @@ static Work countRegions(Operation *op, BufferSizes &sizes,
     work.isCertain = work.iterations == 0 && work.isCertain;
     return work;
   }
-  std::optional<double> trips = countTrips(regions.getLoopCounters());
+  std::optional<double> trips = countTrips(op);
   double times = trips.value_or(kTypicalExtent);
   return {std::min(std::max(work.iterations, 1.0) * times, 0x1p100),
           std::min(work.bytesMoved * times, 0x1p100),

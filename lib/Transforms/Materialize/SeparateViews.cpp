@@ -48,8 +48,11 @@ using namespace mlir::devmem;
 /// A slot has one address in all turns of a loop. So LLVM would hoist the
 /// addresses of an inlined and unrolled nest out of that loop, and spill them.
 /// A call is faster then, if the nest is long and knows all from its types.
-static bool isBetterOutOfLine(const LoopNest &nest) {
+/// Calls also compile far sooner in a function of many nests, since LLVM's loop
+/// passes take quadratic time.
+static bool isBetterOutOfLine(const LoopNest &nest, unsigned nestsInFunction) {
   constexpr int64_t kMinElements = 256;
+  constexpr unsigned kManyNests = 200;
   // Only inlining gives a nest its function's choice of instructions.
   Operation *function = nest.op->getParentOfType<FunctionOpInterface>();
   for (StringRef name : {"passthrough", "target_cpu", "target_features"})
@@ -68,7 +71,8 @@ static bool isBetterOutOfLine(const LoopNest &nest) {
     isLong |= elements == kMinElements;
   }
   return isLong && nest.doubts.empty() &&
-         nest.op->getParentOfType<LoopLikeOpInterface>();
+         (nestsInFunction > kManyNests ||
+          nest.op->getParentOfType<LoopLikeOpInterface>());
 }
 
 /// The attributes of `count` arguments, of which the bases come first.
@@ -98,7 +102,7 @@ public:
                   LowerToLLVMOptions(module.getContext(), DataLayout(module))) {
   }
 
-  void outline(const LoopNest &nest);
+  void outline(const LoopNest &nest, bool staysOutOfLine);
 
 private:
   Value castTo(Type type, Value value) {
@@ -118,7 +122,7 @@ private:
   ByteRange createRange(const LoopNest::Whole &whole);
   Value createCheck(const LoopNest &nest);
   func::FuncOp createFunction(const LoopNest &nest, ArrayRef<Value> captures,
-                              TypeRange types);
+                              TypeRange types, bool staysOutOfLine);
   ValueRange createCalls(const LoopNest &nest, func::FuncOp function,
                          ValueRange operands);
 
@@ -191,8 +195,8 @@ Value Outliner::createCheck(const LoopNest &nest) {
 
 /// The function takes a pointer for each base, and then the `captures`.
 func::FuncOp Outliner::createFunction(const LoopNest &nest,
-                                      ArrayRef<Value> captures,
-                                      TypeRange types) {
+                                      ArrayRef<Value> captures, TypeRange types,
+                                      bool staysOutOfLine) {
   OpBuilder::InsertionGuard guard(b);
   std::string name;
   do
@@ -206,7 +210,7 @@ func::FuncOp Outliner::createFunction(const LoopNest &nest,
   function->setAttr("llvm.linkage",
                     b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
   SmallVector<StringRef, 2> attributes = {"alwaysinline"};
-  if (isBetterOutOfLine(nest)) {
+  if (staysOutOfLine) {
     attributes = {"noinline"};
     function.setArgAttrsAttr(getClaims(nest, types.size()));
   }
@@ -258,7 +262,7 @@ ValueRange Outliner::createCalls(const LoopNest &nest, func::FuncOp function,
   return branch.getResults();
 }
 
-void Outliner::outline(const LoopNest &nest) {
+void Outliner::outline(const LoopNest &nest, bool staysOutOfLine) {
   if (!llvm::all_of(nest.wholes, [&](const LoopNest::Whole &whole) {
         return converter.convertType(whole.buffer.getType());
       }))
@@ -277,8 +281,8 @@ void Outliner::outline(const LoopNest &nest) {
     operands.push_back(describe(base.buffer).alignedPtr(b, b.getLoc()));
   for (Value value : captures)
     operands.push_back(isBuffer(value) ? Value(describe(value)) : value);
-  func::FuncOp function =
-      createFunction(nest, captures.getArrayRef(), ValueRange(operands));
+  func::FuncOp function = createFunction(nest, captures.getArrayRef(),
+                                         ValueRange(operands), staysOutOfLine);
   nest.op->replaceAllUsesWith(createCalls(nest, function, operands));
   nest.op->erase();
 }
@@ -288,9 +292,17 @@ struct SeparateViewsPass
     : MemoryPass<devmem::impl::SeparateViewsPassBase<SeparateViewsPass>> {
   LogicalResult runOnModule(ModuleOp module) override {
     std::map<ModuleOp, Outliner> outliners;
-    for (const LoopNest &nest : findLoopNests(module)) {
+    std::vector<LoopNest> nests = findLoopNests(module);
+    DenseMap<Operation *, unsigned> counts;
+    auto getCount = [&](const LoopNest &nest) -> unsigned & {
+      return counts[nest.op->getParentOfType<FunctionOpInterface>()];
+    };
+    for (const LoopNest &nest : nests)
+      ++getCount(nest);
+    for (const LoopNest &nest : nests) {
       auto owner = nest.op->getParentOfType<ModuleOp>();
-      outliners.try_emplace(owner, owner).first->second.outline(nest);
+      outliners.try_emplace(owner, owner)
+          .first->second.outline(nest, isBetterOutOfLine(nest, getCount(nest)));
     }
     return success();
   }
