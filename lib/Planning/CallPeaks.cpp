@@ -10,6 +10,7 @@
 #include "Positions.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -349,7 +350,7 @@ private:
     unsigned position = findBusiestPosition(memory);
     Operation *op = ops[position];
     CallPeak &peak = summary.peaks[memory];
-    peak.opName = op->getName().getStringRef();
+    peak.opName = llvm::to_string(op->getName());
     peak.opLoc = op->getLoc();
     ValueRange lent;
     auto call = dyn_cast<CallOpInterface>(op);

@@ -79,4 +79,4 @@ def test_a_saved_report_has_what_fit_did(tmp_path, suffix):
     report = devmem.compile(LAYERS, fit="min", opt_level=0, report=ours).report
     devmem.lower(LAYERS, fit="min", report=theirs)
     assert ours.read_text() == theirs.read_text()
-    assert json.dumps(report.fits[0]["chunked"][0]) in ours.read_text()
+    assert json.dumps(report.fits[0]["chunked"][0]) in ours.read_text().replace("\\u003c", "<")

@@ -28,7 +28,7 @@ def test_the_stub_names_what_the_module_has():
 
     stub = ast.parse((_install.ROOT / "_native.pyi").read_text()).body
     definitions = {node.name: node for node in stub if hasattr(node, "name")}
-    assert {*definitions, "version"} == set(filter(is_public, vars(_native)))
+    assert {*definitions, "version", "mlir_version"} == set(filter(is_public, vars(_native)))
     for name, node in definitions.items():
         if isinstance(node, ast.ClassDef):
             members = {member.name for member in node.body if hasattr(member, "name")}

@@ -2,8 +2,3 @@ if(DEVMEM_LIBOMPTARGET)
   add_executable(devmem-pool-bench PoolBench.cpp)
   target_link_libraries(devmem-pool-bench PRIVATE DevmemRuntime Threads::Threads ${CMAKE_DL_LIBS})
 endif()
-
-if(DEVMEM_BUILD_TESTS)
-  add_executable(devmem-recompute-bench RecomputeBench.cpp)
-  target_link_libraries(devmem-recompute-bench PRIVATE RecomputeProblems)
-endif()

@@ -35,11 +35,14 @@ Rows = Iterator[list[object]]
 @dataclass
 class Plan:
     peak: int
-    work: work.Work
+    # None if it depends on data.
+    work: work.Work | None
     seconds: float
 
     def extras(self, base: "Plan") -> list[str]:
         """Of iterations and of bytes moved."""
+        if not self.work or not base.work:
+            return ["unknown"] * 2
         return [
             percent(self.work.iterations, base.work.iterations),
             percent(self.work.bytes, base.work.bytes),
@@ -117,7 +120,10 @@ class Bench:
         peak += count_workspace(done.stdout)
         peak += max(0, count_other_bytes(done.stdout) - count_other_bytes(program))
         counter = work.Counter(self.own.optimize(done.stdout, *work.FLAGS))
-        return Plan(peak, counter.count("@forward", workloads.EXTENT), seconds)
+        try:
+            return Plan(peak, counter.count("@forward", workloads.EXTENT), seconds)
+        except work.Unknown:
+            return Plan(peak, None, seconds)
 
     def plan(self, program: str) -> Plan:
         plan = self.try_plan(program)

@@ -67,11 +67,12 @@ private:
     Candidate prepared{start.clone(), inlines ? "inline" : ""};
     ModuleOp module = prepared.version.module.get();
     FunctionOpInterface function = findFunction(module, id);
+    // Inlining also changes callees that the function then no longer calls.
+    for (FunctionOpInterface callee : findCallees(function, Calls(module)))
+      prepared.version.changed.insert(getId(callee));
     if (inlines && !inlineCallees(module, function))
       return std::nullopt;
     prepare(module, function, elision);
-    for (FunctionOpInterface callee : findCallees(function, Calls(module)))
-      prepared.version.changed.insert(getId(callee));
     rewrite(prepared, {Method::None});
     return prepared;
   }

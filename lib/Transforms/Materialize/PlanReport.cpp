@@ -9,6 +9,7 @@
 #include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/IR/Remarks.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -28,7 +29,7 @@ static std::string getBufferName(Operation *allocation) {
 }
 
 static packing::OpLabel getLabel(Operation *op) {
-  return {op->getName().getStringRef().str(), formatLocation(op->getLoc())};
+  return {llvm::to_string(op->getName()), formatLocation(op->getLoc())};
 }
 
 /// The last position with all the buffers of the peak. The op at the first

@@ -58,6 +58,10 @@ static bool isBetterOutOfLine(const LoopNest &nest, unsigned nestsInFunction) {
   for (StringRef name : {"passthrough", "target_cpu", "target_features"})
     if (function->hasAttr(name))
       return false;
+  if (!nest.doubts.empty())
+    return false;
+  if (nestsInFunction > kManyNests)
+    return true;
   bool isLong = false;
   for (Value buffer : nest.buffers.keys()) {
     auto type = cast<MemRefType>(buffer.getType());
@@ -70,9 +74,7 @@ static bool isBetterOutOfLine(const LoopNest &nest, unsigned nestsInFunction) {
           std::min(elements * std::min(extent, kMinElements), kMinElements);
     isLong |= elements == kMinElements;
   }
-  return isLong && nest.doubts.empty() &&
-         (nestsInFunction > kManyNests ||
-          nest.op->getParentOfType<LoopLikeOpInterface>());
+  return isLong && nest.op->getParentOfType<LoopLikeOpInterface>();
 }
 
 /// The attributes of `count` arguments, of which the bases come first.

@@ -7,6 +7,11 @@
 // RUN: env LD_LIBRARY_PATH=%{build}/test/fake-cuda %{fits} %t/callees.mlir 48 --target=cuda | FileCheck %s
 // CHECK: ExtraWork=0.00%, Loops=1, Method={{.*}}chunk
 
+// A callee that is inlined for one caller stays whole for another.
+// RUN: devmem-opt %t/shared.mlir --devmem-fit=fit=300KiB | FileCheck %s --check-prefix=SHARED --implicit-check-not=@spread
+// SHARED: func.func private @middle
+// SHARED-NEXT: linalg.broadcast
+
 // The last chunks of about 100 rows, under a bound of 256, are empty.
 // RUN: env LD_LIBRARY_PATH=%{build}/test/fake-cuda %{fits} %t/prefix.mlir 64 --target=cuda | FileCheck %s
 
@@ -101,4 +106,27 @@ func.func @forward(%all: memref<256x8xf32>, %more: memref<1xi64>, %up: !up, %dow
   linalg.fill ins(%zero : f32) outs(%y : !x)
   linalg.matmul ins(%h, %down : !h, !down) outs(%y : !x)
   return %y : !x
+}
+
+//--- shared.mlir
+!h = memref<512x512xf32>
+!row = memref<512xf32>
+func.func private @spread(%x: !row, %h: !h) {
+  linalg.broadcast ins(%x : !row) outs(%h : !h) dimensions = [0]
+  return
+}
+func.func private @middle(%x: !row, %h: !h) {
+  call @spread(%x, %h) : (!row, !h) -> ()
+  linalg.add ins(%h, %h : !h, !h) outs(%h : !h)
+  return
+}
+func.func @other(%x: !row, %h: !h) {
+  call @middle(%x, %h) : (!row, !h) -> ()
+  return
+}
+func.func @forward(%x: !row, %sums: !row) {
+  %h = memref.alloc() : !h
+  call @middle(%x, %h) : (!row, !h) -> ()
+  linalg.reduce { arith.addf } ins(%h : !h) outs(%sums : !row) dimensions = [1]
+  return
 }
