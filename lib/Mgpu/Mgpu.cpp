@@ -7,6 +7,7 @@
 #include "devmem/Runtime/Mgpu.h"
 
 #include "CudaDriver.h"
+#include "devmem/Runtime/Queue.h"
 
 #include <array>
 #include <atomic>
@@ -20,6 +21,7 @@
 using namespace devmem::cuda;
 
 static std::atomic<DevmemMgpuFailureHandler> failureHandler{nullptr};
+static thread_local DevmemMgpuFailureHandler threadFailureHandler = nullptr;
 static thread_local int32_t defaultDevice = 0;
 
 namespace {
@@ -32,11 +34,18 @@ struct Failure {
 /// Nothing, on success.
 using Result = std::optional<Failure>;
 
+struct LoadedModule {
+  Context context;
+  Module module;
+  std::map<std::string, Function, std::less<>> functions = {};
+};
+
 struct LazyModule {
   const void *image;
   std::optional<int32_t> optLevel;
   std::mutex mutex = {};
-  std::map<Context, Module> loaded = {};
+  /// By device.
+  std::map<int32_t, LoadedModule> loaded = {};
 };
 
 /// mgpuMemFree is not told which pool its memory is from.
@@ -65,7 +74,9 @@ struct MemRefDescriptor {
 
 [[noreturn]] static void report(const char *function,
                                 const DevmemFailure &failure) {
-  if (DevmemMgpuFailureHandler handler = failureHandler.load())
+  devmemQueueAbandon();
+  if (DevmemMgpuFailureHandler handler =
+          threadFailureHandler ? threadFailureHandler : failureHandler.load())
     handler(function, &failure);
   std::fflush(stdout);
   std::fprintf(stderr, "devmem: %s: %s\n", function, failure.message);
@@ -105,6 +116,8 @@ static Result inContext(Body body) {
   Context context = driver->getPrimaryContext(defaultDevice, error);
   if (!context)
     return Failure{DEVMEM_ERROR_NO_SUCH_DEVICE, error};
+  if (devmemQueueHoldsContext(defaultDevice))
+    return body(*driver, context);
   ContextScope scope(*driver, context);
   if (Result result = check(*driver, "cuCtxPushCurrent_v2", scope.getStatus()))
     return result;
@@ -139,6 +152,10 @@ void devmemMgpuSetFailureHandler(DevmemMgpuFailureHandler handler) {
   failureHandler = handler;
 }
 
+void devmemMgpuSetThreadFailureHandler(DevmemMgpuFailureHandler handler) {
+  threadFailureHandler = handler;
+}
+
 void mgpuSetDefaultDevice(int32_t device) { defaultDevice = device; }
 
 //===----------------------------------------------------------------------===//
@@ -157,11 +174,11 @@ void mgpuModuleUnload(void *handle) {
   // This runs in global destructors, where a failure can be of no use.
   auto *module = static_cast<LazyModule *>(handle);
   std::string error;
-  for (auto [context, loaded] : module->loaded) {
+  for (const auto &[device, loaded] : module->loaded) {
     if (const Driver *driver = getDriver(error)) {
-      ContextScope scope(*driver, context);
+      ContextScope scope(*driver, loaded.context);
       if (scope.getStatus() == Status::Success)
-        driver->moduleUnload(loaded);
+        driver->moduleUnload(loaded.module);
     }
   }
   delete module;
@@ -187,22 +204,54 @@ static Result load(const Driver &driver, const LazyModule &module,
   return result;
 }
 
+/// Runs `body(driver, loaded)` on the module as the default device has it.
+template <typename Body>
+static Result withLoaded(LazyModule &module, Body body) {
+  return inContext([&](const Driver &driver, Context context) {
+    auto found = module.loaded.find(defaultDevice);
+    if (found == module.loaded.end()) {
+      Module loaded;
+      if (Result result = load(driver, module, loaded))
+        return result;
+      found =
+          module.loaded.emplace(defaultDevice, LoadedModule{context, loaded})
+              .first;
+    }
+    return body(driver, found->second);
+  });
+}
+
+void devmemMgpuModuleLoadNow(void *handle) {
+  auto &module = *static_cast<LazyModule *>(handle);
+  run(__func__, [&] {
+    std::lock_guard lock(module.mutex);
+    return withLoaded(module,
+                      [](const Driver &, LoadedModule &) { return Result(); });
+  });
+}
+
 void *mgpuModuleGetFunction(void *handle, const char *name) {
   auto &module = *static_cast<LazyModule *>(handle);
   Function function = nullptr;
-  run(__func__, [&] {
-    return inContext([&](const Driver &driver, Context context) {
-      std::lock_guard lock(module.mutex);
-      if (!module.loaded.count(context)) {
-        Module loaded;
-        if (Result result = load(driver, module, loaded))
-          return result;
-        module.loaded[context] = loaded;
+  auto lookUp = [&](const Driver &driver, LoadedModule &loaded) {
+    Result result =
+        check(driver, "cuModuleGetFunction",
+              driver.moduleGetFunction(&function, loaded.module, name));
+    if (!result)
+      loaded.functions.emplace(name, function);
+    return result;
+  };
+  run(__func__, [&]() -> Result {
+    std::lock_guard lock(module.mutex);
+    if (auto loaded = module.loaded.find(defaultDevice);
+        loaded != module.loaded.end()) {
+      const auto &functions = loaded->second.functions;
+      if (auto known = functions.find(name); known != functions.end()) {
+        function = known->second;
+        return {};
       }
-      return check(
-          driver, "cuModuleGetFunction",
-          driver.moduleGetFunction(&function, module.loaded[context], name));
-    });
+    }
+    return withLoaded(module, lookUp);
   });
   return function;
 }

@@ -15,6 +15,13 @@ DevmemBackendTable getHostBackend();
 DevmemBackendTable getOpenMPBackend();
 DevmemBackendTable getCudaBackend();
 
+/// Values of DevmemStreamInfo::id that no driver gives: for CUDA's default
+/// stream, which is never destroyed or captured, and for any streams at all.
+constexpr uint64_t defaultStreamId = ~uint64_t(1), anyStreamId = ~uint64_t(0);
+
+/// Waits for all work that may use some CUDA memory.
+DevmemStatus waitForCudaUsers(void *state);
+
 /// Notes that `device` is not among a back end's `count`.
 DevmemStatus failNoSuchDevice(int32_t device, int32_t count);
 

@@ -2,6 +2,7 @@ include(CudaDriver.cmake)
 
 set(sources
   CachingPool.cpp
+  Constants.cpp
   CudaBackend.cpp
   Failure.cpp
   GrowingRange.cpp
@@ -13,12 +14,15 @@ set(sources
   OpenMPLibrary.cpp
   OwnerLock.cpp
   Pool.cpp
+  Queue.cpp
+  QueueApi.cpp
   Registry.cpp
   Runtime.cpp
   Sanitizer.cpp
   Segments.cpp
   Settings.cpp
   StreamLanes.cpp
+  Tickets.cpp
   Trace.cpp
   WatchedBuffer.cpp)
 

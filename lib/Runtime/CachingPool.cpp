@@ -6,6 +6,7 @@
 
 #include "CachingPool.h"
 
+#include "Backends.h"
 #include "Failure.h"
 
 #include <algorithm>
@@ -156,6 +157,14 @@ static bool isMostlyIdle(const Heap &heap) {
   return heap.usedBytes <= heap.heldBytes / 2;
 }
 
+/// Waiting for a whole device is dear, but less so than a pool that only grows.
+bool CachingPool::needsDeviceWait(const Request &request) const {
+  constexpr size_t toleratedBytes = 16 * mebibyte;
+  return lanes && !request.streamInfo.capturing &&
+         lanes->getUnfencedBytes() >=
+             std::max({commonHeap->usedBytes, request.bytes, toleratedBytes});
+}
+
 DevmemStatus CachingPool::take(const Request &request, Address &address) {
   Heap &heap = getOwnHeap();
   heap.prepare();
@@ -163,6 +172,10 @@ DevmemStatus CachingPool::take(const Request &request, Address &address) {
     range->observeUse();
   Block *block = nullptr;
   DEVMEM_TRY(reuse(heap, request, block));
+  if (!block && needsDeviceWait(request)) {
+    DEVMEM_TRY(lanes->collect(Wait::ForAll));
+    DEVMEM_TRY(reuse(heap, request, block));
+  }
   if (!block)
     borrow(heap, request, /*urgent=*/false, block);
   if (!block) {
@@ -171,7 +184,8 @@ DevmemStatus CachingPool::take(const Request &request, Address &address) {
                    ? recover(heap, request, block)
                    : status);
   }
-  if (request.streamInfo.capturing)
+  // A queue keeps its blocks for as long as its graph lasts.
+  if (request.streamInfo.capturing && !request.holder)
     captured.insert(block);
   heap.addLive(block);
   raiseQuota(heap);
@@ -189,19 +203,29 @@ DevmemStatus CachingPool::reuse(Heap &heap, const Request &request,
   };
   // A graph may be launched on any stream, so it is ordered after none.
   bool capturing = request.streamInfo.capturing;
-  bool ordered = lanes && request.stream && !capturing;
-  if (ordered && (block = lanes->take(request.streamInfo.id, request.bytes,
-                                      request.alignment)))
+  auto findLane = [&]() -> Lane * {
+    if (request.holder)
+      return &lanes->hold(request.holder, request.streamInfo.id);
+    return lanes && request.stream && !capturing
+               ? lanes->find(request.streamInfo.id)
+               : nullptr;
+  };
+  auto gather = [&] {
+    Lane *lane = findLane();
+    return lane &&
+           (block = lanes->gather(*lane, request.bytes, request.alignment));
+  };
+  if (Lane *lane = findLane();
+      lane && (block = lanes->take(*lane, request.bytes, request.alignment)))
     return DEVMEM_SUCCESS;
   // Without a stream, a free and an allocation are as synchronous as the
   // vendor's own, though the wait is put off until now.
   bool waits = lanes && !request.stream && !capturing;
-  if (!waits && (takeFree() || !lanes))
+  if (!waits && (takeFree() || !lanes || (request.holder && gather())))
     return DEVMEM_SUCCESS;
   DEVMEM_TRY(lanes->collect(waits ? Wait::ForDefaultStream : Wait::Never));
-  if (!takeFree() && ordered)
-    block =
-        lanes->gather(request.streamInfo.id, request.bytes, request.alignment);
+  if (!takeFree())
+    gather();
   return DEVMEM_SUCCESS;
 }
 
@@ -290,7 +314,8 @@ DevmemStatus CachingPool::grow(Heap &heap, const Request &request,
 DevmemStatus CachingPool::recover(Heap &heap, const Request &request,
                                   Block *&block) {
   if (lanes)
-    DEVMEM_TRY(lanes->collect(Wait::ForAll));
+    DEVMEM_TRY(lanes->collect(request.streamInfo.capturing ? Wait::ForEvents
+                                                           : Wait::ForAll));
   borrow(heap, request, /*urgent=*/true, block);
   if (block)
     return DEVMEM_SUCCESS;
@@ -328,8 +353,50 @@ DevmemStatus CachingPool::reserve(size_t bytes) {
 // Freeing
 //===----------------------------------------------------------------------===//
 
-DevmemStatus CachingPool::give(Address address, void *stream,
-                               const DevmemStreamInfo &streamInfo) {
+bool CachingPool::addUser(Address address, uint64_t streamId) {
+  BlockTable &live = visit(*commonHeap).live;
+  Block *block = live.find(address);
+  if (!block && !(block = live.findEnclosing(address)))
+    return false;
+  if (uint64_t &known = users.try_emplace(block, streamId).first->second;
+      known != streamId)
+    known = anyStreamId;
+  return true;
+}
+
+bool CachingPool::isOverThreshold() const {
+  return settings.releaseThreshold.isExceededBy(stats.reservedBytes);
+}
+
+void CachingPool::endHold(uint64_t holder, std::optional<uint64_t> streamId) {
+  if (streamId)
+    return lanes->park(holder, *streamId);
+  lanes->settle(holder);
+  if (isOverThreshold())
+    releaseIdle([&](size_t) { return isOverThreshold(); });
+}
+
+DevmemStatus CachingPool::putInLane(Block *block, const StreamPoint &point) {
+  Address address = block->address;
+  uint64_t id = point.streamInfo.id;
+  auto user = users.find(block);
+  bool hasUser = user != users.end();
+  if (point.stream == DEVMEM_STREAM_RECORDED && !hasUser)
+    commonHeap->tryFree(address);
+  else if (point.stream == DEVMEM_STREAM_RECORDED)
+    lanes->addOpen(address, user->second);
+  else if (hasUser && user->second != id)
+    lanes->addOpen(address, anyStreamId);
+  else if (point.holder)
+    lanes->addHeld(address, lanes->hold(point.holder, id));
+  else if (defersFences() && id == defaultStreamId)
+    lanes->addOpen(address, id);
+  else
+    DEVMEM_TRY(lanes->add(address, point.stream, id));
+  return DEVMEM_SUCCESS;
+}
+
+DevmemStatus CachingPool::give(Address address, const StreamPoint &point) {
   Heap *heap = findHeapOf(address);
   if (!heap) {
     for (const auto &other : heaps)
@@ -339,27 +406,26 @@ DevmemStatus CachingPool::give(Address address, void *stream,
   }
 
   Block *block = heap->live.find(address);
-  if (streamInfo.capturing || captured.count(block)) {
+  if ((point.streamInfo.capturing && !point.holder) || captured.count(block)) {
     heldForGraphs.push_back(block);
     captured.erase(block);
+    users.erase(block);
     heap->removeLive(address);
     return DEVMEM_SUCCESS;
   }
   if (lanes)
-    DEVMEM_TRY(lanes->add(address, stream, streamInfo.id));
+    DEVMEM_TRY(putInLane(block, point));
   else
     heap->tryFree(address);
+  users.erase(block);
 
-  const Setting &threshold = settings.releaseThreshold;
-  auto isOverThreshold = [&](size_t) {
-    return threshold.isExceededBy(stats.reservedBytes);
-  };
-  if (!isOverThreshold(0))
+  if (point.holder || !isOverThreshold())
     return DEVMEM_SUCCESS;
   // The free has happened, so it must not report what goes wrong from here on;
   // the next call that needs the same step will.
-  if (!lanes || !lanes->collect(stream ? Wait::Never : Wait::ForDefaultStream))
-    releaseIdle(isOverThreshold);
+  bool waits = !point.stream || point.stream == DEVMEM_STREAM_RECORDED;
+  if (!lanes || !lanes->collect(waits ? Wait::ForDefaultStream : Wait::Never))
+    releaseIdle([&](size_t) { return isOverThreshold(); });
   return DEVMEM_SUCCESS;
 }
 

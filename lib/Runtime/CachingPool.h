@@ -14,6 +14,7 @@
 #include "StreamLanes.h"
 
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace devmem {
@@ -39,8 +40,9 @@ public:
 
 private:
   DevmemStatus take(const Request &request, Address &address) override;
-  DevmemStatus give(Address address, void *stream,
-                    const DevmemStreamInfo &streamInfo) override;
+  DevmemStatus give(Address address, const StreamPoint &point) override;
+  bool addUser(Address address, uint64_t streamId) override;
+  void endHold(uint64_t holder, std::optional<uint64_t> streamId) override;
   DevmemStatus reserve(size_t bytes) override;
   DevmemStatus release(size_t bytesToKeep) override;
   DevmemStatus finish() override;
@@ -57,6 +59,9 @@ private:
   Heap *findHeapOf(Address address);
   void raiseQuota(Heap &heap);
   DevmemStatus releaseIdle(const ReleasePolicy &mayRelease);
+  DevmemStatus putInLane(Block *block, const StreamPoint &point);
+  bool isOverThreshold() const;
+  bool needsDeviceWait(const Request &request) const;
 
   // The steps of `take`, from cheap to dear. Each sets `block` if it succeeds.
   DevmemStatus reuse(Heap &heap, const Request &request, Block *&block);
@@ -79,6 +84,8 @@ private:
   std::optional<GrowingRange> range;
   /// Live blocks that were allocated during a stream capture.
   std::unordered_set<Block *> captured;
+  /// The streams that were recorded for live blocks.
+  std::unordered_map<Block *, uint64_t> users;
   /// Freed blocks that a captured graph uses again at each launch.
   std::vector<Block *> heldForGraphs;
 };

@@ -113,8 +113,9 @@ constexpr int32_t locationTypeDevice = 1;
 constexpr int32_t accessReadWrite = 3;
 constexpr int32_t launchAttributeClusterDimension = 4;
 
-/// The handle of each thread's own default stream, which needs no creating.
-constexpr uintptr_t perThreadStreamHandle = 2;
+/// The streams that need no creating: the one that null stands for, and each
+/// thread's own.
+constexpr uintptr_t legacyStreamHandle = 1, perThreadStreamHandle = 2;
 
 struct MemLocation {
   int32_t type = locationTypeDevice;

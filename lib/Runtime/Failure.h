@@ -15,6 +15,7 @@
 
 #include "devmem/Runtime/Runtime.h"
 
+#include <new>
 #include <string>
 
 namespace devmem {
@@ -42,6 +43,23 @@ DevmemStatus publish(DevmemStatus status, const std::string &action,
 DevmemStatus publishHostExhausted() noexcept;
 
 const DevmemFailure &lastFailure() noexcept;
+
+/// Runs the body of an entry point. No exception may cross into C.
+template <typename Body>
+DevmemStatus guard(Body body) noexcept {
+  try {
+    return body();
+  } catch (const std::bad_alloc &) {
+    return publishHostExhausted();
+  }
+}
+
+inline DevmemStatus refuse(const char *action, const char *reason) {
+  return guard([&] {
+    return publish(fail(DEVMEM_ERROR_INVALID_ARGUMENT, reason), action,
+                   DEVMEM_HOST_DEVICE, 0);
+  });
+}
 
 /// Gives "300 bytes" or "1572864 bytes (1.5 MiB)".
 std::string formatBytes(uint64_t bytes);

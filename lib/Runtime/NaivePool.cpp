@@ -31,8 +31,7 @@ DevmemStatus NaivePool::take(const Request &request, Address &address) {
   return DEVMEM_SUCCESS;
 }
 
-DevmemStatus NaivePool::give(Address address, void *stream,
-                             const DevmemStreamInfo &streamInfo) {
+DevmemStatus NaivePool::give(Address address, const StreamPoint &point) {
   auto found = live.find(address);
   if (found == live.end()) {
     for (const auto &[start, allocation] : live)
@@ -41,11 +40,11 @@ DevmemStatus NaivePool::give(Address address, void *stream,
     return failNotLive(0);
   }
   Allocation allocation = found->second;
-  if (allocation.captured || streamInfo.capturing) {
+  if (allocation.captured || point.streamInfo.capturing) {
     heldForGraphs.push_back(allocation);
   } else {
     if (memory.info.hasStreams)
-      DEVMEM_TRY(waitFor(stream));
+      DEVMEM_TRY(waitFor(point.stream));
     DEVMEM_TRY(returnToVendor(allocation));
   }
   live.erase(found);

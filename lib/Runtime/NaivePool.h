@@ -29,8 +29,7 @@ private:
   };
 
   DevmemStatus take(const Request &request, Address &address) override;
-  DevmemStatus give(Address address, void *stream,
-                    const DevmemStreamInfo &streamInfo) override;
+  DevmemStatus give(Address address, const StreamPoint &point) override;
 
   DevmemStatus finish() override;
   void restartPeak() override { stats.peakUsedBytes = stats.usedBytes; }

@@ -110,10 +110,8 @@ DevmemStatus devmem::fillOnOpenMP(void *state, void *pointer, uint8_t value,
                                   size_t bytes) {
   auto &memory = *static_cast<OpenMPMemory *>(state);
   const OpenMPLibrary &library = memory.library;
-  if (library.targetMemset) {
-    library.targetMemset(pointer, value, bytes, memory.device);
-    return DEVMEM_SUCCESS;
-  }
+  // omp_target_memset takes a host copy of the whole block, and does nothing,
+  // without a word, if it cannot.
   std::vector<uint8_t> chunk(std::min(bytes, mebibyte), value);
   for (size_t done = 0; done < bytes; done += chunk.size())
     DEVMEM_TRY(checkCopy(library.targetMemcpy(

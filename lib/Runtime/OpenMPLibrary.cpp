@@ -116,7 +116,6 @@ static bool resolveAll(void *handle, OpenMPLibrary &library) {
   resolve(handle, "__tgt_rtl_init", library.start);
   resolve(handle, "__tgt_init_all_rtls", library.startDevices);
   resolve(handle, "omp_get_initial_device", library.getInitialDevice);
-  resolve(handle, "omp_target_memset", library.targetMemset);
   resolve(handle, "llvm_omp_target_alloc_shared", library.allocShared);
   resolve(handle, "llvm_omp_target_alloc_host", library.allocHost);
   resolve(handle, "llvm_omp_target_free_shared", library.freeShared);

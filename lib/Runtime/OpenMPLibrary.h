@@ -27,7 +27,6 @@ struct OpenMPLibrary {
   // Null where the library lacks them.
   void (*start)(), (*startDevices)();
   int (*getInitialDevice)();
-  void *(*targetMemset)(void *pointer, int value, size_t bytes, int device);
   Allocate allocShared, allocHost;
   Free freeShared, freeHost;
 

@@ -6,8 +6,12 @@
 
 #include "Pool.h"
 
+#include "Backends.h"
+#include "Constants.h"
 #include "Failure.h"
+#include "Queue.h"
 #include "Registry.h"
+#include "Tickets.h"
 #include "Trace.h"
 
 #include <algorithm>
@@ -84,15 +88,32 @@ DevmemStatus Pool::explainOutOfMemory() {
 }
 
 template <typename Attempt>
-DevmemStatus Pool::retryIfFull(bool mayRelease, Attempt attempt) {
+DevmemStatus Pool::retryIfFull(bool mayRelease, bool mayReclaim,
+                               Attempt attempt) {
   DevmemStatus status = attempt();
+  auto isFull = [&] { return status == DEVMEM_ERROR_OUT_OF_MEMORY; };
   // Other pools' idle memory does not count against this pool's limit.
-  if (status == DEVMEM_ERROR_OUT_OF_MEMORY && !lastCause().limitName &&
-      mayRelease) {
-    Registry::get().releaseCompetitors(*this);
-    status = attempt();
-  }
-  return status == DEVMEM_ERROR_OUT_OF_MEMORY ? explainOutOfMemory() : status;
+  auto retry = [&] {
+    if (isFull() && !lastCause().limitName && mayRelease) {
+      Registry::get().releaseCompetitors(*this);
+      status = attempt();
+    }
+  };
+  auto reclaim = [&](auto step) {
+    if (!isFull() || !mayReclaim)
+      return;
+    Cause cause = lastCause();
+    if (step()) {
+      status = attempt();
+      retry();
+    } else {
+      lastCause() = std::move(cause);
+    }
+  };
+  retry();
+  reclaim([] { return Queue::flush() | Tickets::get().waitForAll(); });
+  reclaim([&] { return Constants::get().evictIdle(memory); });
+  return isFull() ? explainOutOfMemory() : status;
 }
 
 DevmemStatus Pool::start() {
@@ -103,16 +124,27 @@ DevmemStatus Pool::start() {
       alignUp(std::min<uint64_t>(settings.initial.value, maxSize), granule);
   if (settings.limit.isExceededBy(bytes))
     bytes -= granule;
-  return retryIfFull(/*mayRelease=*/true, [&] {
+  return retryIfFull(/*mayRelease=*/true, /*mayReclaim=*/false, [&] {
     Lock lock(*this);
     return bytes ? reserve(bytes) : DEVMEM_SUCCESS;
   });
 }
 
-DevmemStatus Pool::describeStream(void *stream, DevmemStreamInfo &info) const {
-  if (!memory.info.hasStreams)
+DevmemStatus Pool::locate(void *stream, bool mayWait, StreamPoint &point) {
+  point.stream = stream;
+  if (!memory.info.hasStreams || stream == DEVMEM_STREAM_RECORDED)
     return DEVMEM_SUCCESS;
-  return memory.table.describeStream(memory.info.state, stream, &info);
+  if (defersFences() && !cuda::isForkedChild()) {
+    if (Queue::locate(*this, point))
+      return DEVMEM_SUCCESS;
+    // Only a wait on the default stream would disturb the capture of another.
+    if (!mayWait && toAddress(stream) <= cuda::legacyStreamHandle) {
+      point.streamInfo.id = defaultStreamId;
+      return DEVMEM_SUCCESS;
+    }
+  }
+  return memory.table.describeStream(memory.info.state, stream,
+                                     &point.streamInfo);
 }
 
 DevmemStatus Pool::allocate(size_t bytes, size_t alignment, void *stream,
@@ -124,12 +156,14 @@ DevmemStatus Pool::allocate(size_t bytes, size_t alignment, void *stream,
     return DEVMEM_SUCCESS;
   }
   size_t granule = memory.getGranule();
-  Request request{alignUp(bytes, granule), std::max(alignment, granule),
-                  stream};
-  DEVMEM_TRY(describeStream(stream, request.streamInfo));
+  Request request;
+  request.bytes = alignUp(bytes, granule);
+  request.alignment = std::max(alignment, granule);
+  DEVMEM_TRY(locate(stream, /*mayWait=*/!stream, request));
 
   Address address = 0;
-  DEVMEM_TRY(retryIfFull(!request.streamInfo.capturing, [&] {
+  bool mayRelease = !request.streamInfo.capturing;
+  DEVMEM_TRY(retryIfFull(mayRelease, mayRelease && isOnCuda(), [&] {
     Lock lock(*this);
     if (closed)
       return fail(DEVMEM_ERROR_INVALID_ARGUMENT, "the pool has been destroyed");
@@ -154,20 +188,41 @@ DevmemStatus Pool::allocate(size_t bytes, size_t alignment, void *stream,
 }
 
 DevmemStatus Pool::deallocate(void *pointer, void *stream, bool &ended) {
-  DevmemStreamInfo streamInfo{};
+  if (stream == DEVMEM_STREAM_RECORDED && !defersFences())
+    stream = nullptr;
+  StreamPoint point;
   // After a fork, or late in an exit, no work is left for a free to wait for.
-  DevmemStatus status = describeStream(stream, streamInfo);
+  DevmemStatus status = locate(stream, /*mayWait=*/false, point);
   if (status && status != DEVMEM_ERROR_BACKEND_UNAVAILABLE)
     return status;
 
   Lock lock(*this);
-  DEVMEM_TRY(give(toAddress(pointer), stream, streamInfo));
+  DEVMEM_TRY(give(toAddress(pointer), point));
   if (traceId)
-    trace::addFree(traceId, toAddress(pointer), streamInfo.id);
+    trace::addFree(traceId, toAddress(pointer), point.streamInfo.id);
   // An error from here on would make the caller think that the block is live.
   if (closed)
     finishIfEmpty(ended);
   return DEVMEM_SUCCESS;
+}
+
+DevmemStatus Pool::recordStream(const void *pointer, void *stream,
+                                bool &found) {
+  if (!defersFences())
+    return DEVMEM_SUCCESS;
+  StreamPoint point;
+  if (stream == DEVMEM_STREAM_ANY)
+    point.streamInfo.id = anyStreamId;
+  else
+    DEVMEM_TRY(locate(stream, /*mayWait=*/false, point));
+  Lock lock(*this);
+  found = addUser(toAddress(pointer), point.streamInfo.id);
+  return DEVMEM_SUCCESS;
+}
+
+void Pool::letGo(uint64_t holder, std::optional<uint64_t> streamId) {
+  Lock lock(*this);
+  endHold(holder, streamId);
 }
 
 DevmemStatus Pool::finishIfEmpty(bool &ended) {

@@ -12,6 +12,7 @@
 
 #include <functional>
 #include <mutex>
+#include <optional>
 
 namespace devmem {
 class Pool;
@@ -24,13 +25,19 @@ struct DevmemPool {
 
 namespace devmem {
 
-struct Request {
-  /// Multiples of the granule, and not 0.
-  size_t bytes;
-  size_t alignment;
+/// Where an allocation or a free stands among a device's work.
+struct StreamPoint {
   void *stream = nullptr;
   /// All zero where the memory has no streams.
   DevmemStreamInfo streamInfo{};
+  /// Names the thread's queue if that is at work on this stream, or else is 0.
+  uint64_t holder = 0;
+};
+
+struct Request : StreamPoint {
+  /// Multiples of the granule, and not 0.
+  size_t bytes = 0;
+  size_t alignment = 0;
 };
 
 /// Is asked before each piece of idle memory, of this size, is released.
@@ -51,6 +58,11 @@ public:
   /// Sets `ended` if this was the last allocation of a closed pool, which the
   /// caller must then delete.
   DevmemStatus deallocate(void *pointer, void *stream, bool &ended);
+  /// Sets `found` if `pointer` lies in a live allocation.
+  DevmemStatus recordStream(const void *pointer, void *stream, bool &found);
+  /// The work of a queue has ended or, given `streamId`, is left on that
+  /// stream.
+  void letGo(uint64_t holder, std::optional<uint64_t> streamId = std::nullopt);
   DevmemStatus trimTo(size_t bytesToKeep);
   DevmemPoolStats getStats();
   void resetPeaks();
@@ -71,12 +83,24 @@ public:
 
   const Memory &memory;
   const Settings settings;
+  /// Set before any other thread sees the pool, which then is never destroyed.
+  bool isDefault = false;
+
+  bool isOnCuda() const {
+    return memory.backend == DEVMEM_BACKEND_CUDA && memory.info.hasStreams;
+  }
+  /// Whether it can free without a driver call.
+  bool defersFences() const {
+    return isOnCuda() && kind == DEVMEM_POOL_CACHING;
+  }
 
 protected:
   virtual DevmemStatus take(const Request &request, Address &address) = 0;
   /// If this fails, the allocation stays live.
-  virtual DevmemStatus give(Address address, void *stream,
-                            const DevmemStreamInfo &streamInfo) = 0;
+  virtual DevmemStatus give(Address address, const StreamPoint &point) = 0;
+  /// These two are called only if the pool `defersFences`.
+  virtual bool addUser(Address address, uint64_t streamId) { return false; }
+  virtual void endHold(uint64_t holder, std::optional<uint64_t> streamId) {}
   virtual DevmemStatus reserve(size_t bytes) { return DEVMEM_SUCCESS; }
   virtual DevmemStatus release(size_t bytesToKeep) { return DEVMEM_SUCCESS; }
   /// Releases all that is left, once no allocation is live. It may be repeated.
@@ -103,10 +127,10 @@ protected:
 private:
   class Lock;
 
-  DevmemStatus describeStream(void *stream, DevmemStreamInfo &info) const;
+  DevmemStatus locate(void *stream, bool mayWait, StreamPoint &point);
   DevmemStatus checkRequest(size_t bytes, size_t alignment) const;
   template <typename Attempt>
-  DevmemStatus retryIfFull(bool mayRelease, Attempt attempt);
+  DevmemStatus retryIfFull(bool mayRelease, bool mayReclaim, Attempt attempt);
   DevmemStatus explainOutOfMemory();
   DevmemStatus finishIfEmpty(bool &ended);
 

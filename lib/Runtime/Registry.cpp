@@ -203,8 +203,10 @@ DevmemStatus Registry::getDefaultPool(const PoolKey &key, Pool *&pool) {
   const Memory *memory;
   DEVMEM_TRY(open(key, memory));
   Pool *&known = defaultPools[{memory, key.kind}];
-  if (!known)
+  if (!known) {
     DEVMEM_TRY(makePool(*memory, key.kind, nullptr, known));
+    known->isDefault = true;
+  }
   pool = known;
   return DEVMEM_SUCCESS;
 }
@@ -264,6 +266,15 @@ DevmemStatus Registry::destroyPool(DevmemPool *handle) {
 void Registry::erasePool(Pool *pool) {
   std::lock_guard lock(poolsMutex);
   pools.erase(findPool(pools, pool));
+}
+
+DevmemStatus Registry::recordStream(const void *pointer, void *stream,
+                                    bool &found) {
+  std::lock_guard lock(poolsMutex);
+  for (const auto &pool : pools)
+    if (!found)
+      DEVMEM_TRY(pool->recordStream(pointer, stream, found));
+  return DEVMEM_SUCCESS;
 }
 
 void Registry::releaseCompetitors(const Pool &pool) {

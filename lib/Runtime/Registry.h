@@ -50,6 +50,9 @@ public:
   /// Deletes a pool that has ended.
   void erasePool(Pool *pool);
 
+  /// As Pool::recordStream, in whichever pool has `pointer`.
+  DevmemStatus recordStream(const void *pointer, void *stream, bool &found);
+
   /// Releases the idle memory of the other pools on `pool`'s device.
   void releaseCompetitors(const Pool &pool);
   DevmemStatus trimAll();

@@ -10,30 +10,13 @@
 #include "Failure.h"
 #include "OpenMPLibrary.h"
 #include "Registry.h"
+#include "Tickets.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <new>
 
 using namespace devmem;
-
-/// Runs the body of an entry point. No exception may cross into C.
-template <typename Body>
-static DevmemStatus guard(Body body) noexcept {
-  try {
-    return body();
-  } catch (const std::bad_alloc &) {
-    return publishHostExhausted();
-  }
-}
-
-static DevmemStatus refuse(const char *action, const char *reason) {
-  return guard([&] {
-    return publish(fail(DEVMEM_ERROR_INVALID_ARGUMENT, reason), action,
-                   DEVMEM_HOST_DEVICE, 0);
-  });
-}
 
 static Pool &unwrap(DevmemPool *pool) { return *static_cast<Pool *>(pool); }
 
@@ -262,11 +245,30 @@ DevmemStatus devmemPoolFree(DevmemPool *pool, void *pointer, void *stream) {
   return DEVMEM_SUCCESS;
 }
 
+DevmemStatus devmemPoolRecordStream(DevmemPool *pool, const void *pointer,
+                                    void *stream) {
+  return guard([&] {
+    bool found = false;
+    DevmemStatus status =
+        pool ? unwrap(pool).recordStream(pointer, stream, found)
+             : Registry::get().recordStream(pointer, stream, found);
+    if (!status && !found)
+      status = fail(DEVMEM_ERROR_UNSUPPORTED,
+                    "it is not in a caching pool of CUDA memory");
+    return status ? publish(status,
+                            "record a stream for " + formatAddress(pointer),
+                            DEVMEM_HOST_DEVICE, 0)
+                  : status;
+  });
+}
+
 DevmemStatus devmemPoolTrimTo(DevmemPool *pool, size_t bytesToKeep) {
   if (!pool)
     return refuse("trim", "the pool is NULL");
   return guard([&] {
     const Memory &memory = unwrap(pool).memory;
+    if (unwrap(pool).isOnCuda())
+      Tickets::get().waitForAll();
     if (DevmemStatus status = unwrap(pool).trimTo(bytesToKeep))
       return publish(status, "trim a pool of " + memory.describe(),
                      memory.info.device, 0);
@@ -276,6 +278,7 @@ DevmemStatus devmemPoolTrimTo(DevmemPool *pool, size_t bytesToKeep) {
 
 DevmemStatus devmemTrimAll(void) {
   return guard([] {
+    Tickets::get().waitForAll();
     DevmemStatus status = Registry::get().trimAll();
     return status ? publish(status, "trim every pool", DEVMEM_HOST_DEVICE, 0)
                   : status;
@@ -290,13 +293,23 @@ DevmemStatus devmemPoolGetInfo(DevmemPool *pool, DevmemPoolInfo *info) {
   return DEVMEM_SUCCESS;
 }
 
+/// What asynchronous calls have finished with does not count as used.
+static DevmemPoolStats getStats(Pool &pool) {
+  if (pool.isOnCuda())
+    guard([] {
+      Tickets::get().poll();
+      return DEVMEM_SUCCESS;
+    });
+  return pool.getStats();
+}
+
 DevmemStatus devmemPoolGetStats(DevmemPool *pool, DevmemPoolStats *stats) {
   const char *action = "get statistics";
   if (!pool || !stats)
     return refuse(action, "the pool or the result pointer is NULL");
   if (!stats->structSize || stats->structSize % sizeof(uint64_t))
     return refuse(action, "set structSize to sizeof(DevmemPoolStats)");
-  DevmemPoolStats now = unwrap(pool).getStats();
+  DevmemPoolStats now = getStats(unwrap(pool));
   now.structSize = stats->structSize;
   std::memcpy(stats, &now, std::min<uint64_t>(now.structSize, sizeof now));
   return DEVMEM_SUCCESS;
@@ -319,7 +332,7 @@ DevmemStatus devmemPoolGetStat(DevmemPool *pool, DevmemStat which,
     return refuse(action, "the pool or the result pointer is NULL");
   if (size_t(which) >= std::size(fields))
     return refuse(action, "it is not a DevmemStat");
-  *value = unwrap(pool).getStats().*fields[which];
+  *value = getStats(unwrap(pool)).*fields[which];
   return DEVMEM_SUCCESS;
 }
 

@@ -6,13 +6,37 @@
 
 #include "StreamLanes.h"
 
+#include "Backends.h"
+
 #include <algorithm>
 
 using namespace devmem;
 
+Lane &StreamLanes::getLane(Lanes &from, uint64_t key) {
+  if (!spareLanes.empty() && !from.count(key)) {
+    spareLanes.back().key() = key;
+    from.insert(std::move(spareLanes.back()));
+    spareLanes.pop_back();
+  }
+  return from[key];
+}
+
+/// The lane has no blocks.
+void StreamLanes::retire(Lanes &from, Lanes::iterator entry) {
+  constexpr size_t maxSpareLanes = 4;
+  Lane &lane = entry->second;
+  spareEvents.insert(spareEvents.end(), lane.events.begin(), lane.events.end());
+  lane.events.clear();
+  lane.isOpen = lane.isDefaultStream = false;
+  lane.parkedOn.reset();
+  if (Lanes::node_type node = from.extract(entry);
+      spareLanes.size() < maxSpareLanes)
+    spareLanes.push_back(std::move(node));
+}
+
 DevmemStatus StreamLanes::recordFence(Lane &lane, void *stream) {
   const DevmemBackendTable &table = memory.table;
-  if (!lane.events.empty() && !lane.sealed)
+  if (!lane.events.empty() && !lane.sealed && !lane.isOpen)
     return table.recordEvent(memory.info.state, lane.events.back(), stream);
   if (spareEvents.empty()) {
     spareEvents.reserve(1);
@@ -23,7 +47,7 @@ DevmemStatus StreamLanes::recordFence(Lane &lane, void *stream) {
   DEVMEM_TRY(table.recordEvent(memory.info.state, spareEvents.back(), stream));
   lane.events.push_back(spareEvents.back());
   spareEvents.pop_back();
-  lane.sealed = false;
+  lane.sealed = lane.isOpen = false;
   return DEVMEM_SUCCESS;
 }
 
@@ -33,22 +57,37 @@ DevmemStatus StreamLanes::add(Address address, void *stream,
     DEVMEM_TRY(collect(Wait::Never));
     lanesBeforeCollecting = std::max<size_t>(8, 2 * lanes.size());
   }
-  if (spareLane && !lanes.count(streamId)) {
-    spareLane.key() = streamId;
-    lanes.insert(std::move(spareLane));
-  }
-  Lane &lane = lanes[streamId];
+  Lane &lane = getLane(lanes, streamId);
   DEVMEM_TRY(recordFence(lane, stream));
   lane.isDefaultStream |= !stream;
+  insert(heap.removeLive(address), lane);
+  return DEVMEM_SUCCESS;
+}
 
+void StreamLanes::addOpen(Address address, uint64_t streamId) {
+  Lane &lane = getLane(lanes, streamId);
+  // An event that would be recorded again need not be kept.
+  if (!lane.isOpen && !lane.events.empty() && !lane.sealed) {
+    spareEvents.push_back(lane.events.back());
+    lane.events.pop_back();
+  }
+  lane.isOpen = true;
+  lane.isDefaultStream = streamId == defaultStreamId;
+  insert(heap.removeLive(address), lane);
+}
+
+void StreamLanes::addHeld(Address address, Lane &lane) {
+  insert(heap.removeLive(address), lane);
+}
+
+void StreamLanes::insert(Block *block, Lane &lane) {
   // Merging across fences would make the older block wait for the newer one,
   // and on a stream that is always busy, for ever.
-  uint32_t fence = lane.firstFence + uint32_t(lane.events.size()) - 1;
+  uint32_t fence = lane.getLastFence();
   auto waitsAlike = [&](const Block *other) {
     return other->state == Block::Pending && other->lane == &lane &&
            other->fence == fence;
   };
-  Block *block = heap.removeLive(address);
   FreeIndex &index = lane.pending[block->sizeClass];
   if (waitsAlike(block->above)) {
     index.remove(block->above);
@@ -63,23 +102,59 @@ DevmemStatus StreamLanes::add(Address address, void *stream,
   block->lane = &lane;
   block->fence = fence;
   index.insert(block);
-  return DEVMEM_SUCCESS;
 }
 
-Block *StreamLanes::take(uint64_t streamId, size_t bytes, size_t alignment) {
+void StreamLanes::moveBlocks(Lane &from, Lane &to) {
+  for (FreeIndex &index : from.pending)
+    for (Block *block : index.list()) {
+      index.remove(block);
+      insert(block, to);
+    }
+}
+
+Lane *StreamLanes::find(uint64_t streamId) {
   auto found = lanes.find(streamId);
-  if (found == lanes.end())
-    return nullptr;
-  FreeIndex &index = found->second.pending[classify(bytes)];
+  return found == lanes.end() ? nullptr : &found->second;
+}
+
+Lane &StreamLanes::hold(uint64_t holder, uint64_t streamId) {
+  bool isNew = !held.count(holder);
+  Lane &lane = getLane(held, holder);
+  lane.isOpen = true;
+  // A graph may be launched on any stream, so it is ordered after none.
+  if (streamId == anyStreamId)
+    return lane;
+  if (auto freed = lanes.find(streamId); freed != lanes.end()) {
+    moveBlocks(freed->second, lane);
+    retire(lanes, freed);
+  }
+  for (auto next = held.begin(); isNew && next != held.end();)
+    if (auto entry = next++; entry->second.parkedOn == streamId) {
+      moveBlocks(entry->second, lane);
+      retire(held, entry);
+    }
+  return lane;
+}
+
+void StreamLanes::park(uint64_t holder, uint64_t streamId) {
+  if (auto found = held.find(holder); found != held.end())
+    found->second.parkedOn = streamId;
+}
+
+void StreamLanes::settle(uint64_t holder) {
+  if (auto found = held.find(holder); found != held.end()) {
+    freeBlocks(found->second, /*fences=*/1);
+    retire(held, found);
+  }
+}
+
+Block *StreamLanes::take(Lane &lane, size_t bytes, size_t alignment) {
+  FreeIndex &index = lane.pending[classify(bytes)];
   Block *block = index.find(heap.getPadded(bytes, alignment));
   return block ? heap.cut(index, block, bytes, alignment) : nullptr;
 }
 
-Block *StreamLanes::gather(uint64_t streamId, size_t bytes, size_t alignment) {
-  auto found = lanes.find(streamId);
-  if (found == lanes.end())
-    return nullptr;
-  Lane &lane = found->second;
+Block *StreamLanes::gather(Lane &lane, size_t bytes, size_t alignment) {
   SizeClass sizeClass = classify(bytes);
   FreeIndex &index = lane.pending[sizeClass];
   auto isUsable = [&](const Block *block) {
@@ -109,11 +184,34 @@ Block *StreamLanes::gather(uint64_t streamId, size_t bytes, size_t alignment) {
     }
     first->state = Block::Pending;
     first->lane = &lane;
-    first->fence = lane.firstFence + uint32_t(lane.events.size()) - 1;
+    first->fence = lane.getLastFence();
     index.insert(first);
     return heap.cut(index, first, bytes, alignment);
   }
   return nullptr;
+}
+
+/// Hands to the heap the blocks behind the lane's first `fences`.
+void StreamLanes::freeBlocks(Lane &lane, uint32_t fences) {
+  for (FreeIndex &index : lane.pending)
+    for (Block *block : index.list())
+      if (block->fence - lane.firstFence < fences) {
+        index.remove(block);
+        heap.makeFree(block);
+      }
+}
+
+/// The default stream is still there, so its event can be recorded late.
+DevmemStatus StreamLanes::closeDefaultLane() {
+  Lane *lane = find(defaultStreamId);
+  if (!lane || !lane->isOpen)
+    return DEVMEM_SUCCESS;
+  DevmemStreamInfo info{};
+  DevmemStatus status =
+      memory.table.describeStream(memory.info.state, nullptr, &info);
+  if (status && status != DEVMEM_ERROR_BACKEND_UNAVAILABLE)
+    return status;
+  return info.capturing ? DEVMEM_SUCCESS : recordFence(*lane, nullptr);
 }
 
 DevmemStatus StreamLanes::collectLane(Lane &lane, bool wait) {
@@ -135,12 +233,7 @@ DevmemStatus StreamLanes::collectLane(Lane &lane, bool wait) {
   if (!finishedFences)
     return DEVMEM_SUCCESS;
 
-  for (FreeIndex &index : lane.pending)
-    for (Block *block : index.list())
-      if (block->fence - lane.firstFence < finishedFences) {
-        index.remove(block);
-        heap.makeFree(block);
-      }
+  freeBlocks(lane, finishedFences);
   auto end = lane.events.begin() + finishedFences;
   spareEvents.insert(spareEvents.end(), lane.events.begin(), end);
   lane.events.erase(lane.events.begin(), end);
@@ -149,26 +242,41 @@ DevmemStatus StreamLanes::collectLane(Lane &lane, bool wait) {
 }
 
 DevmemStatus StreamLanes::collect(Wait wait) {
+  DEVMEM_TRY(closeDefaultLane());
+  bool isIdle = wait == Wait::ForAll && getUnfencedBytes();
+  if (isIdle)
+    DEVMEM_TRY(waitForCudaUsers(memory.info.state));
   for (auto next = lanes.begin(); next != lanes.end();) {
     auto entry = next++;
     Lane &lane = entry->second;
     DEVMEM_TRY(collectLane(
-        lane, wait == Wait::ForAll ||
+        lane, wait >= Wait::ForEvents ||
                   (wait == Wait::ForDefaultStream && lane.isDefaultStream)));
-    if (lane.events.empty()) {
-      lane.isDefaultStream = false;
-      spareLane = lanes.extract(entry);
-    }
+    if (isIdle && std::exchange(lane.isOpen, false))
+      freeBlocks(lane, /*fences=*/1);
+    if (lane.events.empty() && !lane.isOpen)
+      retire(lanes, entry);
   }
   return DEVMEM_SUCCESS;
 }
 
 size_t StreamLanes::getLargestSize() const {
   size_t largest = 0;
-  for (const auto &[id, lane] : lanes)
-    for (const FreeIndex &index : lane.pending)
-      largest = std::max(largest, index.getLargestSize());
+  for (const Lanes *all : {&lanes, &held})
+    for (const auto &[key, lane] : *all)
+      for (const FreeIndex &index : lane.pending)
+        largest = std::max(largest, index.getLargestSize());
   return largest;
+}
+
+size_t StreamLanes::getUnfencedBytes() const {
+  size_t bytes = 0;
+  for (const auto &[id, lane] : lanes)
+    if (lane.isOpen && !lane.isDefaultStream)
+      for (const FreeIndex &index : lane.pending)
+        for (const Block *block : index.list())
+          bytes += block->fence == lane.getLastFence() ? block->size : 0;
+  return bytes;
 }
 
 DevmemStatus StreamLanes::destroySpareEvents() {

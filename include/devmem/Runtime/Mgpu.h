@@ -33,6 +33,13 @@ typedef void (*DevmemMgpuFailureHandler)(const char *function,
 /// NULL restores the default, which prints the failure and aborts.
 void devmemMgpuSetFailureHandler(DevmemMgpuFailureHandler handler);
 
+/// Takes the place of that handler on this thread, unless it is NULL.
+void devmemMgpuSetThreadFailureHandler(DevmemMgpuFailureHandler handler);
+
+/// Loads a module on the default device. A launch would do it, but must not in
+/// a stream capture.
+void devmemMgpuModuleLoadNow(void *module);
+
 void mgpuSetDefaultDevice(int32_t device);
 
 /// The image must last until the module is unloaded.

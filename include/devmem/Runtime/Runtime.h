@@ -200,6 +200,19 @@ DEVMEM_API DevmemStatus devmemPoolAlloc(DevmemPool *pool, size_t bytes,
 DEVMEM_API DevmemStatus devmemPoolFree(DevmemPool *pool, void *pointer,
                                        void *stream);
 
+/// For devmemPoolRecordStream: any stream may use the memory.
+#define DEVMEM_STREAM_ANY ((void *)-1)
+/// For devmemPoolFree: only the streams that were recorded may be using it.
+#define DEVMEM_STREAM_RECORDED ((void *)-2)
+
+/// Notes that work on `stream` may use the live allocation around `pointer`
+/// until it is freed. That free then makes no driver call, so the stream may be
+/// gone or capturing by then. A NULL `pool` is searched for. Fails as
+/// unsupported except in a caching pool of CUDA memory.
+DEVMEM_API DevmemStatus devmemPoolRecordStream(DevmemPool *pool,
+                                               const void *pointer,
+                                               void *stream);
+
 /// Returns idle memory to the vendor, but keeps at least `bytesToKeep` reserved
 /// if that much was. Waits for frees that are pending on streams.
 DEVMEM_API DevmemStatus devmemPoolTrimTo(DevmemPool *pool, size_t bytesToKeep);
