@@ -15,9 +15,18 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
+bool mlir::devmem::isLaunch(Operation *op) {
+  return isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op) || isFutureKernel(op);
+}
+
+Operation *mlir::devmem::getLaunch(Operation *op) {
+  while (op && !isLaunch(op) && !isa<FunctionOpInterface>(op))
+    op = op->getParentOp();
+  return op && isLaunch(op) ? op : nullptr;
+}
+
 Operation *mlir::devmem::getLaunch(OpOperand &operand) {
-  Operation *op = operand.getOwner();
-  return isa<gpu::LaunchFuncOp>(op) ? op : op->getParentOfType<gpu::LaunchOp>();
+  return getLaunch(operand.getOwner());
 }
 
 static std::optional<Scope> toScope(ScopeAttr attribute) {
@@ -47,7 +56,7 @@ bool KernelFlow::Uses::join(const Uses &other) {
   bool changed = false;
   for (bool Uses::*flag :
        {&Uses::byKernel, &Uses::byHost, &Uses::isWritten, &Uses::needsDevice,
-        &Uses::needsPinned, &Uses::isRegistered})
+        &Uses::needsPinned, &Uses::isRegistered, &Uses::mayBeTransferred})
     changed |= setIf(this->*flag, other.*flag);
   return changed;
 }
@@ -58,7 +67,8 @@ bool KernelFlow::Sources::join(const Sources &other) {
   bool changed = !(place == old);
   for (bool Sources::*flag :
        {&Sources::isForeign, &Sources::isKernelBuffer, &Sources::isDeviceBuffer,
-        &Sources::isUnknown, &Sources::mayBeAnywhere, &Sources::mayBePoison})
+        &Sources::isUnknown, &Sources::mayBeAnywhere, &Sources::mayBePoison,
+        &Sources::isUnmanaged, &Sources::isShared})
     changed |= setIf(this->*flag, other.*flag);
   return changed;
 }
@@ -92,8 +102,14 @@ KernelFlow::KernelFlow(const ModuleBuffers &buffers, int32_t device,
   propagate(&Node::uses, &Node::from);
 
   for (const Calls::Node *node : functions)
-    for (Value value : buffers.getFlow(node).getValues())
+    for (Value value : buffers.getFlow(node).getValues()) {
       addSource(value, *node, buffers.getFlow(node));
+      auto &[from, to, uses, sources] = at(value);
+      sources.isShared = uses.byKernel || uses.isRegistered ||
+                         uses.mayBeTransferred || sources.isUnknown ||
+                         (sources.place.kind == Allocator::Devmem &&
+                          sources.place.scope != Scope::Host);
+    }
   if (staysOnHost)
     for (const FreeGroup &group : findFreeGroups(buffers))
       if (staysOnHost(group))
@@ -172,7 +188,9 @@ void KernelFlow::addUse(OpOperand &operand, const BufferFlow &flow) {
         !hasAny(getEffect(operand), BufferEffect::Read | BufferEffect::Write))))
     return;
   uses.isWritten |= use.mayWrite;
+  uses.mayBeTransferred |= hasAny(use.fate, Fate::Hidden);
   if (BufferOpInterface(op).getAccessExecutor() == Executor::Transfer) {
+    uses.mayBeTransferred = true;
     // One fill cannot serve both pageable and device memory.
     Value root = flow.getUniqueRoot(operand.get());
     uses.needsDevice |= llvm::count_if(op->getOperands(), isBuffer) == 1 &&
@@ -267,6 +285,7 @@ void KernelFlow::addSource(Value value, const Calls::Node &node,
   } else if (origin == Origin::Global || origin == Origin::Stack) {
     place(Scope::Host, device);
     sources.isForeign = !at(value).uses.isRegistered;
+    sources.isUnmanaged = !isConstantGlobal(value);
   } else if (isa_and_present<ub::PoisonOp>(op)) {
     sources.mayBePoison = true;
   } else {
@@ -275,6 +294,14 @@ void KernelFlow::addSource(Value value, const Calls::Node &node,
     // Whoever builds a memref from a pointer has chosen its memory.
     sources.isForeign &= !isa_and_present<UnrealizedConversionCastOp>(op);
   }
+}
+
+bool KernelFlow::isConstantGlobal(Value value) const {
+  auto get = value.getDefiningOp<memref::GetGlobalOp>();
+  auto global = get ? symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+                          get, get.getNameAttr())
+                    : nullptr;
+  return global && global.getConstant();
 }
 
 Scope KernelFlow::chooseScope(const FreeGroup &group) const {

@@ -8,11 +8,12 @@ add_devmem_library(DevmemConversion
   Emitter.cpp
   Operands.cpp
   OpLowering.cpp
+  QueueCalls.cpp
   RuntimePools.cpp
   LINK_LIBS DevmemDialect)
 
 # Each helper file becomes a string literal for a source file to include.
-foreach(name Checks Cuda CudaPools OpenMP Runtime)
+foreach(name Checks Cuda CudaPools OpenMP Queue Runtime)
   file(READ Helpers/${name}.mlir text)
   file(CONFIGURE OUTPUT Helpers/${name}.mlir.inc CONTENT "R\"mlir(@text@)mlir\"\n" @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Helpers/${name}.mlir)

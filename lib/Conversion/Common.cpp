@@ -36,6 +36,11 @@ LogicalResult mlir::devmem::checkLowerable(Operation *op) {
   return checkConstantOperands(op);
 }
 
+bool mlir::devmem::needsQueue(Operation *op) {
+  return isa<QueueStreamOp, QueueWaitOp, QueueLeaveOp, AcquireConstantOp,
+             ReleaseConstantOp>(op);
+}
+
 bool mlir::devmem::hasScopeMarks(FunctionOpInterface function) {
   auto hasMark = [](ArrayAttr list) {
     return list && llvm::any_of(list.getAsRange<DictionaryAttr>(),

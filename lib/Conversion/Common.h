@@ -28,6 +28,9 @@ uint64_t getStaticScale(MemRefType type, uint64_t elementSize);
 /// Reports an error if no back end can lower this devmem op.
 LogicalResult checkLowerable(Operation *op);
 
+/// Whether only the CUDA conversion can lower `op`.
+bool needsQueue(Operation *op);
+
 bool hasScopeMarks(FunctionOpInterface function);
 void removeScopeMarks(FunctionOpInterface function);
 

@@ -6,6 +6,7 @@
 
 #include "Backend.h"
 #include "Common.h"
+#include "QueueCalls.h"
 
 #include "devmem/Conversion/Passes.h"
 
@@ -23,6 +24,7 @@ using namespace mlir::devmem;
 constexpr StringLiteral kHelpers =
 #include "Helpers/Cuda.mlir.inc"
 #include "Helpers/CudaPools.mlir.inc"
+#include "Helpers/Queue.mlir.inc"
     ;
 
 constexpr int64_t kDeviceAlignment = 256;
@@ -159,6 +161,10 @@ public:
   Value create(Emitter &emitter, Place place, PoolKind,
                const PoolProperties &properties) const final {
     Value pool = open(emitter, "pool_create", place, properties);
+    // The driver's default of 0 gives all idle memory back at every wait.
+    setAttribute(emitter, pool, kReleaseThreshold,
+                 properties.releaseThreshold ? properties.releaseThreshold
+                                             : emitter.getI64(-1));
     if (properties.initial) {
       // The pool keeps what a free gives back.
       Value reserved = allocateBytes(emitter, pool, properties.initial, {},
@@ -252,9 +258,6 @@ private:
     Value pool = LLVM::PoisonOp::create(emitter, getType(emitter.getContext()));
     for (auto [index, field] : llvm::enumerate(fields))
       pool = LLVM::InsertValueOp::create(emitter, pool, field, int64_t(index));
-    // The driver's default of 0 gives all idle memory back at every wait.
-    setAttribute(emitter, pool, kReleaseThreshold,
-                 valueOr(properties.releaseThreshold, -1));
     return pool;
   }
 
@@ -377,7 +380,8 @@ struct ConvertDevmemToCuda
     markLaunchesIfScopesAreMarked(getOperation());
     if (failed(convertDevmemToLLVM(getOperation(),
                                    std::make_shared<CudaBackend>())))
-      signalPassFailure();
+      return signalPassFailure();
+    getOperation().walk(queue::finishModule);
   }
 };
 

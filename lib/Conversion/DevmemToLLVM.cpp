@@ -37,6 +37,8 @@ static LogicalResult check(Operation *op, const Backend &backend,
     error.attachNote(deviceCode->getLoc()) << "the device code begins here";
     return error;
   }
+  if (needsQueue(op) && backend.getRuntimeBackend() != DEVMEM_BACKEND_CUDA)
+    return op->emitOpError("can be lowered only to CUDA");
   if (converter.getIndexTypeBitwidth() != 64)
     return op->emitOpError() << "needs a 64-bit index type, not one of "
                              << converter.getIndexTypeBitwidth() << " bits";

@@ -289,6 +289,8 @@ struct Ignore : OpConversionPattern<OpTy> {
 };
 
 LogicalResult checkExpressible(Operation *op) {
+  if (needsQueue(op))
+    return op->emitOpError("can be lowered only to CUDA");
   StringRef reason;
   if (isa<TargetAllocMemOp, TargetFreeMemOp, TargetMemcpyOp, TargetMemsetOp,
           StorageWrapOp>(op))

@@ -154,6 +154,11 @@ void Emitter::call(StringRef callee, ValueRange arguments) {
   call(Type(), callee, arguments);
 }
 
+void Emitter::callChecked(StringRef callee, ValueRange arguments) {
+  Value status = call(getI32Type(), callee, arguments);
+  call("__devmem_check_status", {getLocationText(), status});
+}
+
 Value Emitter::callIndirect(Type result, Value callee, ValueRange arguments) {
   SmallVector<Value> operands = {callee};
   llvm::append_range(operands, arguments);

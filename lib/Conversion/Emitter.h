@@ -46,6 +46,10 @@ public:
   /// Calls a function of the library.
   Value call(Type result, StringRef callee, ValueRange arguments);
   void call(StringRef callee, ValueRange arguments);
+  /// Calls one of the runtime's, and reports its failure.
+  void callChecked(StringRef callee, ValueRange arguments = {});
+  /// Puts a symbol of the library into the module.
+  void import(StringRef symbol) { findOrImport(symbol); }
   /// Calls a function by its address. A null `result` means void.
   Value callIndirect(Type result, Value callee, ValueRange arguments);
   /// Gives the address of a function or a global of the library.

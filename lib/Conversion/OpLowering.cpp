@@ -8,6 +8,7 @@
 
 #include "Common.h"
 #include "Operands.h"
+#include "QueueCalls.h"
 
 #include "devmem/Dialect/Sizes.h"
 
@@ -103,6 +104,31 @@ public:
   }
   Value lower(StreamFromHandleOp op) { return toPointer(op.getHandle()); }
   Value lower(StreamToHandleOp op) { return toInteger(getStream(op)); }
+
+  // The queue.
+
+  Value lower(QueueStreamOp op) {
+    return queue::getStream(emitter, get(op.getDevice()));
+  }
+  void emit(QueueWaitOp) { queue::wait(emitter); }
+  void emit(QueueLeaveOp) { queue::leave(emitter); }
+
+  Value lower(AcquireConstantOp op) {
+    MemRefType type = op.getType();
+    int64_t alignment = std::max<int64_t>(
+        op.getAlignment().value_or(1),
+        getVerifiedLayout(op, type.getElementType()).alignment);
+    Value bytes = getExactBytes(emitter, converter, op.getSource());
+    Value source = getFirstElement(emitter, converter, op.getSource());
+    Value copy = queue::acquireConstant(emitter, get(op.getPool()), source,
+                                        bytes, alignment, op.getKept());
+    return createDescriptor(emitter, converter, type, {copy, copy}, {});
+  }
+
+  void emit(ReleaseConstantOp op) {
+    queue::releaseConstant(
+        emitter, getAllocatedPointer(emitter, converter, op.getCopy()));
+  }
 
   // Pools.
 
@@ -245,6 +271,8 @@ public:
           pattern);
     Value count = countElements(emitter, op.getTarget());
     Value target = getFirstElement(emitter, converter, op.getTarget());
+    if (isQueued(op))
+      return queue::fill(emitter, target, pattern, count);
     Place place = getPlace(emitter, op.getDevice(), op.getScope());
     backend.fill(emitter, target, place, pattern, count, getStream(op));
   }
@@ -281,6 +309,13 @@ private:
     return get(op.getStream());
   }
 
+  /// Then the queue's context is current, and need not be entered.
+  template <typename OpTy>
+  static bool isQueued(OpTy op) {
+    return op.getStream() &&
+           op.getStream().template getDefiningOp<QueueStreamOp>();
+  }
+
   template <typename OpTy>
   const PoolLowering &getPools(OpTy op) {
     return vendor.getPools(cast<PoolType>(op.getPool().getType()));
@@ -311,6 +346,8 @@ private:
 
   template <typename OpTy>
   void emitCopy(OpTy op, Value target, Value source, Value bytes) {
+    if (isQueued(op))
+      return queue::copy(emitter, target, source, bytes);
     Place from = getPlace(emitter, op.getSourceDevice(), op.getSourceScope());
     Place to = getPlace(emitter, op.getTargetDevice(), op.getTargetScope());
     backend.copy(emitter, target, to, source, from, bytes, getStream(op));

@@ -58,7 +58,7 @@ public:
   }
 
   void destroy(Emitter &emitter, Value pool) const final {
-    callChecked(emitter, "devmemPoolDestroy", pool);
+    emitter.callChecked("devmemPoolDestroy", pool);
   }
 
   Allocation allocate(Emitter &emitter, Value pool, Value bytes,
@@ -72,12 +72,12 @@ public:
 
   void free(Emitter &emitter, Value pool, Value allocated,
             Value stream) const final {
-    callChecked(emitter, "devmemPoolFree",
-                {pool, allocated, getStream(emitter, stream)});
+    emitter.callChecked("devmemPoolFree",
+                        {pool, allocated, getStream(emitter, stream)});
   }
 
   void trim(Emitter &emitter, Value pool, Value bytesToKeep) const final {
-    callChecked(emitter, "devmemPoolTrimTo", {pool, bytesToKeep});
+    emitter.callChecked("devmemPoolTrimTo", {pool, bytesToKeep});
   }
 
   Value getStat(Emitter &emitter, Value pool, PoolStat stat) const final {
@@ -87,7 +87,7 @@ public:
   }
 
   void resetPeaks(Emitter &emitter, Value pool) const final {
-    callChecked(emitter, "devmemPoolResetPeaks", pool);
+    emitter.callChecked("devmemPoolResetPeaks", pool);
   }
 
 private:
@@ -105,12 +105,6 @@ private:
   Value getStream(Emitter &emitter, Value stream) const {
     return stream && backend != DEVMEM_BACKEND_OPENMP ? stream
                                                       : emitter.getNull();
-  }
-
-  static void callChecked(Emitter &emitter, StringRef callee,
-                          ValueRange arguments) {
-    Value status = emitter.call(emitter.getI32Type(), callee, arguments);
-    emitter.call("__devmem_check_status", {emitter.getLocationText(), status});
   }
 
   DevmemBackend backend;

@@ -6,6 +6,7 @@
 
 #include "Queries.h"
 
+#include "devmem/Dialect/Devmem.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -17,6 +18,10 @@ Provider mlir::devmem::getAllocatingProvider(Operation *op) {
   return op && op->getNumResults() && !BufferOpInterface(op).getFreedOperand()
              ? BufferOpInterface(op).getMemoryProvider()
              : Provider::None;
+}
+
+bool mlir::devmem::isFutureKernel(Operation *op) {
+  return op->getDiscardableAttr(kKernelAttrName) != nullptr;
 }
 
 bool mlir::devmem::takesAddress(Operation *op) {

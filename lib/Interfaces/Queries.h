@@ -23,6 +23,9 @@ inline bool isOverwritten(OpOperand &operand) {
 /// Where the buffer comes from that `op` makes, which may be null.
 Provider getAllocatingProvider(Operation *op);
 
+/// Whether `op` is marked as one that a later pass turns into a kernel.
+bool isFutureKernel(Operation *op);
+
 /// Whether `op` gives the address of an operand.
 bool takesAddress(Operation *op);
 

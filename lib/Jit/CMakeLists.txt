@@ -9,7 +9,10 @@ add_devmem_library(DevmemJit
     Export.cpp
     Guards.cpp
     Instrumentation.cpp
+    KernelCode.cpp
     KernelMapping.cpp
+    KernelMarking.cpp
+    KernelScalars.cpp
     Libraries.cpp
     Lowering.cpp
     Meter.cpp

@@ -6,65 +6,30 @@
 
 #include "CudaTarget.h"
 
+#include "Interfaces/Queries.h"
+#include "Kernels.h"
 #include "Libraries.h"
-#include "Transforms/Fit/Budget.h"
-#include "devmem/Analysis/KernelFlow.h"
+#include "Transforms/Utils.h"
 #include "devmem/Jit/CudaHooks.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Pass/Pass.h"
-#include "mlir/Target/LLVM/NVVM/Utils.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
-
-static bool hasLibdevice() {
-  StringRef toolkit = NVVM::getCUDAToolkitPath();
-  return !toolkit.empty() &&
-         llvm::sys::fs::exists(toolkit + "/nvvm/libdevice/libdevice.10.bc");
-}
 
 static bool isDriverCall(StringRef symbol) {
   return symbol.consume_front("cu") && !symbol.empty() &&
          llvm::isUpper(symbol.front());
 }
 
-/// The linalg ops that did not become kernels will be loops on the host. No
-/// pipeline can know that, since its user may yet map them.
-static LogicalResult checkHostLinalg(ModuleOp module) {
-  std::optional<ModuleBuffers> buffers;
-  std::optional<KernelFlow> kernels;
-  WalkResult walk = module.walk([&](linalg::LinalgOp op) -> WalkResult {
-    if (!op->getParentOfType<FunctionOpInterface>())
-      return WalkResult::advance();
-    if (!kernels)
-      kernels.emplace(buffers.emplace(module), /*device=*/0);
-    if (buffers->getCalls().isDeviceCode(op))
-      return WalkResult::advance();
-    for (Value operand : op->getOperands()) {
-      if (!isa<MemRefType>(operand.getType()))
-        continue;
-      Allocator place = kernels->getSources(operand).place;
-      if (place.kind == Allocator::Devmem && place.scope == Scope::Device)
-        return emitError(op.getLoc())
-               << "this op would touch device memory from the host. It is a "
-                  "kernel only if it begins with parallel loops and, for math, "
-                  "CUDA_HOME names a toolkit; otherwise use managed memory";
-    }
-    return WalkResult::advance();
-  });
-  return failure(walk.wasInterrupted());
-}
-
 /// libdevmem_mgpu keeps a thread's device from call to call, and another module
-/// may have set it.
-static void selectDeviceOnEntry(ModuleOp module) {
+/// may have set it. Gives the device.
+static int32_t selectDeviceOnEntry(ModuleOp module) {
   int64_t device = 0;
   llvm::SetVector<FunctionOpInterface> users;
   module.walk([&](Operation *op) {
@@ -80,25 +45,50 @@ static void selectDeviceOnEntry(ModuleOp module) {
     gpu::SetDefaultDeviceOp::create(
         b, arith::ConstantIntOp::create(b, device, 32));
   }
+  return device;
 }
 
-static LogicalResult mapKernels(ModuleOp module) {
-  mapLinalgToKernels(module, hasLibdevice());
-  return checkHostLinalg(module);
+/// The least version of PTX that all drivers from 12.0 take, unless the chip
+/// needs a later one, which LLVM then chooses.
+static StringRef getPtxFeature(StringRef chip) {
+  unsigned number = 0;
+  chip.consume_front("sm_");
+  chip.consumeInteger(10, number);
+  return number <= 90 ? "+ptx80" : "''";
 }
 
 namespace {
-struct MapKernelsPass : PassWrapper<MapKernelsPass, OperationPass<ModuleOp>> {
+template <typename Derived>
+struct KernelPass : PassWrapper<Derived, OperationPass<ModuleOp>> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<affine::AffineDialect, arith::ArithDialect, gpu::GPUDialect,
+                    linalg::LinalgDialect, memref::MemRefDialect,
+                    scf::SCFDialect>();
+    registerBufferOpInterfaceModels(registry);
+  }
+};
+
+struct MarkKernelsPass : KernelPass<MarkKernelsPass> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MarkKernelsPass)
+
+  StringRef getArgument() const override { return "devmem-mark-kernels"; }
+  void runOnOperation() override {
+    if (failed(verifyNesting(getOperation())) ||
+        failed(markKernels(getOperation())))
+      return signalPassFailure();
+    moveScalarLoads(getOperation());
+  }
+};
+
+struct MapKernelsPass : KernelPass<MapKernelsPass> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MapKernelsPass)
 
   StringRef getArgument() const override { return "devmem-map-kernels"; }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<affine::AffineDialect, arith::ArithDialect, gpu::GPUDialect,
-                    memref::MemRefDialect, scf::SCFDialect>();
-  }
   void runOnOperation() override {
-    if (failed(mapKernels(getOperation())))
-      signalPassFailure();
+    getOperation().walk([](Operation *op) {
+      if (isFutureKernel(op))
+        mapToLaunch(op);
+    });
   }
 };
 
@@ -107,33 +97,39 @@ public:
   StringRef getName() const override { return "cuda"; }
   DLDeviceType getDeviceType() const override { return kDLCUDA; }
 
-  FailureOr<std::string> getMemoryPipeline(ModuleOp module,
+  /// The checker must know the kernels, and later passes make new ops. The last
+  /// pass is for a module that the pipeline leaves alone.
+  FailureOr<std::string> getMemoryPipeline(ModuleOp,
                                            StringRef options) const override {
-    // `fit` works on linalg ops, and must see which of them become kernels.
-    if (options.contains("fit=") || fit::hasBudgetAttributes(module)) {
-      static PassRegistration<MapKernelsPass> registration;
-      return ("canonicalize,devmem-cuda-pipeline{kernels={devmem-map-kernels,"
-              "canonicalize} " +
-              options + "}")
-          .str();
-    }
-    if (failed(mapKernels(module)))
-      return failure();
-    return ("canonicalize,devmem-cuda-pipeline{" + options + "}").str();
+    static PassRegistration<MarkKernelsPass> marking;
+    static PassRegistration<MapKernelsPass> mapping;
+    return ("canonicalize,devmem-mark-kernels,devmem-cuda-pipeline{"
+            "kernels=devmem-mark-kernels launches=devmem-map-kernels " +
+            options + "},devmem-map-kernels")
+        .str();
   }
 
   /// PTX needs no toolkit: the driver compiles it for the device at hand.
-  std::string getDevicePipeline(ModuleOp module) const override {
+  LogicalResult compileDeviceCode(ModuleOp module, StringRef wantedChip,
+                                  RunPipeline run) const override {
     WalkResult walk = module.walk([](Operation *op) {
       return isa_and_present<gpu::GPUDialect>(op->getDialect())
                  ? WalkResult::interrupt()
                  : WalkResult::advance();
     });
     if (!walk.wasInterrupted())
-      return {};
-    selectDeviceOnEntry(module);
-    return "gpu-launch-sink-index-computations,"
-           "gpu-lower-to-nvvm-pipeline{cubin-format=isa cubin-chip=sm_70}";
+      return success();
+    FailureOr<std::string> chip =
+        chooseChip(module.getLoc(), wantedChip, selectDeviceOnEntry(module));
+    if (failed(chip) ||
+        failed(run("gpu-launch-sink-index-computations,gpu-kernel-outlining")))
+      return failure();
+    mergeKernelModules(module);
+    if (failed(run(("gpu-lower-to-nvvm-pipeline{cubin-format=llvm cubin-chip=" +
+                    *chip + " cubin-features=" + getPtxFeature(*chip) + "}")
+                       .str())))
+      return failure();
+    return compileToPtx(module);
   }
 
   std::vector<::devmem::jit::Hook> getHooks() const override {

@@ -241,7 +241,7 @@ Executable::create(ModuleOp module, const JitTarget &target,
   if (failed(prepare(*llvmModule, module.getLoc(), options)))
     return nullptr;
   result->traits = {markConcurrency(*llvmModule), options.keepsMemory,
-                    target.getWaitForDevices()};
+                    target.getWaitForDevices(), options.eagerDevice};
   if (failed(report(module, generator->optimize(*llvmModule))))
     return nullptr;
   redirectToHooks(*llvmModule, getHooks(target));

@@ -1,4 +1,4 @@
-//===- KernelMapping.cpp - Linalg ops become kernels ----------------------===//
+//===- KernelMapping.cpp - Marked ops become launches ---------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,127 +9,97 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CudaTarget.h"
-
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "Kernels.h"
+#include "devmem/Dialect/Devmem.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 
 static constexpr int64_t kBlockSize = 256;
 
-/// LLVM crashes on these where it compiles for NVPTX.
-static bool isHostOnly(Type type) {
-  return type
-      .walk([](FloatType real) {
-        return real.getWidth() > 64 ? WalkResult::interrupt()
-                                    : WalkResult::advance();
-      })
-      .wasInterrupted();
+/// Threads must not share an output element, as a loop's iterations may.
+static bool isThreadLoop(linalg::LinalgOp op, unsigned loop) {
+  return linalg::isParallelIterator(op.getIteratorTypesArray()[loop]) &&
+         llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
+           return op.getMatchingIndexingMap(&output).isFunctionOfDim(loop);
+         });
 }
 
-/// Whether threads share host memory that a kernel could only get a copy of.
-static bool writesSharedHostMemory(linalg::LinalgOp op) {
-  if (!op->getParentOfType<scf::ParallelOp>() &&
-      !op->getParentOfType<scf::ForallOp>())
-    return false;
-  return llvm::any_of(op.getDpsInits(), [](Value buffer) {
-    while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
-      buffer = view.getViewSource();
-    return isa_and_present<memref::AllocaOp, memref::GetGlobalOp>(
-        buffer.getDefiningOp());
-  });
-}
-
-static bool canMap(linalg::LinalgOp op, bool hasLibdevice) {
-  if (!op.hasPureBufferSemantics() || !op.getNumLoops() ||
-      !linalg::isParallelIterator(op.getIteratorTypesArray().front()) ||
-      op->getParentOfType<gpu::LaunchOp>() ||
-      op->getParentOfType<gpu::GPUModuleOp>() || writesSharedHostMemory(op) ||
-      llvm::any_of(op->getOperandTypes(), isHostOnly))
-    return false;
-  // A kernel's threads must not share an output element, as a loop's may.
-  for (OpOperand &output : op.getDpsInitsMutable())
-    for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
-      if (linalg::isParallelIterator(kind) &&
-          !op.getMatchingIndexingMap(&output).isFunctionOfDim(loop))
-        return false;
-  return llvm::all_of(*op.getBlock(), [&](Operation &inner) {
-    if (llvm::any_of(inner.getResultTypes(), isHostOnly))
-      return false;
-    Dialect *dialect = inner.getDialect();
-    return isa_and_present<arith::ArithDialect, index::IndexDialect,
-                           linalg::LinalgDialect>(dialect) ||
-           isa<memref::LoadOp, affine::AffineApplyOp>(inner) ||
-           (isa_and_present<math::MathDialect>(dialect) && hasLibdevice);
-  });
-}
-
-/// `loop` counts from 0 in steps of 1.
-static void mapLoop(scf::ParallelOp loop) {
-  ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  Value one = arith::ConstantIndexOp::create(b, 1);
-  Value blockSize = arith::ConstantIndexOp::create(b, kBlockSize);
-  Value total = one;
-  for (Value extent : loop.getUpperBound())
+/// Launches a thread for each point of `extents`. Leaves `b` in the thread's
+/// code, and its coordinates in `point`.
+static gpu::LaunchOp createLaunch(ImplicitLocOpBuilder &b,
+                                  ArrayRef<Value> extents,
+                                  SmallVectorImpl<Value> &point) {
+  auto index = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(b, value);
+  };
+  Value one = index(1), total = one;
+  for (Value extent : extents)
     total = b.createOrFold<arith::MulIOp>(total, extent);
+  Value blockSize = extents.empty() ? one : index(kBlockSize);
   Value blocks = b.createOrFold<arith::DivUIOp>(
       b.createOrFold<arith::AddIOp>(
-          total, arith::ConstantIndexOp::create(b, kBlockSize - 1)),
+          total, b.createOrFold<arith::SubIOp>(blockSize, one)),
       blockSize);
   auto launch = gpu::LaunchOp::create(b, blocks, one, one, blockSize, one, one);
-
   b.setInsertionPointToStart(&launch.getBody().front());
+  b.setInsertionPoint(gpu::TerminatorOp::create(b));
+  if (extents.empty())
+    return launch;
+
   Value thread = arith::AddIOp::create(
       b, arith::MulIOp::create(b, launch.getBlockIds().x, blockSize),
       launch.getThreadIds().x);
   auto guard = scf::IfOp::create(
       b, arith::CmpIOp::create(b, arith::CmpIPredicate::ult, thread, total));
-  gpu::TerminatorOp::create(b);
-
   b.setInsertionPoint(guard.thenYield());
-  SmallVector<Value> variables = loop.getInductionVars();
-  for (unsigned index : llvm::reverse(llvm::seq(loop.getNumLoops()))) {
-    Value extent = loop.getUpperBound()[index];
-    variables[index].replaceAllUsesWith(
-        arith::RemUIOp::create(b, thread, extent));
-    thread = arith::DivUIOp::create(b, thread, extent);
+  point.resize(extents.size());
+  for (size_t i : llvm::reverse(llvm::seq(extents.size()))) {
+    point[i] = arith::RemUIOp::create(b, thread, extents[i]);
+    thread = arith::DivUIOp::create(b, thread, extents[i]);
   }
-  for (Operation &op :
-       llvm::make_early_inc_range(loop.getBody()->without_terminator()))
-    op.moveBefore(guard.thenYield());
-  loop.erase();
+  return launch;
 }
 
-void mlir::devmem::mapLinalgToKernels(ModuleOp module, bool hasLibdevice) {
-  module.getContext()
-      ->loadDialect<affine::AffineDialect, arith::ArithDialect, gpu::GPUDialect,
-                    memref::MemRefDialect, scf::SCFDialect>();
-  SmallVector<linalg::LinalgOp> ops;
-  module.walk([&](linalg::LinalgOp op) {
-    if (canMap(op, hasLibdevice))
-      ops.push_back(op);
-  });
-  IRRewriter rewriter(module.getContext());
-  for (linalg::LinalgOp op : ops) {
-    rewriter.setInsertionPoint(op);
-    FailureOr<linalg::LinalgLoops> loops =
-        linalg::linalgOpToParallelLoops(rewriter, op);
-    if (failed(loops))
-      continue;
-    op.erase();
-    // A parallel loop may be listed once for each of its dimensions.
-    loops->erase(llvm::unique(*loops), loops->end());
-    for (Operation *loop : llvm::reverse(*loops)) {
-      auto parallel = dyn_cast<scf::ParallelOp>(loop);
-      if (loop == loops->front())
-        mapLoop(parallel);
-      else if (parallel)
-        (void)scf::parallelForToNestedFors(rewriter, parallel);
-    }
+gpu::LaunchOp mlir::devmem::mapToLaunch(Operation *raw) {
+  raw->removeDiscardableAttr(kKernelAttrName);
+  ImplicitLocOpBuilder b(raw->getLoc(), raw);
+  SmallVector<Value> extents, point;
+  if (auto copy = dyn_cast<memref::CopyOp>(raw)) {
+    raw = linalg::makeMemRefCopyOp(b, b.getLoc(), copy.getSource(),
+                                   copy.getTarget());
+    copy.erase();
+    b.setInsertionPoint(raw);
   }
+  auto op = dyn_cast<linalg::LinalgOp>(raw);
+  if (!op) {
+    gpu::LaunchOp launch = createLaunch(b, extents, point);
+    raw->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+    return launch;
+  }
+
+  SmallVector<unsigned> threadLoops;
+  for (auto [loop, range] : llvm::enumerate(op.createLoopRanges(b, b.getLoc())))
+    if (isThreadLoop(op, loop)) {
+      threadLoops.push_back(loop);
+      extents.push_back(
+          getValueOrCreateConstantIndexOp(b, b.getLoc(), range.size));
+    }
+  gpu::LaunchOp launch = createLaunch(b, extents, point);
+  op->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+
+  // The other loops keep their order, and so does each sum.
+  IRRewriter rewriter(op);
+  linalg::LinalgLoops loops = *linalg::linalgOpToLoops(rewriter, op);
+  op.erase();
+  for (auto [index, coordinate] : llvm::zip_equal(threadLoops, point)) {
+    auto loop = cast<scf::ForOp>(loops[index]);
+    loop.getBody()->getTerminator()->erase();
+    rewriter.inlineBlockBefore(loop.getBody(), loop, coordinate);
+    loop.erase();
+  }
+  return launch;
 }

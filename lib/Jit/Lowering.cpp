@@ -114,8 +114,8 @@ static bool has(const SmallPtrSetImpl<Dialect *> &dialects) {
   return llvm::any_of(dialects, llvm::IsaPred<Wanted...>);
 }
 
-LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
-                                       bool forExecutable) const {
+LogicalResult JitLowering::lowerToLLVM(ModuleOp module, bool forExecutable,
+                                       StringRef chip) const {
   SmallPtrSet<Dialect *, 16> dialects;
   bool allocatesLayouts = false, hasReshapes = false;
   module.walk([&](Operation *op) {
@@ -161,7 +161,8 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module,
     return failure();
   if (forExecutable)
     insertGuards(module);
-  if (failed(run(module, target.getDevicePipeline(module))))
+  if (failed(target.compileDeviceCode(
+          module, chip, [&](StringRef passes) { return run(module, passes); })))
     return failure();
   // What LLVM has no intrinsic for, such as erf, comes from libm.
   return run(module,

@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -42,7 +43,9 @@ public:
   LogicalResult manageMemory(std::function<void()> beforeConversion = [] {});
 
   /// Where arguments of `device` scope must be.
-  DLDevice getDevice();
+  ArgumentDevice getDevice();
+  /// Warns of each function whose calls will wait after all.
+  void warnOfWaits();
 
   const JitOptions &options;
   const JitTarget *target = nullptr;
@@ -90,6 +93,11 @@ LogicalResult Compilation::load(std::unique_ptr<llvm::MemoryBuffer> source) {
   if (!(target = JitTarget::lookup(options.target)))
     return emitError(nowhere) << "unknown target '" << options.target
                               << "'; choose from " << JitTarget::getAllNames();
+  if (target->getDeviceType() != kDLCUDA &&
+      (options.isAsynchronous || !options.chip.empty()))
+    return emitError(nowhere)
+           << "'" << (options.isAsynchronous ? "asynchronous" : "chip")
+           << "' is only for the target 'cuda'";
   context.loadDialect<DevmemDialect, bufferization::BufferizationDialect>();
   ScopeAttr scope;
   if (std::optional<Scope> known = symbolizeScope(options.argumentScope))
@@ -135,7 +143,7 @@ Compilation::manageMemory(std::function<void()> beforeConversion) {
       .manageMemory(*module, llvm::join(all, " "));
 }
 
-DLDevice Compilation::getDevice() {
+ArgumentDevice Compilation::getDevice() {
   int32_t id = 0;
   for (const auto &[name, value] : options.pipelineOptions)
     if (name == "device")
@@ -143,13 +151,46 @@ DLDevice Compilation::getDevice() {
   DLDevice device = {target->getDeviceType(), id};
   if (device.device_type == kDLExtDev && id == -1)
     device.device_type = kDLCPU;
-  // A program that names devices itself may use any.
+  ArgumentDevice result = {device, device};
+  // A program that names devices itself may use any, but for its kernels.
   module->walk([&](Operation *op) {
-    if (isa_and_present<DevmemDialect>(op->getDialect()) ||
-        isa<gpu::SetDefaultDeviceOp>(op))
-      device = {target->getDeviceType(), -1};
+    auto choice = dyn_cast<gpu::SetDefaultDeviceOp>(op);
+    if (choice || isa_and_present<DevmemDialect>(op->getDialect()))
+      result.any = {target->getDeviceType(), -1};
+    if (choice)
+      result.ofKernels.device_id =
+          getConstantIntValue(choice.getDevIndex()).value_or(-1);
+  });
+  if (device.device_type != kDLCUDA)
+    result.ofKernels = result.any;
+  return result;
+}
+
+/// The device on which the module uses the thread's queue, or -1.
+static int32_t findQueueDevice(ModuleOp module) {
+  int32_t device = -1;
+  module.walk([&](QueueStreamOp op) {
+    device = getConstantIntValue(op.getDevice()).value_or(-1);
+    return WalkResult::interrupt();
   });
   return device;
+}
+
+void Compilation::warnOfWaits() {
+  if (findQueueDevice(*module) < 0) {
+    emitWarning(module->getLoc())
+        << "calls will wait for their work: an asynchronous call needs kernels "
+           "without streams of their own, a naive or caching pool, and no "
+           "sanitizer";
+    return;
+  }
+  for (auto function : module->getOps<func::FuncOp>())
+    function.walk([&](QueueWaitOp wait) {
+      emitWarning(wait.getLoc())
+          << "the host needs the device's work here, so a call that runs this "
+             "will wait, and cannot be captured";
+      return WalkResult::interrupt();
+    });
 }
 
 LogicalResult JitModule::lower(std::unique_ptr<llvm::MemoryBuffer> source,
@@ -158,9 +199,9 @@ LogicalResult JitModule::lower(std::unique_ptr<llvm::MemoryBuffer> source,
   Compilation c(options, diagnostics);
   if (failed(c.load(std::move(source))) ||
       (stage >= JitStage::Pipeline && failed(c.manageMemory())) ||
-      (stage >= JitStage::LLVM &&
-       failed(JitLowering(*c.target).lowerToLLVM(*c.module,
-                                                 /*forExecutable=*/false))))
+      (stage >= JitStage::LLVM && failed(JitLowering(*c.target).lowerToLLVM(
+                                      *c.module,
+                                      /*forExecutable=*/false, options.chip))))
     return failure();
   c.module->print(output);
   return success();
@@ -180,11 +221,19 @@ JitModule::compile(std::unique_ptr<llvm::MemoryBuffer> source,
   executableOptions.optLevel = options.optLevel;
   executableOptions.sharedLibraries = options.sharedLibraries;
   executableOptions.keepsMemory = mayKeepMemory(*c.module);
-  DLDevice device = c.getDevice();
+  ArgumentDevice device = c.getDevice();
   std::vector<PublicFunction> functions = describeFunctions(*c.module, device);
-  if (failed(c.manageMemory(
-          [&] { updateFunctions(functions, *c.module, device); })))
+  int32_t queueDevice = -1;
+  if (failed(c.manageMemory([&] {
+        updateFunctions(functions, *c.module, device);
+        queueDevice = findQueueDevice(*c.module);
+        if (options.isAsynchronous)
+          c.warnOfWaits();
+      })))
     return nullptr;
+  // Loading kernels inside a capture needs a driver of 12.3 or later.
+  if (options.isAsynchronous)
+    executableOptions.eagerDevice = queueDevice;
 
   SymbolTable symbols(*c.module);
   for (const PublicFunction &description : functions) {
@@ -197,7 +246,8 @@ JitModule::compile(std::unique_ptr<llvm::MemoryBuffer> source,
     executableOptions.entries.push_back(getCInterfaceName(name));
   }
   if (failed(JitLowering(*c.target).lowerToLLVM(*c.module,
-                                                /*forExecutable=*/true)))
+                                                /*forExecutable=*/true,
+                                                options.chip)))
     return nullptr;
   std::shared_ptr<const Executable> executable =
       Executable::create(*c.module, *c.target, executableOptions);
@@ -212,10 +262,16 @@ JitModule::compile(std::unique_ptr<llvm::MemoryBuffer> source,
     entry.problem = description.problem;
     if (!entry.problem.empty())
       continue;
-    description.signature.usesCuda = device.device_type == kDLCUDA;
+    description.signature.usesCuda = c.target->getDeviceType() == kDLCUDA;
+    description.signature.queueDevice = queueDevice;
     entry.function.emplace(std::move(description.signature),
                            executable->getEntryPoint(entry.name),
                            executable->getTraits(), executable);
+    entry.isAsynchronous = options.isAsynchronous;
+    if (options.isAsynchronous && entry.function->hasHostArrays())
+      emitWarning(UnknownLoc::get(&c.context))
+          << "calls of @" << entry.name << " will wait, since it has arrays on "
+          << "the host; compile with the argument scope 'device'";
     entry.address = executable->getAddress(getCInterfaceName(entry.name));
   }
   return result;

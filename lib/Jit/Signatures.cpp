@@ -10,6 +10,7 @@
 #include "devmem/Dialect/Devmem.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -148,8 +149,9 @@ class UseAnalysis {
 public:
   explicit UseAnalysis(ModuleOp module) : flow(module) {}
 
-  /// Sets `isWritten`, and raises `alignment` to what the code assumes.
-  void describe(BlockArgument argument, Parameter &p);
+  /// Sets `isWritten`, and raises `alignment` to what the code assumes. Returns
+  /// whether anything but devmem's own ops, which name a device, touches it.
+  bool describe(BlockArgument argument, Parameter &p);
 
 private:
   Value getCalleeArgument(OpOperand &use);
@@ -198,7 +200,8 @@ static bool mayWriteThrough(OpOperand &use) {
   });
 }
 
-void UseAnalysis::describe(BlockArgument argument, Parameter &p) {
+bool UseAnalysis::describe(BlockArgument argument, Parameter &p) {
+  bool isComputedOn = false;
   llvm::SetVector<Value> aliases;
   auto add = [&](Value value) {
     if (!aliases.contains(value))
@@ -216,6 +219,10 @@ void UseAnalysis::describe(BlockArgument argument, Parameter &p) {
         add(inner);
       else
         p.isWritten |= mayWriteThrough(use);
+      isComputedOn |= !isa_and_present<DevmemDialect>(op->getDialect()) &&
+                      !isa<func::CallOp, gpu::MemcpyOp>(op) &&
+                      !op->hasTrait<OpTrait::IsTerminator>() &&
+                      !isMemoryEffectFree(op);
       // A view has an aligned pointer of its own.
       if (auto assume = dyn_cast<memref::AssumeAlignmentOp>(op))
         if (!alias.getDefiningOp<memref::ViewOp>())
@@ -227,6 +234,7 @@ void UseAnalysis::describe(BlockArgument argument, Parameter &p) {
             add(result);
     }
   }
+  return isComputedOn;
 }
 
 //===----------------------------------------------------------------------===//
@@ -244,7 +252,7 @@ static void setProblem(PublicFunction &description, const Twine &what,
 /// Describes the arguments that `description` lacks. Without `uses`, they are
 /// taken to be written.
 static void addArguments(PublicFunction &description, func::FuncOp function,
-                         DLDevice device, UseAnalysis *uses) {
+                         ArgumentDevice device, UseAnalysis *uses) {
   std::vector<Parameter> &arguments = description.signature.arguments;
   for (BlockArgument argument :
        function.getArguments().drop_front(arguments.size())) {
@@ -253,7 +261,7 @@ static void addArguments(PublicFunction &description, func::FuncOp function,
         describeType(argument.getType(),
                      function.getArgAttrOfType<ScopeAttr>(
                          index, DevmemDialect::getScopeAttrName()),
-                     device);
+                     device.any);
     if (!p)
       setProblem(description, "argument " + Twine(index + 1),
                  argument.getType());
@@ -262,10 +270,10 @@ static void addArguments(PublicFunction &description, func::FuncOp function,
       added.name = loc.getName().str();
     if (added.kind != Parameter::Kind::MemRef)
       continue;
-    if (uses)
-      uses->describe(argument, added);
-    else
-      added.isWritten = true;
+    added.isWritten = !uses;
+    if (uses && uses->describe(argument, added) &&
+        added.device.device_type == kDLCUDA)
+      added.device = device.ofKernels;
     if (auto align = function.getArgAttrOfType<IntegerAttr>(
             index, LLVM::LLVMDialect::getAlignAttrName()))
       added.alignment = std::max<uint64_t>(added.alignment, align.getInt());
@@ -308,8 +316,8 @@ static void setDonations(::devmem::jit::Signature &signature,
   }
 }
 
-std::vector<PublicFunction> mlir::devmem::describeFunctions(ModuleOp module,
-                                                            DLDevice device) {
+std::vector<PublicFunction>
+mlir::devmem::describeFunctions(ModuleOp module, ArgumentDevice device) {
   UseAnalysis uses(module);
   std::vector<PublicFunction> functions;
   for (func::FuncOp function : getPublicFunctions(module)) {
@@ -317,13 +325,13 @@ std::vector<PublicFunction> mlir::devmem::describeFunctions(ModuleOp module,
     description.signature.name = function.getName();
     description.signature.sizeRules = findSizeRules(function);
     addArguments(description, function, device, &uses);
-    setResults(description, function, device);
+    setResults(description, function, device.any);
   }
   return functions;
 }
 
 void mlir::devmem::updateFunctions(std::vector<PublicFunction> &functions,
-                                   ModuleOp module, DLDevice device) {
+                                   ModuleOp module, ArgumentDevice device) {
   llvm::StringMap<PublicFunction> earlier;
   for (PublicFunction &description : functions)
     earlier[description.signature.name] = description;
@@ -334,7 +342,7 @@ void mlir::devmem::updateFunctions(std::vector<PublicFunction> &functions,
     description.signature.name = function.getName();
     addArguments(description, function, device, /*uses=*/nullptr);
     if (description.signature.results.size() != function.getNumResults())
-      setResults(description, function, device);
+      setResults(description, function, device.any);
     setDonations(description.signature, function);
   }
 }

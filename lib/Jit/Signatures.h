@@ -33,15 +33,20 @@ struct PublicFunction {
   std::string problem;
 };
 
-/// Describes the public functions of a bufferized module, in order. `device` is
-/// where memory of `device` scope is.
-std::vector<PublicFunction> describeFunctions(ModuleOp module, DLDevice device);
+/// Where memory of `device` scope is: in general, and if kernels touch it.
+struct ArgumentDevice {
+  DLDevice any, ofKernels;
+};
+
+/// Describes the public functions of a bufferized module, in order.
+std::vector<PublicFunction> describeFunctions(ModuleOp module,
+                                              ArgumentDevice device);
 
 /// Adds the functions and arguments that the memory pipeline has since added,
 /// such as a workspace that the caller brings, and the donations that it has
 /// kept.
 void updateFunctions(std::vector<PublicFunction> &functions, ModuleOp module,
-                     DLDevice device);
+                     ArgumentDevice device);
 
 } // namespace mlir::devmem
 

@@ -158,6 +158,8 @@ void devmemMgpuSetThreadFailureHandler(DevmemMgpuFailureHandler handler) {
 
 void mgpuSetDefaultDevice(int32_t device) { defaultDevice = device; }
 
+int32_t devmemMgpuGetDefaultDevice() { return defaultDevice; }
+
 //===----------------------------------------------------------------------===//
 // Modules and launches
 //===----------------------------------------------------------------------===//

@@ -29,12 +29,23 @@ struct RefusePass : PassWrapper<RefusePass, OperationPass<ModuleOp>> {
 };
 } // namespace
 
-static void addKernelPasses(OpPassManager &pm, StringRef passes) {
+static void addUserPasses(OpPassManager &pm,
+                          const PipelineOptions::Option<std::string> &passes) {
   std::string error;
   llvm::raw_string_ostream errors(error);
   if (!passes.empty() && failed(parsePassPipeline(passes, pm, errors)))
     pm.addPass(std::make_unique<RefusePass>(
-        ("option 'kernels' is no pipeline: " + StringRef(error).trim()).str()));
+        ("option '" + passes.getArgStr() +
+         "' is no pipeline: " + StringRef(error).trim())
+            .str()));
+}
+
+/// The queue is the runtime's, which programs with other pools need not link.
+/// The sanitizer looks at memory between any two ops.
+static bool usesQueue(const PipelineOptions &options, BackendChoice target) {
+  return target == BackendChoice::Cuda && options.queue && !options.sanitize &&
+         (options.pool == PoolChoice::Caching ||
+          options.pool == PoolChoice::Naive);
 }
 
 /// The passes that settle a program's peak. `fit` runs them for each of its
@@ -46,7 +57,7 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
 
   if (options.reorder)
     pm.addPass(createReorderPass());
-  addKernelPasses(pm, options.kernels);
+  addUserPasses(pm, options.kernels);
   if (options.plan || options.callerWorkspace)
     pm.addPass(createResultsToArgumentsPass(
         {options.callerWorkspace, options.ownership}));
@@ -62,6 +73,8 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
                            ? autoScope
                            : options.memrefScope;
   import.copyResults = options.plan && options.copyResults && !options.sanitize;
+  if (usesQueue(options, target))
+    import.constantPool = options.pool;
   pm.addPass(createImportPass(import));
 
   if (options.sanitize)
@@ -126,6 +139,9 @@ static void addMemoryPasses(OpPassManager &outer,
   pm.addPass(createPlacePass(place));
   if (options.sanitize)
     pm.addPass(createQuarantinePass({target}));
+  addUserPasses(pm, options.launches);
+  if (usesQueue(options, target))
+    pm.addPass(createQueueWorkPass({options.device}));
   // The memref pipeline's output need not go to LLVM.
   if ((options.plan || options.callerWorkspace) && options.separateViews &&
       target != BackendChoice::Host)

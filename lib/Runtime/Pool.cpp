@@ -111,7 +111,8 @@ DevmemStatus Pool::retryIfFull(bool mayRelease, bool mayReclaim,
     }
   };
   retry();
-  reclaim([] { return Queue::flush() | Tickets::get().waitForAll(); });
+  reclaim(Queue::flush);
+  reclaim([] { return Tickets::get().waitForAll(); });
   reclaim([&] { return Constants::get().evictIdle(memory); });
   return isFull() ? explainOutOfMemory() : status;
 }

@@ -67,7 +67,9 @@ add_devmem_library(DevmemTransforms
   Materialize/Temporaries.cpp
   Ordering.cpp
   Residency/Demands.cpp
+  Residency/QueueWork.cpp
   Residency/StageLaunches.cpp
+  Residency/StageSpans.cpp
   Residency/Stager.cpp
   Residency/Staging.cpp
   Residency/StagingRound.cpp

@@ -96,9 +96,11 @@ def _format_option(name: str, value: object) -> tuple[str, str]:
 def _make_options(
     target: str,
     scope: Scope | None,
+    chip: str | None,
     pipeline_options: Mapping[str, object],
     opt_level: int = 0,
     shared_libs: Sequence[StrPath] = (),
+    asynchronous: bool = False,
 ) -> _native.Options:
     if not isinstance(target, str):
         raise TypeError(f"target must be a name such as 'openmp', not {type(target).__name__}")
@@ -109,7 +111,15 @@ def _make_options(
     pipeline = [_format_option(k, v) for k, v in pipeline_options.items() if v is not None]
     libraries = [os.fspath(path) for path in shared_libs]
     _install.load_jit()
-    return _native.Options(target, opt_level, str(scope or ""), pipeline, libraries)
+    return _native.Options(
+        target,
+        opt_level,
+        str(scope or ""),
+        pipeline,
+        libraries,
+        str(chip or ""),
+        bool(asynchronous),
+    )
 
 
 def _warn(diagnostics: bytes) -> None:
@@ -125,6 +135,8 @@ def compile(
     argument_scope: Scope | None = None,
     shared_libs: Sequence[StrPath] = (),
     report: StrPath | None = None,
+    chip: str | None = None,
+    asynchronous: bool = False,
     **pipeline_options: Any,
 ) -> Module:
     """Compiles IR on tensors or memrefs: text, bytecode, a path, or any MLIR module object.
@@ -134,6 +146,8 @@ def compile(
     functions. Other keywords go to the pipeline, as in `pool="naive", max_buffer_bytes="1GiB"`.
     `fit` is a size such as "64MiB", a number of bytes, or "min": work is repeated and chunked until
     a call holds no more than that. `extra_work` is the percentage of iterations that it may add.
+    On CUDA, `chip` such as "sm_80" takes the place of the device's own, and with `asynchronous` a
+    call queues its work on the stream and returns.
     Raises CompileError, which is a ValueError.
     """
     source, name = _read(ir)
@@ -141,7 +155,9 @@ def compile(
         plan = Path(folder, "plan.json")
         if target != "stock":
             pipeline_options["report"] = plan
-        options = _make_options(target, argument_scope, pipeline_options, opt_level, shared_libs)
+        options = _make_options(
+            target, argument_scope, chip, pipeline_options, opt_level, shared_libs, asynchronous
+        )
         native, diagnostics = _native.compile(source, name, options)
         data = json.loads(plan.read_text("utf-8", "replace")) if plan.exists() else {}
     module = Module(native, Report(*(data.get(key, []) for key in ("arenas", "unplanned", "fits"))))
@@ -157,6 +173,7 @@ def lower(
     *,
     stage: Stage = "pipeline",
     argument_scope: Scope | None = None,
+    chip: str | None = None,
     **pipeline_options: Any,
 ) -> str:
     """Returns the IR that `compile` would have after `stage`.
@@ -165,7 +182,7 @@ def lower(
     """
     source, name = _read(ir)
     index = choose("stage", stage, ("bufferized", "pipeline", "llvm"))
-    options = _make_options(target, argument_scope, pipeline_options)
+    options = _make_options(target, argument_scope, chip, pipeline_options)
     text, diagnostics = _native.lower(source, name, options, index)
     _warn(diagnostics)
     return text

@@ -159,3 +159,8 @@ def empty(
 ) -> Tensor:
     """An uninitialised row-major tensor from the device's default pool."""
     return Pool.default(device, scope=scope).empty(shape, dtype, alignment=alignment)
+
+
+def to_device(array: object, device: object = "cuda", *, scope: Scope = "device") -> Tensor:
+    """A row-major copy of an array of the host's, from the device's default pool."""
+    return Pool.default(device, scope=scope)._copy(array)

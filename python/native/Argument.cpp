@@ -201,13 +201,15 @@ bool Argument::readExchangeAPI(nb::handle object, DevmemValue &value,
   refuseLazyView(object, *value.tensor);
   DLDevice device = value.tensor->device;
   void *current = nullptr;
-  if (device.device_type == kDLCUDA) {
+  bool hasStream =
+      device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged;
+  if (hasStream) {
     if (api->current_work_stream(kDLCUDA, device.device_id, &current))
       throw nb::python_error();
     stream = stream.value_or(current);
   }
   // Only `__dlpack__` makes another stream wait for the producer's.
-  if (device.device_type != kDLCUDA || stream == current)
+  if (!hasStream || stream == current)
     return true;
   release(std::exchange(managed, nullptr));
   return false;
@@ -299,14 +301,16 @@ DevmemValue Argument::setArray(nb::handle object,
   if (readNumPy(object, value))
     return value;
   if (object.type().is(tensorType) && nb::inst_ready(object)) {
-    const PyTensor &own = *nb::inst_ptr<PyTensor>(object);
-    value.tensor = &own.view;
-    value.flags = own.isReadOnly ? DEVMEM_VALUE_READ_ONLY : 0;
+    const PyTensor &array = *nb::inst_ptr<PyTensor>(object);
+    own = array.owner.get();
+    value.tensor = &array.view;
+    value.flags = array.isReadOnly ? DEVMEM_VALUE_READ_ONLY : 0;
   } else if (object.type().is(storageType)) {
     auto bytes =
         std::make_shared<PyTensor>(nb::cast<PyStorage &>(object).getBytes());
     value.tensor = &bytes->view;
     owner = bytes->owner;
+    own = owner.get();
     held = std::move(bytes);
   } else if (!readExchangeAPI(object, value, stream)) {
     readCapsule(object, value, stream);

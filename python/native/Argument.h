@@ -32,6 +32,10 @@ public:
 
   /// Keeps an array's memory alive beyond the call.
   std::shared_ptr<Owner> share(DLDevice device);
+  /// Null unless the array is one of devmem's own.
+  Owner *findOwner() const { return own; }
+  /// What else the call's work needs, such as a pool. May be null.
+  const std::shared_ptr<const void> &getHeld() const { return held; }
 
 private:
   bool readNumPy(nb::handle object, DevmemValue &value);
@@ -52,6 +56,7 @@ private:
   void (*release)(void *managed) = nullptr;
   std::shared_ptr<const void> held;
   std::shared_ptr<Owner> owner;
+  Owner *own = nullptr;
 };
 
 } // namespace devmem::python

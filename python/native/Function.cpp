@@ -32,7 +32,7 @@ private:
 class PyFunction {
 public:
   PyFunction(std::shared_ptr<DevmemJitModule> module,
-             const DevmemJitFunction *function);
+             const DevmemJitFunction *function, bool isAsynchronous);
 
   nb::object call(nb::handle arguments, nb::handle keywords) const;
   std::string getSignature() const;
@@ -48,14 +48,16 @@ private:
   std::shared_ptr<DevmemJitModule> module;
   const DevmemJitFunction *function;
   DevmemJitFunctionInfo info;
+  bool isAsynchronous;
   std::vector<DevmemJitParameter> parameters;
 };
 } // namespace
 
 PyFunction::PyFunction(std::shared_ptr<DevmemJitModule> module,
-                       const DevmemJitFunction *function)
+                       const DevmemJitFunction *function, bool isAsynchronous)
     : module(std::move(module)), function(function),
-      info(jitLibrary.devmemJitFunctionGetInfo(function)) {
+      info(jitLibrary.devmemJitFunctionGetInfo(function)),
+      isAsynchronous(isAsynchronous) {
   for (size_t i = 0; i < info.numArguments; ++i)
     parameters.push_back(jitLibrary.devmemJitFunctionGetArgument(function, i));
 }
@@ -143,7 +145,8 @@ void PyFunction::reject(size_t index, nb::handle object,
 
 static nb::object toPython(const DevmemValue &value, PyObject **objects,
                            Argument *arguments,
-                           std::shared_ptr<DLManagedTensor> result) {
+                           std::shared_ptr<DLManagedTensor> result,
+                           DevmemTicket ticket) {
   switch (value.kind) {
   case DEVMEM_VALUE_INTEGER:
     return nb::int_(value.integer);
@@ -159,25 +162,31 @@ static nb::object toPython(const DevmemValue &value, PyObject **objects,
   if (value.flags & DEVMEM_VALUE_DONATED)
     return nb::borrow(objects[value.viewOf]);
   const DLTensor &view = result->dl_tensor;
-  return nb::cast(PyTensor{view, result,
-                           value.viewOf < 0
-                               ? std::make_shared<Owner>(result, view.device)
-                               : arguments[value.viewOf].share(view.device),
-                           (value.flags & DEVMEM_VALUE_READ_ONLY) != 0});
+  PyTensor tensor{view, result,
+                  value.viewOf < 0
+                      ? std::make_shared<Owner>(result, view.device)
+                      : arguments[value.viewOf].share(view.device),
+                  (value.flags & DEVMEM_VALUE_READ_ONLY) != 0};
+  if (ticket)
+    tensor.owner->lastWrite = ticket;
+  return nb::cast(std::move(tensor));
 }
 
 static nb::object toPython(const DevmemValue *values, size_t count,
-                           PyObject **objects, Argument *arguments) {
+                           PyObject **objects, Argument *arguments,
+                           DevmemTicket ticket) {
   // All are owned before anything can throw.
   Scratch<std::shared_ptr<DLManagedTensor>> tensors(count);
   for (size_t i = 0; i < count; ++i)
     if (values[i].kind == DEVMEM_VALUE_TENSOR)
       tensors[i].reset(values[i].result, values[i].result->deleter);
   if (count == 1)
-    return toPython(values[0], objects, arguments, std::move(tensors[0]));
+    return toPython(values[0], objects, arguments, std::move(tensors[0]),
+                    ticket);
   nb::list list;
   for (size_t i = 0; i < count; ++i)
-    list.append(toPython(values[i], objects, arguments, std::move(tensors[i])));
+    list.append(
+        toPython(values[i], objects, arguments, std::move(tensors[i]), ticket));
   return nb::tuple(list);
 }
 
@@ -200,15 +209,40 @@ nb::object PyFunction::call(nb::handle tuple, nb::handle keywords) const {
     }
   }
 
+  void *handle = stream.value_or(nullptr);
+  for (size_t i = 0; i < count; ++i)
+    if (Owner *owner = arguments[i].findOwner())
+      owner->orderAfterWrite(handle);
+
+  // The work may outlast the caller's references.
+  using Keepsakes = std::vector<std::shared_ptr<const void>>;
+  std::unique_ptr<Keepsakes> keepsakes;
+  DevmemReleaseCallback release = nullptr;
+  if (isAsynchronous) {
+    keepsakes = std::make_unique<Keepsakes>();
+    release = [](void *data) { delete static_cast<Keepsakes *>(data); };
+    for (size_t i = 0; i < count; ++i)
+      keepsakes->push_back(values[i].kind == DEVMEM_VALUE_TENSOR
+                               ? arguments[i].share(values[i].tensor->device)
+                               : arguments[i].getHeld());
+  }
+
   DevmemValue *results = values.data() + count;
+  DevmemTicket ticket = 0;
   PyThreadState *thread = PyEval_SaveThread();
-  DevmemJitStatus status = jitLibrary.devmemJitCall(
-      function, values.data(), count, results, stream.value_or(nullptr));
+  DevmemJitStatus status = jitLibrary.devmemJitCallAndRelease(
+      function, values.data(), count, results, handle, release,
+      keepsakes.release(), &ticket);
   PyEval_RestoreThread(thread);
   jitLibrary.check(status);
+  for (size_t i = 0; ticket && i < count; ++i)
+    if (Owner *owner = arguments[i].findOwner();
+        owner && parameters[i].isWritten)
+      owner->lastWrite = ticket;
   if (info.numResults == 0)
     return nb::none();
-  return toPython(results, info.numResults, objects.data(), arguments.data());
+  return toPython(results, info.numResults, objects.data(), arguments.data(),
+                  ticket);
 }
 
 /// nanobind's own dispatch of `__call__` would be a fifth of a call's cost.
@@ -231,8 +265,9 @@ static PyObject *callSlot(PyObject *self, PyObject *tuple, PyObject *keywords) {
 }
 
 nb::object devmem::python::wrapFunction(std::shared_ptr<DevmemJitModule> module,
-                                        const DevmemJitFunction *function) {
-  return nb::cast(PyFunction(std::move(module), function));
+                                        const DevmemJitFunction *function,
+                                        bool isAsynchronous) {
+  return nb::cast(PyFunction(std::move(module), function, isAsynchronous));
 }
 
 void devmem::python::defineFunction(nb::module_ &module) {

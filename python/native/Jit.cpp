@@ -42,7 +42,7 @@ void JitLibrary::check(DevmemJitStatus status) const {
 }
 
 static void loadJit(const std::string &path) {
-  if (jitLibrary.devmemJitCall)
+  if (jitLibrary.devmemJitCompile)
     return;
   // Loaded globally, our MLIR would take the place of a front end's own.
   void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -63,14 +63,18 @@ struct PyOptions {
   PyOptions(const std::string &target, unsigned optLevel,
             const std::string &scope,
             const std::vector<std::pair<std::string, std::string>> &pipeline,
-            const std::vector<std::string> &libraries) {
+            const std::vector<std::string> &libraries, const std::string &chip,
+            bool isAsynchronous)
+      : isAsynchronous(isAsynchronous) {
     const JitLibrary &jit = jitLibrary;
-    if (!jit.devmemJitCall)
+    if (!jit.devmemJitCompile)
       raise(PyExc_RuntimeError, "the JIT is not loaded");
     handle.reset(jit.devmemJitOptionsCreate(), jit.devmemJitOptionsDestroy);
     jit.devmemJitOptionsSetTarget(handle.get(), target.c_str());
     jit.devmemJitOptionsSetOptLevel(handle.get(), optLevel);
     jit.devmemJitOptionsSetArgumentScope(handle.get(), scope.c_str());
+    jit.devmemJitOptionsSetChip(handle.get(), chip.c_str());
+    jit.devmemJitOptionsSetAsynchronous(handle.get(), isAsynchronous);
     for (const auto &[name, value] : pipeline)
       jit.devmemJitOptionsAddPipelineOption(handle.get(), name.c_str(),
                                             value.c_str());
@@ -79,10 +83,12 @@ struct PyOptions {
   }
 
   std::shared_ptr<DevmemJitOptions> handle;
+  bool isAsynchronous;
 };
 
 struct PyModule {
   std::shared_ptr<DevmemJitModule> handle;
+  bool isAsynchronous;
 };
 } // namespace
 
@@ -108,7 +114,8 @@ static nb::tuple compile(const nb::bytes &source, const std::string &name,
     return jitLibrary.devmemJitCompile(text.data(), text.size(), name.c_str(),
                                        options.handle.get(), &module);
   });
-  PyModule result{{module, jitLibrary.devmemJitModuleDestroy}};
+  PyModule result{{module, jitLibrary.devmemJitModuleDestroy},
+                  options.isAsynchronous};
   return nb::make_tuple(result,
                         nb::bytes(jitLibrary.devmemJitGetLastMessage()));
 }
@@ -134,7 +141,8 @@ static nb::list getFunctions(const PyModule &module) {
   const DevmemJitModule *handle = module.handle.get();
   for (size_t i = 0; i < jitLibrary.devmemJitModuleGetNumFunctions(handle); ++i)
     functions.append(wrapFunction(
-        module.handle, jitLibrary.devmemJitModuleGetFunction(handle, i)));
+        module.handle, jitLibrary.devmemJitModuleGetFunction(handle, i),
+        module.isAsynchronous));
   return functions;
 }
 
@@ -158,7 +166,8 @@ void devmem::python::defineJit(nb::module_ &module) {
   nb::class_<PyOptions>(module, "Options")
       .def(nb::init<const std::string &, unsigned, const std::string &,
                     const std::vector<std::pair<std::string, std::string>> &,
-                    const std::vector<std::string> &>());
+                    const std::vector<std::string> &, const std::string &,
+                    bool>());
   nb::class_<PyModule>(module, "Module")
       .def("functions", getFunctions)
       .def("write_objects", writeObjects);

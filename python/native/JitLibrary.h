@@ -17,7 +17,7 @@
 #include <memory>
 
 #define DEVMEM_FOR_EACH_JIT_FUNCTION(X)                                        \
-  X(devmemJitCall)                                                             \
+  X(devmemJitCallAndRelease)                                                   \
   X(devmemJitCompile)                                                          \
   X(devmemJitFunctionGetArgument)                                              \
   X(devmemJitFunctionGetInfo)                                                  \
@@ -33,6 +33,8 @@
   X(devmemJitOptionsCreate)                                                    \
   X(devmemJitOptionsDestroy)                                                   \
   X(devmemJitOptionsSetArgumentScope)                                          \
+  X(devmemJitOptionsSetAsynchronous)                                           \
+  X(devmemJitOptionsSetChip)                                                   \
   X(devmemJitOptionsSetOptLevel)                                               \
   X(devmemJitOptionsSetTarget)
 
@@ -52,7 +54,7 @@ extern JitLibrary jitLibrary;
 
 /// The Python object of `function`, which keeps `module` alive.
 nb::object wrapFunction(std::shared_ptr<DevmemJitModule> module,
-                        const DevmemJitFunction *function);
+                        const DevmemJitFunction *function, bool isAsynchronous);
 
 } // namespace devmem::python
 

@@ -6,6 +6,7 @@
 
 #include "Memory.h"
 
+#include "Argument.h"
 #include "devmem/Jit/Devices.h"
 #include "devmem/Jit/Signature.h"
 
@@ -16,8 +17,27 @@ using namespace devmem::python;
 using namespace nb::literals;
 
 Owner::~Owner() {
-  if (wasLentToStream)
+  if (mayBeInUse)
     jit::waitForUsers(device);
+}
+
+void Owner::lendToStream(const void *data, void *stream) {
+  // Without a pool that records them, a free follows the default stream.
+  if (data && devmemPoolRecordStream(/*pool=*/nullptr, data, stream) &&
+      reinterpret_cast<uintptr_t>(stream) > 1)
+    mayBeInUse = true;
+}
+
+void Owner::waitForWrite() {
+  if (DevmemTicket ticket = lastWrite) {
+    nb::gil_scoped_release release;
+    check(devmemTicketWait(ticket));
+  }
+}
+
+void Owner::orderAfterWrite(void *stream) {
+  if (DevmemTicket ticket = lastWrite)
+    check(devmemTicketPrecede(ticket, stream));
 }
 
 const std::shared_ptr<DevmemPool> &PyPool::get() const {
@@ -187,6 +207,23 @@ void devmem::python::defineMemory(nb::module_ &module) {
                 .view(0, shape, dtype);
           },
           "shape"_a.none(), "dtype"_a.none(), "alignment"_a.none())
+      .def("_copy",
+           [](PyPool &self, nb::handle array) {
+             Argument argument;
+             std::optional<void *> stream;
+             const DLTensor &source = *argument.setArray(array, stream).tensor;
+             if (source.device.device_type != kDLCPU &&
+                 source.device.device_type != kDLCUDAHost)
+               raise(PyExc_ValueError,
+                     "the array must be on the host, not on " +
+                         jit::toString(source.device));
+             Shape shape(source.shape, source.shape + source.ndim);
+             PyTensor target =
+                 allocate(self, getByteSize(shape, source.dtype), 0)
+                     .view(0, shape, source.dtype);
+             upload(source, target);
+             return target;
+           })
       .def("_trim_to",
            [](PyPool &self, nb::handle object) {
              size_t bytes = toSize(object, "nbytes");

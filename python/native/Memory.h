@@ -13,6 +13,7 @@
 #define DEVMEM_PYTHON_NATIVE_MEMORY_H
 
 #include "Native.h"
+#include "devmem/Runtime/Queue.h"
 #include "devmem/Runtime/Tensor.h"
 
 #include <atomic>
@@ -27,14 +28,21 @@ public:
       : memory(std::move(memory)), device(device) {}
   ~Owner();
 
-  /// Notes that a consumer may queue work on a CUDA stream other than the
-  /// default one. The memory is then freed only once the device is idle.
-  void lendToStream() { wasLentToStream = true; }
+  /// Notes that a consumer may queue work on the memory at `data`, on a CUDA
+  /// stream or on DEVMEM_STREAM_ANY.
+  void lendToStream(const void *data, void *stream);
+
+  /// The last asynchronous call that may have written the memory.
+  std::atomic<DevmemTicket> lastWrite = 0;
+  /// These throw. They make the host, or a stream, wait for that call.
+  void waitForWrite();
+  void orderAfterWrite(void *stream);
 
 private:
   std::shared_ptr<const void> memory;
   DLDevice device;
-  std::atomic<bool> wasLentToStream = false;
+  /// Whether no pool knows the streams, so that the device must be waited for.
+  std::atomic<bool> mayBeInUse = false;
 };
 
 /// `view` has strides, no byte offset, and arrays that last as long as `owner`
@@ -45,6 +53,9 @@ struct PyTensor {
   std::shared_ptr<Owner> owner;
   bool isReadOnly = false;
 };
+
+/// Writes an array that the host can read into a row-major tensor of its shape.
+void upload(const DLTensor &source, const PyTensor &target);
 
 struct PyPool {
   /// Throws if the pool was closed.

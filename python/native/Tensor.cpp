@@ -14,6 +14,7 @@
 #include <nanobind/stl/string.h>
 
 #include <cstring>
+#include <vector>
 
 using namespace devmem;
 using namespace devmem::python;
@@ -46,12 +47,57 @@ static char *copyElements(const DLTensor &view, int dim, const char *source,
   return target;
 }
 
-static PyTensor copyToHost(const DLTensor &view) {
+static void copyAndWait(DLDevice device, void *target, const void *source,
+                        size_t bytes) {
+  nb::gil_scoped_release release;
+  if (auto error = jit::copyAndWait(device.device_id, target, source, bytes))
+    throw Error(*error, DEVMEM_ERROR_VENDOR);
+}
+
+void devmem::python::upload(const DLTensor &source, const PyTensor &target) {
+  const DLTensor &view = target.view;
+  if (!jit::isHostAccessible(view.device) && !jit::isCuda(view.device))
+    raise(PyExc_ValueError,
+          "cannot copy an array to " + jit::toString(view.device));
+  size_t bytes = getByteSize(getShape(view), view.dtype);
+  const char *data =
+      static_cast<const char *>(source.data) + source.byte_offset;
+  std::vector<char> rows(isContiguous(source) ? 0 : bytes);
+  if (!rows.empty()) {
+    copyElements(source, 0, data, rows.data());
+    data = rows.data();
+  }
+  if (view.device.device_type == kDLCUDA)
+    copyAndWait(view.device, view.data, data, bytes);
+  else
+    std::copy_n(data, bytes, static_cast<char *>(view.data));
+}
+
+static PyTensor copyToHost(const PyTensor &tensor) {
+  const DLTensor &view = tensor.view;
   auto copy = std::make_shared<Tensor>(empty(getShape(view), view.dtype));
-  if ((*copy)->data)
-    copyElements(view, 0, static_cast<const char *>(view.data),
-                 static_cast<char *>((*copy)->data));
-  return {**copy, copy, std::make_shared<Owner>(copy, (*copy)->device)};
+  auto *source = static_cast<const char *>(view.data);
+  auto *target = static_cast<char *>((*copy)->data);
+  PyTensor result{**copy, copy, std::make_shared<Owner>(copy, (*copy)->device)};
+  if (!target)
+    return result;
+  if (jit::isHostAccessible(view.device)) {
+    copyElements(view, 0, source, target);
+    return result;
+  }
+  // The span from the lowest element to the highest comes over whole.
+  int64_t low = 0, high = view.dtype.bits / 8;
+  for (int i = 0; i < view.ndim; ++i) {
+    int64_t reach =
+        (view.shape[i] - 1) * view.strides[i] * (view.dtype.bits / 8);
+    (reach < 0 ? low : high) += reach;
+  }
+  std::vector<char> span(isContiguous(view) ? 0 : high - low);
+  copyAndWait(view.device, span.empty() ? target : span.data(), source + low,
+              high - low);
+  if (!span.empty())
+    copyElements(view, 0, span.data() - low, target);
+  return result;
 }
 
 template <typename Managed>
@@ -84,42 +130,59 @@ static nb::object makeCapsule(const PyTensor &tensor, Managed header) {
   return nb::steal(capsule);
 }
 
-/// A tensor has no work pending, so the consumer's stream need not wait.
+/// Orders the consumer's stream after the tensor's pending work.
 static void lendToStream(const PyTensor &tensor, nb::handle stream) {
-  if (stream.is_none())
+  if (!jit::isCuda(tensor.view.device)) {
+    if (!stream.is_none())
+      raise(PyExc_ValueError, "stream must be None for a tensor on " +
+                                  jit::toString(tensor.view.device));
     return;
-  if (!jit::isCuda(tensor.view.device))
-    raise(PyExc_ValueError, "stream must be None for a tensor on " +
-                                jit::toString(tensor.view.device));
-  int64_t handle = toInteger(stream, "stream");
-  if (handle == 0 || handle < -1)
-    raise(PyExc_ValueError, "stream " + std::to_string(handle) +
+  }
+  int64_t number = stream.is_none() ? 1 : toInteger(stream, "stream");
+  if (number == 0 || number < -1)
+    raise(PyExc_ValueError, "stream " + std::to_string(number) +
                                 " is not allowed; 1 is the default stream");
-  if (handle != 1)
-    tensor.owner->lendToStream();
+  // -1 asks for no order, and is DEVMEM_STREAM_ANY.
+  void *handle = reinterpret_cast<void *>(number);
+  tensor.owner->lendToStream(tensor.view.data, handle);
+  // A consumer of managed or pinned memory that names no stream is the host.
+  if (stream.is_none() && jit::isHostAccessible(tensor.view.device))
+    tensor.owner->waitForWrite();
+  else if (number != -1)
+    tensor.owner->orderAfterWrite(handle);
 }
 
 static nb::object exportTensor(PyTensor tensor, nb::handle stream,
                                IntPair maxVersion, IntPair wantedDevice,
                                std::optional<bool> copy) {
   DLDevice &device = tensor.view.device;
-  if (wantedDevice == std::pair<int, int>(kDLCPU, 0) &&
-      jit::isHostAccessible(device))
+  bool goesToHost = wantedDevice == std::pair<int, int>(kDLCPU, 0);
+  bool isDownloaded =
+      goesToHost && device.device_type == kDLCUDA && copy != false;
+  if (goesToHost)
+    tensor.owner->waitForWrite();
+  if (isDownloaded)
+    tensor = copyToHost(tensor);
+  else if (goesToHost && jit::isHostAccessible(device))
     device = {kDLCPU, 0};
   if (wantedDevice &&
       wantedDevice != std::pair<int, int>(device.device_type, device.device_id))
     raise(PyExc_BufferError, "cannot move a tensor from " +
-                                 jit::toString(device) + " to another device");
+                                 jit::toString(device) +
+                                 (goesToHost && device.device_type == kDLCUDA
+                                      ? " to the host without a copy"
+                                      : " to another device"));
   lendToStream(tensor, stream);
 
   // The legacy capsule cannot say that memory must not be written.
   bool isVersioned = maxVersion && maxVersion->first >= 1;
-  bool isCopied = copy.value_or(tensor.isReadOnly && !isVersioned);
+  bool isCopied =
+      isDownloaded || copy.value_or(tensor.isReadOnly && !isVersioned);
   if (isCopied && device.device_type != kDLCPU)
     raise(PyExc_BufferError,
           "cannot copy a tensor on " + jit::toString(device));
-  if (isCopied)
-    tensor = copyToHost(tensor.view);
+  if (isCopied && !isDownloaded)
+    tensor = copyToHost(tensor);
   if (!isVersioned && tensor.isReadOnly)
     raise(
         PyExc_BufferError,
@@ -149,7 +212,8 @@ static nb::dict getCudaArrayInterface(const PyTensor &tensor) {
     raise(PyExc_AttributeError, "a tensor of " + jit::toString(view.dtype) +
                                     " on " + jit::toString(view.device) +
                                     " has no __cuda_array_interface__");
-  tensor.owner->lendToStream();
+  tensor.owner->waitForWrite();
+  tensor.owner->lendToStream(view.data, DEVMEM_STREAM_ANY);
   int bytes = view.dtype.bits / 8;
   nb::dict result;
   result["version"] = 3;
@@ -168,8 +232,10 @@ static nb::dict getCudaArrayInterface(const PyTensor &tensor) {
 static nb::object toNumPy(nb::pointer_and_handle<PyTensor> self,
                           nb::handle dtype, std::optional<bool> copy) {
   if (!jit::isHostAccessible(self.p->view.device))
-    raise(PyExc_TypeError, "NumPy cannot read a tensor on " +
-                               jit::toString(self.p->view.device));
+    raise(
+        PyExc_TypeError,
+        "NumPy cannot read a tensor on " + jit::toString(self.p->view.device) +
+            (jit::isCuda(self.p->view.device) ? "; numpy() makes a copy" : ""));
   nb::module_ numpy = nb::module_::import_("numpy");
   nb::object array = numpy.attr("from_dlpack")(self.h);
   if (!copy)
@@ -201,6 +267,17 @@ void devmem::python::defineTensor(nb::module_ &module) {
           "data_ptr",
           [](PyTensor &t) { return reinterpret_cast<uintptr_t>(t.view.data); },
           "The address of the first element, or 0 if there is none.")
+      .def(
+          "numpy",
+          [](nb::pointer_and_handle<PyTensor> self) {
+            nb::object source = nb::borrow(self.h);
+            if (self.p->view.device.device_type == kDLCUDA) {
+              self.p->owner->waitForWrite();
+              source = nb::cast(copyToHost(*self.p));
+            }
+            return source.attr("__array__")();
+          },
+          "A NumPy array: a view, or a copy if the tensor is on a GPU.")
       .def("__dlpack__", exportTensor, nb::kw_only(),
            "stream"_a.none() = nb::none(), "max_version"_a = nb::none(),
            "dl_device"_a = nb::none(), "copy"_a = nb::none())

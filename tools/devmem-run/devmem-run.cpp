@@ -56,6 +56,10 @@ struct Options {
   cl::opt<unsigned> optLevel{"O", cl::Prefix, cl::init(0),
                              cl::desc("Optimization level, 0 (default) to 3"),
                              cat};
+  cl::opt<std::string> chip{
+      "chip",
+      cl::desc("The GPU to compile for, such as sm_80 (default: the device's)"),
+      cat};
   cl::opt<std::string> entry{"entry", cl::init("main"),
                              cl::desc("The function to call (default: main)"),
                              cat};
@@ -347,7 +351,8 @@ static LogicalResult run(const Options &options) {
   llvm::erase_if(bodies, [&](const std::string &name) {
     return llvm::is_contained(own, name);
   });
-  if (failed(lowering.lowerToLLVM(*module, options.emit == Stage::Run)))
+  if (failed(lowering.lowerToLLVM(*module, options.emit == Stage::Run,
+                                  options.chip)))
     return failure();
   stopwatch.lap("lower");
   if (options.emit == Stage::LLVM)

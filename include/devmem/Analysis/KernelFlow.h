@@ -11,8 +11,11 @@
 
 namespace mlir::devmem {
 
-/// The `gpu.launch` around the operand's op, or that op if it is a
-/// `gpu.launch_func`. Null for a use on the host.
+/// Whether `op` starts a kernel, or is marked as one that will.
+bool isLaunch(Operation *op);
+
+/// The launch that is `op` or lies around it. Null for an op on the host.
+Operation *getLaunch(Operation *op);
 Operation *getLaunch(OpOperand &operand);
 
 /// The `devmem.scope` of a function's argument or result, if it has one.
@@ -36,6 +39,8 @@ public:
     bool needsDevice = false;
     bool needsPinned = false;
     bool isRegistered = false;
+    /// By a copy or fill of gpu or devmem, or where it cannot be followed.
+    bool mayBeTransferred = false;
 
     bool join(const Uses &other);
   };
@@ -57,6 +62,10 @@ public:
     bool mayBeAnywhere = false;
     /// No memory at all, which cannot be copied.
     bool mayBePoison = false;
+    /// The stack or a mutable global, whose next use no free announces.
+    bool isUnmanaged = false;
+    /// Memory that work on a stream may touch, by way of any alias.
+    bool isShared = false;
 
     bool join(const Sources &other);
   };
@@ -70,6 +79,8 @@ public:
   Sources getSources(Value value) const { return nodes[ids.at(value)].sources; }
   /// Whether a kernel may write the buffer by way of this operand.
   bool isWrittenBy(OpOperand &operand, const BufferFlow &flow) const;
+
+  bool isConstantGlobal(Value value) const;
 
   /// The scope that `memref-scope=auto` gives to the group's allocations.
   Scope chooseScope(const FreeGroup &group) const;

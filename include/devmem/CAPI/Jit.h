@@ -17,7 +17,7 @@
 #define DEVMEM_CAPI_JIT_H
 
 #include "devmem/Jit/Value.h"
-#include "devmem/Runtime/Runtime.h"
+#include "devmem/Runtime/Queue.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -91,6 +91,13 @@ DEVMEM_API void devmemJitOptionsSetOptLevel(DevmemJitOptions *options,
 /// unless they have one.
 DEVMEM_API void devmemJitOptionsSetArgumentScope(DevmemJitOptions *options,
                                                  const char *scope);
+/// Compiles CUDA kernels for this chip, such as "sm_80", and not the device's.
+DEVMEM_API void devmemJitOptionsSetChip(DevmemJitOptions *options,
+                                        const char *chip);
+/// If nonzero, a CUDA call queues its work and returns. The warnings of the
+/// compilation name the functions that will wait all the same.
+DEVMEM_API void devmemJitOptionsSetAsynchronous(DevmemJitOptions *options,
+                                                int32_t isAsynchronous);
 /// Passes an option, such as "pool" and "naive", to the target's pipeline.
 DEVMEM_API void devmemJitOptionsAddPipelineOption(DevmemJitOptions *options,
                                                   const char *name,
@@ -141,12 +148,21 @@ devmemJitFunctionGetResult(const DevmemJitFunction *function, size_t index);
 
 /// Checks the arguments, calls the function, and writes its `numResults`
 /// results. On CUDA the call follows the work queued on `stream`, where NULL is
-/// the default stream, and its own work is complete when it returns. A call
-/// that fails releases what it allocated, and writes no result.
+/// the default stream. Unless the module is asynchronous, its own work is
+/// complete when it returns. A call that fails releases what it allocated, and
+/// writes no result.
 DEVMEM_API DevmemJitStatus devmemJitCall(const DevmemJitFunction *function,
                                          const DevmemValue *arguments,
                                          size_t numArguments,
                                          DevmemValue *results, void *stream);
+
+/// The same, and calls `release` once when the arguments' memory is no longer
+/// needed, as devmemQueueEnd describes; after an error, or a call that waited,
+/// before it returns. `ticket` names the work. Both may be NULL.
+DEVMEM_API DevmemJitStatus devmemJitCallAndRelease(
+    const DevmemJitFunction *function, const DevmemValue *arguments,
+    size_t numArguments, DevmemValue *results, void *stream,
+    DevmemReleaseCallback release, void *userData, DevmemTicket *ticket);
 
 #ifdef __cplusplus
 } // extern "C"

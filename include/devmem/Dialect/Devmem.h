@@ -35,6 +35,13 @@ struct FailureResource : SideEffects::Resource::Base<FailureResource> {
 /// them. It has no dialect prefix, since it outlasts the conversion.
 inline constexpr StringLiteral kPlacedAttrName = "devmem_placed";
 
+/// Marks a linalg op, a `memref.copy` or a `memref.store` that a later pass
+/// will turn into a kernel.
+inline constexpr StringLiteral kKernelAttrName = "devmem.kernel";
+
+/// Marks the `devmem.alloc` of a constant's copy that may stay on the device.
+inline constexpr StringLiteral kResidentAttrName = "devmem.resident";
+
 /// Reports an error if `op` is a devmem op whose constant operands make it fail
 /// whenever it runs. Verifiers leave this alone, since folding may put such
 /// constants into code that never runs.

@@ -10,6 +10,7 @@
 include "devmem/Dialect/BufferOps.td"
 include "devmem/Dialect/CheckOps.td"
 include "devmem/Dialect/PoolOps.td"
+include "devmem/Dialect/QueueOps.td"
 include "devmem/Dialect/RawOps.td"
 include "devmem/Dialect/StreamOps.td"
 

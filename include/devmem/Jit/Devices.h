@@ -29,6 +29,14 @@ inline bool isCuda(DLDevice device) {
 /// stream. Returns the error, if any.
 std::optional<std::string> synchronizeStream(int device, void *stream);
 
+/// Copies between any two memories of the host or of `device`, after the work
+/// on its default stream, and waits. Returns the error, if any.
+std::optional<std::string> copyAndWait(int device, void *target,
+                                       const void *source, size_t bytes);
+
+/// Such as 86. None if there is no such device, or no driver.
+std::optional<int> getComputeCapability(int device);
+
 /// Waits for all work that may use CUDA memory on `device`, before that is
 /// freed. An error is left for the next call to report.
 void waitForUsers(DLDevice device);

@@ -37,6 +37,8 @@ struct ExecutableOptions {
   bool keepsMemory = false;
   /// Other functions whose calls count as calls of `observedFunction`.
   std::vector<std::string> observedBodies = {};
+  /// If not -1, the CUDA device on which kernels are loaded at once.
+  int32_t eagerDevice = -1;
 };
 
 /// Whether the bufferized `module` may leave the address of an allocation in a

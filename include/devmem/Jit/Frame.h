@@ -72,6 +72,8 @@ struct ModuleTraits {
   bool keepsMemory = false;
   /// Null if the module queues no work that could outlast a failed call.
   WaitForDevices waitForDevices = nullptr;
+  /// If not -1, the CUDA device on which constructors load the kernels.
+  int32_t eagerDevice = -1;
 };
 
 class Frame {
@@ -93,6 +95,12 @@ public:
 
   /// The stream that the caller gave, or null.
   void *getStream() const { return stream; }
+
+  const ModuleTraits &getTraits() const { return traits; }
+
+  /// Has `run` call `undo(argument)` as it returns. A second replaces the
+  /// first.
+  void atExit(void (*undo)(void *), void *argument) { exit = {undo, argument}; }
 
   /// The innermost running frame of this thread, or null.
   static Frame *getCurrent();
@@ -122,6 +130,7 @@ public:
 private:
   ModuleTraits traits;
   void *stream;
+  std::pair<void (*)(void *), void *> exit = {};
   unsigned concurrency = 0;
   /// Guarded by a mutex that all frames share.
   unsigned numRunningTasks = 0;

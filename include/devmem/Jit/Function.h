@@ -9,6 +9,7 @@
 
 #include "devmem/Jit/Frame.h"
 #include "devmem/Jit/Signature.h"
+#include "devmem/Runtime/Queue.h"
 
 #include <memory>
 
@@ -36,7 +37,30 @@ public:
   std::optional<CallError> call(const DevmemValue *arguments, size_t count,
                                 DevmemValue *results, void *stream) const;
 
+  /// What keeps the arguments of a call alive, and what names its work.
+  struct Completion {
+    /// Is called once, also after an error. May be null.
+    DevmemReleaseCallback release = nullptr;
+    void *userData = nullptr;
+    DevmemTicket ticket = 0;
+  };
+
+  /// As `call`, but returns once the work is queued, if the function and its
+  /// arrays allow that. The results and the code last until the work has ended.
+  std::optional<CallError> enqueue(const DevmemValue *arguments, size_t count,
+                                   DevmemValue *results, void *stream,
+                                   Completion &completion) const;
+
+  /// Whether the function takes or gives an array that is the host's, which a
+  /// caller may use as soon as it has returned.
+  bool hasHostArrays() const { return hostArrays; }
+
 private:
+  std::optional<CallError> run(const DevmemValue *arguments, size_t count,
+                               DevmemValue *results, void *stream,
+                               Completion *completion) const;
+  std::optional<std::string> followEarlierWork(const DevmemValue *arguments,
+                                               void *stream) const;
   /// Such as "argument 2 ('weights')".
   std::string describeArgument(size_t index) const;
   std::optional<CallError> writeArguments(const DevmemValue *arguments,
@@ -54,6 +78,7 @@ private:
   size_t numArgumentSlots = 0;
   size_t numSlots = 0;
   bool hasDonations = false;
+  bool hostArrays = false;
 };
 
 /// The CUDA device that the arguments are on, if any. Managed and pinned memory

@@ -51,7 +51,9 @@ public:
 
   /// Lowers all the rest with upstream passes. With `forExecutable`, a failed
   /// `cf.assert` or `memref.alloc` calls a hook that only an Executable has.
-  LogicalResult lowerToLLVM(ModuleOp module, bool forExecutable) const;
+  /// Kernels are for `chip`, such as "sm_80", or else for the device at hand.
+  LogicalResult lowerToLLVM(ModuleOp module, bool forExecutable,
+                            StringRef chip = {}) const;
 
 private:
   LogicalResult run(ModuleOp module, StringRef pipeline) const;

@@ -30,6 +30,10 @@ struct JitOptions {
   /// If not empty, the `devmem.scope` of public functions' arrays that have
   /// none.
   std::string argumentScope;
+  /// The GPU to compile for, such as "sm_80". By default, the device's own.
+  std::string chip = {};
+  /// Whether CUDA calls queue their work and return.
+  bool isAsynchronous = false;
 };
 
 /// A compiled module whose public functions can be called with DLPack tensors.
@@ -44,6 +48,8 @@ public:
     std::string problem;
     /// The function with the calling convention of `llvm.emit_c_interface`.
     void *address = nullptr;
+    /// Whether it was compiled to be called with `Function::enqueue`.
+    bool isAsynchronous = false;
   };
 
   /// `source` is MLIR text or bytecode. All diagnostics, warnings too, go to

@@ -70,6 +70,9 @@ struct Signature {
   std::vector<SizeRule> sizeRules;
   /// Whether the function may queue work on CUDA devices.
   bool usesCuda = false;
+  /// The device on which it uses the thread's queue, and so waits for its
+  /// stream wherever it must. Otherwise -1.
+  int32_t queueDevice = -1;
 
   /// The form in which an exported library holds it, for the same build only.
   std::string serialize() const;

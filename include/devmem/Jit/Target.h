@@ -35,6 +35,14 @@ public:
   /// control flow is lowered, and may take the host code to LLVM as well.
   virtual std::string getDevicePipeline(ModuleOp module) const { return {}; }
 
+  /// Runs those passes. A target that does more, or has a choice of `chip`,
+  /// overrides this instead. `chip` may be empty.
+  using RunPipeline = function_ref<LogicalResult(StringRef pipeline)>;
+  virtual LogicalResult compileDeviceCode(ModuleOp module, StringRef chip,
+                                          RunPipeline run) const {
+    return run(getDevicePipeline(module));
+  }
+
   /// Where memory of `device` scope is, as DLPack names it.
   virtual DLDeviceType getDeviceType() const { return kDLCPU; }
 

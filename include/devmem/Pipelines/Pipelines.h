@@ -69,9 +69,18 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
                      "default 10 for min, and any for a size")};
   Option<std::string> kernels{
       *this, "kernels",
-      llvm::cl::desc(
-          "Passes that turn compute ops into kernels. They run after "
-          "fit, and before buffers are given their memory")};
+      llvm::cl::desc("Passes that turn compute ops into kernels, or mark them "
+                     "devmem.kernel. They run after fit, and before buffers "
+                     "are given their memory")};
+  Option<std::string> launches{
+      *this, "launches",
+      llvm::cl::desc("Passes that turn the ops marked devmem.kernel into "
+                     "kernels. They run after planning")};
+  Option<bool> queue{
+      *this, "queue",
+      llvm::cl::desc("On CUDA, with a naive or caching pool: use one stream a "
+                     "call, and keep constants on the device"),
+      llvm::cl::init(true)};
   Option<std::string> allocator{
       *this, "allocator",
       llvm::cl::desc("The dialect whose ops allocate and free, in the place of "

@@ -41,6 +41,7 @@ void devmemMgpuSetThreadFailureHandler(DevmemMgpuFailureHandler handler);
 void devmemMgpuModuleLoadNow(void *module);
 
 void mgpuSetDefaultDevice(int32_t device);
+int32_t devmemMgpuGetDefaultDevice(void);
 
 /// The image must last until the module is unloaded.
 void *mgpuModuleLoad(const void *image, size_t bytes);

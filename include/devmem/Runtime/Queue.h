@@ -1,4 +1,4 @@
-//===- Queue.h - A thread's queued work on a CUDA device ------------------===//
+//===- Queue.h - A thread's queued work on a CUDA device ----------*- C -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

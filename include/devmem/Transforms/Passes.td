@@ -249,6 +249,9 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
       "getWarningsValues()">,
     Option<"target", "target", "BackendChoice", "BackendChoice::Cuda",
       "The conversion that will follow", "getBackendChoiceValues()">,
+    Option<"constantPool", "constant-pool", "PoolChoice", "PoolChoice::None",
+      "The naive or caching pool in which --devmem-queue-work will keep the "
+      "copies of constants", "getPoolChoiceValues()">,
   ];
   let dependentDialects = [
     "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",
@@ -323,6 +326,26 @@ def PlacePass : Pass<"devmem-place", "ModuleOp"> {
     "DevmemDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
     "memref::MemRefDialect", "scf::SCFDialect"
   ];
+}
+
+def QueueWorkPass : Pass<"devmem-queue-work", "ModuleOp"> {
+  let summary = "Puts a call's work on one CUDA stream, and keeps constants there";
+  let description = [{
+    Gives the stream of the thread's queue to each launch, copy and fill that has
+    none, and to allocations and frees in the device's default caching pool. The
+    host then waits only in front of an op that may see that work, and at the
+    return of a function that can be called from outside. Work in a parallel
+    region, or on the stack or a mutable global, stays synchronous.
+
+    The copies of constants that `--devmem-import` has marked become
+    `devmem.constant.acquire`. The pass runs after `--devmem-place`, and its output
+    needs the devmem runtime.
+  }];
+  let options = [
+    Option<"device", "device", "int32_t", "0",
+      "The device of the kernels, unless gpu.set_default_device names one">,
+  ];
+  let dependentDialects = ["DevmemDialect", "arith::ArithDialect"];
 }
 
 defvar TargetOption = Option<"target", "target", "BackendChoice",

@@ -51,6 +51,15 @@ void devmemJitOptionsSetArgumentScope(DevmemJitOptions *options,
   options->argumentScope = scope;
 }
 
+void devmemJitOptionsSetChip(DevmemJitOptions *options, const char *chip) {
+  options->chip = chip;
+}
+
+void devmemJitOptionsSetAsynchronous(DevmemJitOptions *options,
+                                     int32_t isAsynchronous) {
+  options->isAsynchronous = isAsynchronous;
+}
+
 void devmemJitOptionsAddPipelineOption(DevmemJitOptions *options,
                                        const char *name, const char *value) {
   options->pipelineOptions.emplace_back(name, value);
@@ -203,12 +212,32 @@ static DevmemJitStatus getStatus(ErrorKind kind) {
 DevmemJitStatus devmemJitCall(const DevmemJitFunction *function,
                               const DevmemValue *arguments, size_t numArguments,
                               DevmemValue *results, void *stream) {
+  return devmemJitCallAndRelease(function, arguments, numArguments, results,
+                                 stream, /*release=*/nullptr,
+                                 /*userData=*/nullptr, /*ticket=*/nullptr);
+}
+
+DevmemJitStatus devmemJitCallAndRelease(const DevmemJitFunction *function,
+                                        const DevmemValue *arguments,
+                                        size_t numArguments,
+                                        DevmemValue *results, void *stream,
+                                        DevmemReleaseCallback release,
+                                        void *userData, DevmemTicket *ticket) {
   const JitModule::Entry &entry = *unwrap(function);
+  Function::Completion completion{release, userData};
+  std::optional<CallError> error;
   if (!entry.function)
-    return fail(DEVMEM_JIT_ERROR_TYPE,
-                entry.name + "() cannot be called: " + entry.problem);
-  if (std::optional<CallError> error =
-          entry.function->call(arguments, numArguments, results, stream))
-    return fail(getStatus(error->kind), std::move(error->message));
-  return DEVMEM_JIT_SUCCESS;
+    error = {ErrorKind::Type,
+             entry.name + "() cannot be called: " + entry.problem};
+  else if (entry.isAsynchronous)
+    error = entry.function->enqueue(arguments, numArguments, results, stream,
+                                    completion);
+  else
+    error = entry.function->call(arguments, numArguments, results, stream);
+  if (completion.release)
+    completion.release(userData);
+  if (ticket)
+    *ticket = completion.ticket;
+  return error ? fail(getStatus(error->kind), std::move(error->message))
+               : DEVMEM_JIT_SUCCESS;
 }

@@ -15,6 +15,7 @@ llvm.func @cuMemPoolDestroy(!llvm.ptr) -> i32
 llvm.func @cuMemPoolGetAttribute(!llvm.ptr, i32, !llvm.ptr) -> i32
 llvm.func @cuMemPoolSetAttribute(!llvm.ptr, i32, !llvm.ptr) -> i32
 llvm.func @cuMemPoolTrimTo(!llvm.ptr, i64) -> i32
+llvm.func @cuThreadExchangeStreamCaptureMode(!llvm.ptr) -> i32
 
 llvm.mlir.global private unnamed_addr constant @__devmem_cuCtxSynchronize("cuCtxSynchronize\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuDeviceGetDefaultMemPool("cuDeviceGetDefaultMemPool\00")
@@ -25,6 +26,7 @@ llvm.mlir.global private unnamed_addr constant @__devmem_cuMemPoolDestroy("cuMem
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemPoolGetAttribute("cuMemPoolGetAttribute\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemPoolSetAttribute("cuMemPoolSetAttribute\00")
 llvm.mlir.global private unnamed_addr constant @__devmem_cuMemPoolTrimTo("cuMemPoolTrimTo\00")
+llvm.mlir.global private unnamed_addr constant @__devmem_cuThreadExchangeStreamCaptureMode("cuThreadExchangeStreamCaptureMode\00")
 
 llvm.func internal @__devmem_cuda_pool_create(%location: !llvm.ptr, %device: i64) -> !llvm.ptr {
   %zero = llvm.mlir.constant(0 : i64) : i64
@@ -50,19 +52,65 @@ llvm.func internal @__devmem_cuda_pool_create(%location: !llvm.ptr, %device: i64
   llvm.return %pool : !llvm.ptr
 }
 
+llvm.mlir.global internal @__devmem_cuda_default_pools() : !llvm.array<256 x ptr> {
+  %none = llvm.mlir.zero : !llvm.array<256 x ptr>
+  llvm.return %none : !llvm.array<256 x ptr>
+}
+
+// The first call has the pool keep its idle memory. Setting that is barred in a
+// stream capture, except in relaxed mode (2).
 llvm.func internal @__devmem_cuda_pool_default(%location: !llvm.ptr, %device: i64) -> !llvm.ptr {
   %zero = llvm.mlir.constant(0 : i64) : i64
   %one = llvm.mlir.constant(1 : i64) : i64
   %strict = llvm.mlir.constant(0 : i32) : i32
   %null = llvm.mlir.zero : !llvm.ptr
   %out = llvm.alloca %one x !llvm.ptr : (i64) -> !llvm.ptr
+  %mode = llvm.alloca %one x i32 : (i64) -> !llvm.ptr
+  %threshold = llvm.alloca %one x i64 {alignment = 8 : i64} : (i64) -> !llvm.ptr
+  %slots = llvm.mlir.constant(256 : i64) : i64
+  %isInRange = llvm.icmp "ult" %device, %slots : i64
+  %pools = llvm.mlir.addressof @__devmem_cuda_default_pools : !llvm.ptr
+  %slot = llvm.getelementptr %pools[%device] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.ptr
+  llvm.cond_br %isInRange, ^lookUp, ^ask
+^lookUp:
+  %known = llvm.load %slot atomic acquire {alignment = 8 : i64} : !llvm.ptr -> !llvm.ptr
+  %isKnown = llvm.icmp "ne" %known, %null : !llvm.ptr
+  llvm.cond_br %isKnown, ^done(%known : !llvm.ptr), ^ask
+^ask:
   %ordinal = llvm.trunc %device : i64 to i32
   %entered = llvm.call @__devmem_cuda_enter(%location, %strict, %device, %null, %zero) : (!llvm.ptr, i32, i64, !llvm.ptr, i64) -> i1
-  %status = llvm.call @cuDeviceGetDefaultMemPool(%out, %ordinal) : (!llvm.ptr, i32) -> i32
-  %call = llvm.mlir.addressof @__devmem_cuDeviceGetDefaultMemPool : !llvm.ptr
+  %asked = llvm.call @cuDeviceGetDefaultMemPool(%out, %ordinal) : (!llvm.ptr, i32) -> i32
+  %askCall = llvm.mlir.addressof @__devmem_cuDeviceGetDefaultMemPool : !llvm.ptr
+  %exists = llvm.icmp "eq" %asked, %strict : i32
+  llvm.cond_br %exists, ^relax, ^leave(%askCall, %asked : !llvm.ptr, i32)
+^relax:
+  %relaxed = llvm.mlir.constant(2 : i32) : i32
+  llvm.store %relaxed, %mode : i32, !llvm.ptr
+  %exchanged = llvm.call @cuThreadExchangeStreamCaptureMode(%mode) : (!llvm.ptr) -> i32
+  %exchangeCall = llvm.mlir.addressof @__devmem_cuThreadExchangeStreamCaptureMode : !llvm.ptr
+  %isRelaxed = llvm.icmp "eq" %exchanged, %strict : i32
+  llvm.cond_br %isRelaxed, ^set, ^leave(%exchangeCall, %exchanged : !llvm.ptr, i32)
+^set:
+  %given = llvm.load %out : !llvm.ptr -> !llvm.ptr
+  %all = llvm.mlir.constant(-1 : i64) : i64
+  llvm.store %all, %threshold : i64, !llvm.ptr
+  %releaseThreshold = llvm.mlir.constant(4 : i32) : i32
+  %wasSet = llvm.call @cuMemPoolSetAttribute(%given, %releaseThreshold, %threshold) : (!llvm.ptr, i32, !llvm.ptr) -> i32
+  %setCall = llvm.mlir.addressof @__devmem_cuMemPoolSetAttribute : !llvm.ptr
+  %restored = llvm.call @cuThreadExchangeStreamCaptureMode(%mode) : (!llvm.ptr) -> i32
+  %isSet = llvm.icmp "eq" %wasSet, %strict : i32
+  %lastCall = llvm.select %isSet, %exchangeCall, %setCall : i1, !llvm.ptr
+  %lastStatus = llvm.select %isSet, %restored, %wasSet : i1, i32
+  llvm.br ^leave(%lastCall, %lastStatus : !llvm.ptr, i32)
+^leave(%call: !llvm.ptr, %status: i32):
   %left = llvm.call @__devmem_cuda_leave(%location, %strict, %call, %status, %device, %zero) : (!llvm.ptr, i32, !llvm.ptr, i32, i64, i64) -> i1
   %pool = llvm.load %out : !llvm.ptr -> !llvm.ptr
-  llvm.return %pool : !llvm.ptr
+  llvm.cond_br %isInRange, ^publish, ^done(%pool : !llvm.ptr)
+^publish:
+  llvm.store %pool, %slot atomic release {alignment = 8 : i64} : !llvm.ptr, !llvm.ptr
+  llvm.br ^done(%pool : !llvm.ptr)
+^done(%result: !llvm.ptr):
+  llvm.return %result : !llvm.ptr
 }
 
 llvm.func internal @__devmem_cuda_pool_destroy(%location: !llvm.ptr, %pool: !llvm.ptr, %device: i64) {

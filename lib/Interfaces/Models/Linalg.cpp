@@ -6,6 +6,7 @@
 
 #include "Models.h"
 
+#include "Interfaces/Queries.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;
@@ -68,7 +69,9 @@ struct LinalgModel : OpModel<LinalgModel> {
                                  : SmallVector<AffineMap>();
   }
 
-  Executor getAccessExecutor(Operation *) const { return Executor::Parallel; }
+  Executor getAccessExecutor(Operation *op) const {
+    return isFutureKernel(op) ? Executor::Kernel : Executor::Parallel;
+  }
   WorkEnd getWorkEnd(Operation *) const { return WorkEnd::Now; }
 };
 } // namespace

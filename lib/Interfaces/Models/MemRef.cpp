@@ -6,6 +6,7 @@
 
 #include "Models.h"
 
+#include "Interfaces/Queries.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -83,6 +84,8 @@ struct MemRefModel : OpModel<MemRefModel> {
   }
 
   Executor getAccessExecutor(Operation *op) const {
+    if (isFutureKernel(op))
+      return Executor::Kernel;
     return isa<DmaStartOp>(op) ? Executor::Unknown : Executor::Here;
   }
 

@@ -91,6 +91,17 @@ static void failMgpu(const char *function, const DevmemFailure *failure) {
               function, failure->message);
 }
 
+/// Has this thread's failures in libdevmem_mgpu end the running call. The
+/// handler must not outlast that, since its library may be unloaded.
+static void catchMgpuFailures(SetHandler setHandler) {
+  Frame *frame = Frame::getCurrent();
+  if (!frame)
+    return;
+  setHandler(failMgpu);
+  frame->atExit([](void *set) { reinterpret_cast<SetHandler>(set)(nullptr); },
+                reinterpret_cast<void *>(setHandler));
+}
+
 /// The stream that the caller gave to the running call, or null.
 static void *getCallersStream() {
   Frame *frame = Frame::getCurrent();
@@ -175,12 +186,50 @@ Status devmemHookCuDestroy(void *handle, Release release) {
 void *devmemHookMgpuGetFunction(void *module, const char *name,
                                 void *(*get)(void *, const char *),
                                 SetHandler setHandler) {
-  setHandler(failMgpu);
+  catchMgpuFailures(setHandler);
   return get(module, name);
 }
 
+void *devmemHookMgpuModuleLoad(const void *ptx, int32_t optLevel,
+                               void *(*load)(const void *, int32_t),
+                               void (*setDevice)(int32_t),
+                               void (*loadNow)(void *), SetHandler setHandler) {
+  void *module = load(ptx, optLevel);
+  if (Frame *frame = Frame::getCurrent();
+      frame && frame->getTraits().eagerDevice >= 0) {
+    catchMgpuFailures(setHandler);
+    setDevice(frame->getTraits().eagerDevice);
+    loadNow(module);
+  }
+  return module;
+}
+
+using MgpuFree = void (*)(void *pointer, void *stream);
+
+void *devmemHookMgpuMemAlloc(uint64_t bytes, void *stream, uint8_t isHostShared,
+                             void *(*alloc)(uint64_t, void *, uint8_t),
+                             MgpuFree free, int32_t (*getDevice)(),
+                             SetHandler setHandler) {
+  catchMgpuFailures(setHandler);
+  void *pointer = alloc(bytes, stream, isHostShared);
+  auto release = [](const Allocation &allocation) {
+    reinterpret_cast<MgpuFree>(allocation.context)(allocation.pointer, nullptr);
+  };
+  if (pointer)
+    Frame::record({pointer, release, reinterpret_cast<void *>(free), 0,
+                   Allocator::Vendor,
+                   isHostShared ? DLDevice{kDLCUDAManaged, 0}
+                                : DLDevice{kDLCUDA, getDevice()}});
+  return pointer;
+}
+
+void devmemHookMgpuMemFree(void *pointer, void *stream, MgpuFree free) {
+  Frame::forget(pointer);
+  free(pointer, stream);
+}
+
 void *devmemHookMgpuStreamCreate(void *(*create)(), SetHandler setHandler) {
-  setHandler(failMgpu);
+  catchMgpuFailures(setHandler);
   // The wrapper would report a second failure, with no frame left to take it.
   auto release = [](const Allocation &allocation) {
     std::string error;
@@ -222,7 +271,7 @@ std::vector<Hook> devmem::jit::getCudaHooks() {
     hooks.push_back({call, symbol, address, std::move(others)});
   };
   const char *getDevice = "cuCtxGetDevice";
-  const char *setHandler = "devmemMgpuSetFailureHandler";
+  const char *setHandler = "devmemMgpuSetThreadFailureHandler";
   add("cuMemAlloc_v2", DEVMEM_HOOK(devmemHookCuMemAlloc),
       {"cuMemFree_v2", getDevice});
   add("cuMemAllocManaged", DEVMEM_HOOK(devmemHookCuMemAllocManaged),
@@ -245,6 +294,11 @@ std::vector<Hook> devmem::jit::getCudaHooks() {
     add(call, DEVMEM_HOOK(devmemHookCuDestroy));
   add("mgpuModuleGetFunction", DEVMEM_HOOK(devmemHookMgpuGetFunction),
       {setHandler});
+  add("mgpuModuleLoadJIT", DEVMEM_HOOK(devmemHookMgpuModuleLoad),
+      {"mgpuSetDefaultDevice", "devmemMgpuModuleLoadNow", setHandler});
+  add("mgpuMemAlloc", DEVMEM_HOOK(devmemHookMgpuMemAlloc),
+      {"mgpuMemFree", "devmemMgpuGetDefaultDevice", setHandler});
+  add("mgpuMemFree", DEVMEM_HOOK(devmemHookMgpuMemFree));
   add("mgpuStreamCreate", DEVMEM_HOOK(devmemHookMgpuStreamCreate),
       {setHandler});
   add("mgpuStreamDestroy", DEVMEM_HOOK(devmemHookMgpuStreamDestroy));

@@ -6,6 +6,7 @@
 
 #include "devmem/Jit/Frame.h"
 
+#include "devmem/Runtime/Queue.h"
 #include "devmem/Runtime/Sanitizer.h"
 
 #include <condition_variable>
@@ -81,6 +82,7 @@ std::optional<CallError> Frame::run(EntryPoint entry, Slot *slots) {
   if (sigsetjmp(landing, /*savemask=*/0) == 0) {
     entry(slots);
   } else {
+    devmemQueueAbandon();
     if (traits.waitForDevices)
       traits.waitForDevices();
     devmemSanitizerReset();
@@ -88,6 +90,8 @@ std::optional<CallError> Frame::run(EntryPoint entry, Slot *slots) {
       releaseAll();
   }
   currentFrame = outer;
+  if (exit.first)
+    exit.first(exit.second);
   if (traits.usesThreads) {
     SharedRecords &shared = SharedRecords::get();
     std::unique_lock lock(shared.mutex);

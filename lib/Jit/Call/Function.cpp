@@ -8,10 +8,12 @@
 
 #include "Arguments.h"
 #include "devmem/Jit/Devices.h"
+#include "devmem/Jit/Hooks.h"
 #include "devmem/Runtime/Tensor.h"
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 using namespace devmem::jit;
 
@@ -29,6 +31,10 @@ Function::Function(Signature signature, EntryPoint entry, ModuleTraits traits,
   numSlots = numArgumentSlots;
   for (const Parameter &result : this->signature.results)
     numSlots += result.getNumSlots();
+  for (const auto *list : {&arguments, &std::as_const(this->signature.results)})
+    for (const Parameter &p : *list)
+      hostArrays |= p.getValueKind() == DEVMEM_VALUE_TENSOR &&
+                    !isCuda(p.device) && (list == &arguments || p.donation < 0);
 }
 
 std::string Function::describeArgument(size_t index) const {
@@ -44,23 +50,34 @@ std::string Function::describeArgument(size_t index) const {
 namespace {
 /// Frees an allocation of a call when the last result in it is gone.
 struct OwnedAllocation {
-  OwnedAllocation(const Allocation &allocation, bool hadStream,
+  OwnedAllocation(const Allocation &given, void *stream,
                   std::shared_ptr<const void> code)
-      : allocation(allocation), hadStream(hadStream), code(std::move(code)) {
-    if (allocation.allocator == Allocator::Pool)
-      this->allocation.device = devmem::toDLDevice(
-          devmem::describe(static_cast<DevmemPool *>(allocation.context)));
+      : allocation(given), hadStream(stream), code(std::move(code)) {
+    if (allocation.allocator != Allocator::Pool)
+      return;
+    allocation.device = devmem::toDLDevice(devmem::describe(getPool()));
+    isRecorded = stream && isCuda(allocation.device) &&
+                 !devmemPoolRecordStream(getPool(), allocation.pointer, stream);
   }
   OwnedAllocation(const OwnedAllocation &) = delete;
   ~OwnedAllocation() {
     // The caller will have used it on that stream, which may be gone by now.
+    if (isRecorded) {
+      noteRelease(allocation);
+      devmemPoolFree(getPool(), allocation.pointer, DEVMEM_STREAM_RECORDED);
+      return;
+    }
     if (hadStream && isCuda(allocation.device))
       waitForUsers(allocation.device);
     allocation.release(allocation);
   }
 
+  DevmemPool *getPool() const {
+    return static_cast<DevmemPool *>(allocation.context);
+  }
+
   Allocation allocation;
-  bool hadStream;
+  bool hadStream, isRecorded = false;
   /// The function that frees may be the module's own.
   std::shared_ptr<const void> code;
 };
@@ -144,8 +161,8 @@ void Function::readResults(Frame &frame, const Slot *slots,
       return;
     if (std::optional<Allocation> allocation =
             isBorrowed ? std::nullopt : frame.take(tensor.allocated)) {
-      auto owner = std::make_shared<OwnedAllocation>(
-          *allocation, frame.getStream() != nullptr, code);
+      auto owner = std::make_shared<OwnedAllocation>(*allocation,
+                                                     frame.getStream(), code);
       device = owner->allocation.device;
       tensor.owner = std::move(owner);
       return;
@@ -301,9 +318,73 @@ Function::checkSizes(const DevmemValue *arguments) const {
   return std::nullopt;
 }
 
+/// Waits for the work that may be writing the arguments, unless the function's
+/// queue follows that.
+std::optional<std::string>
+Function::followEarlierWork(const DevmemValue *arguments, void *stream) const {
+  std::vector<int> devices;
+  if (stream && signature.usesCuda)
+    devices.push_back(std::max(signature.queueDevice, 0));
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (arguments[i].kind != DEVMEM_VALUE_TENSOR)
+      continue;
+    DLDevice place = arguments[i].tensor->device;
+    // Managed and pinned memory do not say which device uses them.
+    int device = place.device_type == kDLCUDA
+                     ? place.device_id
+                     : std::max(signature.queueDevice, 0);
+    if (isCuda(place) && !std::count(devices.begin(), devices.end(), device))
+      devices.push_back(device);
+  }
+  // A stream that was created is one stream, whatever the device.
+  bool isCreated = reinterpret_cast<uintptr_t>(stream) > 2;
+  if (isCreated && !devices.empty())
+    devices.resize(1);
+  for (int device : devices)
+    if (device != signature.queueDevice)
+      if (auto error = synchronizeStream(device, stream))
+        return error;
+  return std::nullopt;
+}
+
+namespace {
+/// What the work of a call needs for as long as it runs.
+struct Keepsakes {
+  ~Keepsakes() {
+    if (completion.release)
+      completion.release(completion.userData);
+  }
+
+  Function::Completion completion;
+  std::vector<std::shared_ptr<const void>> owners = {};
+};
+} // namespace
+
 std::optional<CallError> Function::call(const DevmemValue *arguments,
                                         size_t count, DevmemValue *results,
                                         void *stream) const {
+  return run(arguments, count, results, stream, /*completion=*/nullptr);
+}
+
+std::optional<CallError> Function::enqueue(const DevmemValue *arguments,
+                                           size_t count, DevmemValue *results,
+                                           void *stream,
+                                           Completion &completion) const {
+  completion.ticket = 0;
+  bool mayReturnEarly = signature.queueDevice >= 0 && !hostArrays &&
+                        given.size() == signature.arguments.size();
+  std::optional<CallError> error = run(arguments, count, results, stream,
+                                       mayReturnEarly ? &completion : nullptr);
+  if (completion.release)
+    std::exchange(completion.release, nullptr)(completion.userData);
+  return error;
+}
+
+/// Takes the callback out of `completion` if it becomes another's to call.
+std::optional<CallError> Function::run(const DevmemValue *arguments,
+                                       size_t count, DevmemValue *results,
+                                       void *stream,
+                                       Completion *completion) const {
   if (count != given.size())
     return CallError{ErrorKind::Type,
                      signature.name + "() takes " +
@@ -319,22 +400,50 @@ std::optional<CallError> Function::call(const DevmemValue *arguments,
   if (std::optional<CallError> error = writeArguments(arguments, stream, slots))
     return fail(error->kind, error->message);
 
-  // Host code, and copies that have no stream, may touch the arguments too.
   std::optional<int> device = findCudaDevice(arguments, count);
-  if (device || (stream && signature.usesCuda))
-    if (auto error = synchronizeStream(device.value_or(0), stream))
+  bool followsWork = device || (stream && signature.usesCuda);
+  if (followsWork)
+    if (auto error = followEarlierWork(arguments, stream))
       return fail(ErrorKind::Runtime, *error);
+  bool usesQueue = signature.queueDevice >= 0;
+  if (usesQueue &&
+      devmemQueueBegin(signature.queueDevice, stream,
+                       (followsWork ? DEVMEM_QUEUE_FOLLOWS_WORK : 0) |
+                           (completion ? DEVMEM_QUEUE_ASYNCHRONOUS : 0)))
+    return fail(ErrorKind::Runtime, devmemGetLastError());
+
   Frame frame(traits, stream);
-  if (std::optional<CallError> error = frame.run(entry, slots))
-    return error;
-  // Only a function that takes the stream may leave work on it.
-  if (signature.usesCuda && given.size() != signature.arguments.size()) {
-    if (auto error = synchronizeStream(device.value_or(0), stream)) {
+  std::optional<CallError> error = frame.run(entry, slots);
+  // Only a function that takes the stream may leave work of its own on it.
+  if (!error && signature.usesCuda &&
+      given.size() != signature.arguments.size())
+    if (auto message = synchronizeStream(device.value_or(0), stream)) {
       frame.releaseAll();
-      return fail(ErrorKind::Runtime, *error);
+      error = fail(ErrorKind::Runtime, *message);
     }
-  }
-  if (!signature.results.empty())
+  size_t numResults = error ? 0 : signature.results.size();
+  if (numResults)
     readResults(frame, slots + numArgumentSlots, arguments, results);
-  return std::nullopt;
+  if (!usesQueue)
+    return error;
+
+  auto forEachTensor = [&](auto action) {
+    for (size_t i = 0; i < numResults; ++i)
+      if (results[i].kind == DEVMEM_VALUE_TENSOR)
+        action(static_cast<ResultTensor *>(results[i].result->manager_ctx));
+  };
+  Keepsakes *keepsakes = nullptr;
+  if (completion) {
+    keepsakes = new Keepsakes{std::exchange(*completion, {}), {code}};
+    forEachTensor(
+        [&](ResultTensor *t) { keepsakes->owners.push_back(t->owner); });
+  }
+  auto release = [](void *data) { delete static_cast<Keepsakes *>(data); };
+  if (devmemQueueEnd(release, keepsakes,
+                     completion ? &completion->ticket : nullptr) &&
+      !error) {
+    error = fail(ErrorKind::Runtime, devmemGetLastError());
+    forEachTensor([](ResultTensor *tensor) { delete tensor; });
+  }
+  return error;
 }

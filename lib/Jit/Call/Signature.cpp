@@ -77,7 +77,7 @@ static void visit(Archive &archive, SignatureT &signature) {
   archive.stream.imbue(std::locale::classic());
   archive.text(signature.name);
   auto numbers = [&](auto &...values) { (archive.number(values), ...); };
-  numbers(signature.usesCuda);
+  numbers(signature.usesCuda, signature.queueDevice);
   archive.size(signature.sizeRules);
   for (auto &rule : signature.sizeRules)
     numbers(rule.found.argument, rule.found.value, rule.expected.argument,

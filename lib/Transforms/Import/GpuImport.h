@@ -16,6 +16,9 @@
 
 namespace mlir::devmem {
 
+/// Whether `op` is a gpu op that may take tokens, or a future kernel.
+bool isGpuWork(Operation *op);
+
 /// The device of the gpu ops: the one that `gpu.set_default_device` names, or
 /// else `fallback`.
 FailureOr<int32_t> selectGpuDevice(ModuleOp module, int32_t fallback);
@@ -25,6 +28,9 @@ FailureOr<int32_t> selectGpuDevice(ModuleOp module, int32_t fallback);
 /// one dependency, and with a token result that nothing uses.
 LogicalResult importGpuTokens(ModuleOp module, int32_t device);
 
+/// Replaces a launch without tokens by one on `stream`.
+void moveLaunchToStream(Operation *launch, Value stream);
+
 /// Whether `op` is a gpu op that is ordered by tokens that are not streams.
 bool hasForeignTokens(Operation *op);
 
@@ -32,7 +38,9 @@ bool hasForeignTokens(Operation *op);
 void stageResults(ModuleOp module, int32_t device);
 
 /// Gives kernels copies of the host memory whose allocator cannot be changed.
-LogicalResult stageInputs(ModuleOp module, int32_t device);
+/// Those of constants are marked as resident, given a naive or caching pool.
+LogicalResult stageInputs(ModuleOp module, int32_t device,
+                          PoolChoice constantPool);
 
 /// Whether the group allocates with `gpu.alloc` alone.
 bool isGpuGroup(const FreeGroup &group);

@@ -56,6 +56,17 @@ static void dropDependencies(gpu::AsyncOpInterface op) {
   }
 }
 
+void mlir::devmem::moveLaunchToStream(Operation *launch, Value stream) {
+  OpBuilder builder(launch);
+  OperationState state(
+      launch->getLoc(), launch->getName(), launch->getOperands(),
+      builder.getType<gpu::AsyncTokenType>(), launch->getAttrs());
+  for (Region &region : launch->getRegions())
+    state.addRegion()->takeBody(region);
+  putOnStream(cast<gpu::AsyncOpInterface>(builder.create(state)), stream);
+  launch->erase();
+}
+
 /// Upstream drops the stream operand of a launch, but honours a token.
 static void moveStreamToToken(gpu::LaunchFuncOp launch) {
   Value stream = launch.getAsyncObject();
@@ -63,12 +74,7 @@ static void moveStreamToToken(gpu::LaunchFuncOp launch) {
       !launch.getAsyncDependencies().empty())
     return;
   launch.getAsyncObjectMutable().clear();
-  OpBuilder builder(launch);
-  OperationState state(
-      launch.getLoc(), launch->getName(), launch->getOperands(),
-      builder.getType<gpu::AsyncTokenType>(), launch->getAttrs());
-  putOnStream(cast<gpu::AsyncOpInterface>(builder.create(state)), stream);
-  launch.erase();
+  moveLaunchToStream(launch, stream);
 }
 
 namespace {

@@ -67,10 +67,12 @@ struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
       return emitError(module.getLoc()) << "option 'device' must be a device's "
                                            "number, or -1 for the host, but is "
                                         << device.getValue();
-    bool hasGpuOps =
-        module
-            .walk([](gpu::AsyncOpInterface) { return WalkResult::interrupt(); })
-            .wasInterrupted();
+    bool hasGpuOps = module
+                         .walk([](Operation *op) {
+                           return isGpuWork(op) ? WalkResult::interrupt()
+                                                : WalkResult::advance();
+                         })
+                         .wasInterrupted();
     FailureOr<int32_t> gpuDevice = std::max<int32_t>(device, 0);
     if (hasGpuOps && (failed(gpuDevice = selectGpuDevice(module, device)) ||
                       failed(importGpuTokens(module, *gpuDevice))))
@@ -90,7 +92,8 @@ struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
     if (warnings != Warnings::Off)
       warnOfDoubtfulResults(*buffers);
     bool isStale = copyPublicResults(*buffers, inferred.memref, copyResults);
-    if (isAuto && hasGpuOps && failed(stageInputs(module, *gpuDevice)))
+    if (isAuto && hasGpuOps &&
+        failed(stageInputs(module, *gpuDevice, constantPool)))
       return failure();
     if (isStale || (isAuto && hasGpuOps))
       buffers.emplace(module);

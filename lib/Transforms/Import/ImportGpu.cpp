@@ -17,6 +17,10 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
+bool mlir::devmem::isGpuWork(Operation *op) {
+  return isa<gpu::AsyncOpInterface>(op) || isFutureKernel(op);
+}
+
 FailureOr<int32_t> mlir::devmem::selectGpuDevice(ModuleOp module,
                                                  int32_t fallback) {
   std::optional<int64_t> chosen;
@@ -41,7 +45,7 @@ static Value createDevice(OpBuilder &builder, Location loc, int32_t device) {
 void mlir::devmem::setGpuDevice(ModuleOp module, int32_t device) {
   DenseSet<Region *> done;
   module.walk([&](Operation *op) {
-    if (!isa<gpu::AsyncOpInterface, gpu::SetDefaultDeviceOp>(op) ||
+    if (!(isGpuWork(op) || isa<gpu::SetDefaultDeviceOp>(op)) ||
         !op->getParentOfType<FunctionOpInterface>())
       return;
     Region *thread = op->getParentRegion();

@@ -186,7 +186,7 @@ LogicalResult Round::stageLaunches(const Calls::Node &node, bool &changed) {
           !llvm::is_contained(staged.originals, root) &&
           dominance.properlyDominates(root, launch))
         staged.originals.push_back(root);
-      staged.isWritten |= !(root && isConstantGlobal(root)) &&
+      staged.isWritten |= !(root && kernels.isConstantGlobal(root)) &&
                           kernels.isWrittenBy(operand, flow);
     }
   }

@@ -61,7 +61,8 @@ void Stager::copyIn(Staged &staged, Allocate allocate) {
   } else {
     copyStrided(staged, allocateLike);
   }
-  copy(staged.inner, staged.outer);
+  if (!staged.isOverwritten)
+    copy(staged.inner, staged.outer);
 }
 
 static bool isContiguous(Value buffer) {
@@ -80,22 +81,28 @@ void Stager::copyOut(const Staged &staged) {
   if (!type.hasStaticShape())
     size.push_back(createOrFold<memref::DimOp>(staged.allocation, 0));
   Value host = arith::ConstantIntOp::create(*this, -1, 32);
-  Value mirror = AllocOp::create(*this, type, host, Scope::Host, size);
+  SmallVector<Value, 2> temporaries;
+  auto allocateOnHost = [&] {
+    return rebase(temporaries.emplace_back(
+                      AllocOp::create(*this, type, host, Scope::Host, size)),
+                  staged);
+  };
+  Value mirror = allocateOnHost();
   copy(viewLike(mirror, staged.outer), staged.inner);
   if (!staged.mayBeOnDevice) {
     for (Value original : staged.originals)
       copyByElement(*this, getLoc(), viewLike(mirror, original), original);
   } else {
     // The elements are merged into the span as it is now, on the host.
-    Value merged = AllocOp::create(*this, type, host, Scope::Host, size);
+    Value merged = allocateOnHost();
     copy(viewLike(merged, staged.outer), staged.outer);
     for (Value original : staged.originals)
       copyByElement(*this, getLoc(), viewLike(mirror, original),
                     viewLike(merged, original));
     copy(staged.outer, viewLike(merged, staged.outer));
-    DeallocOp::create(*this, host, Scope::Host, merged);
   }
-  DeallocOp::create(*this, host, Scope::Host, mirror);
+  for (Value temporary : llvm::reverse(temporaries))
+    DeallocOp::create(*this, host, Scope::Host, temporary);
 }
 
 void Stager::requireDisjoint(const Staged &a, const Staged &b) {
@@ -262,6 +269,27 @@ Value Stager::areDisjoint(Value a, Value b) {
   return isDisjoint;
 }
 
+Value Stager::rebase(Value memory, const Staged &staged) {
+  if (!staged.shift)
+    return memory;
+  auto original = cast<MemRefType>(staged.originals.front().getType());
+  return memref::ViewOp::create(
+      *this,
+      MemRefType::get({0}, original.getElementType(),
+                      MemRefLayoutAttrInterface(),
+                      cast<MemRefType>(memory.getType()).getMemorySpace()),
+      memory, staged.shift, ValueRange());
+}
+
+static bool mayReachBelow(const Staged &staged) {
+  return llvm::any_of(staged.originals, [](Value buffer) {
+    auto [strides, offset] =
+        cast<MemRefType>(buffer.getType()).getStridesAndOffset();
+    // A dynamic value is negative too.
+    return offset < 0 || llvm::any_of(strides, [](int64_t s) { return s < 0; });
+  });
+}
+
 void Stager::copyStrided(Staged &staged, Allocate allocate) {
   Value first = staged.originals.front();
   auto type = cast<MemRefType>(first.getType());
@@ -270,15 +298,28 @@ void Stager::copyStrided(Staged &staged, Allocate allocate) {
                            type.getMemorySpace());
   };
   Range range = getElements(staged);
-  RequireOp::create(*this,
-                    createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge,
-                                                range.begin, index(0)),
-                    staged.name + " reaches below its base pointer, so it "
-                                  "cannot be copied to the device");
-  std::optional<int64_t> size = getConstantIntValue(range.end);
-  staged.allocation =
-      allocate(getFlatType(size.value_or(ShapedType::kDynamic), {}),
-               size ? ValueRange() : ValueRange(range.end));
+  Value length = range.end;
+  Type unit = type.getElementType();
+  // A reversed array may lie below its aligned pointer. The copy's pointer then
+  // lies inside its memory, and keeps the alignment of that.
+  Value below =
+      createOrFold<arith::MaxSIOp>(multiply(range.begin, index(-1)), index(0));
+  if (!matchPattern(below, m_Zero()) && mayReachBelow(staged)) {
+    Value bytes = index(getElementLayout(unit, layout)->size);
+    Value step = index(std::max<uint64_t>(staged.alignment, 256));
+    staged.shift = multiply(
+        createOrFold<arith::CeilDivUIOp>(multiply(below, bytes), step), step);
+    length =
+        add(staged.shift,
+            multiply(createOrFold<arith::MaxSIOp>(length, index(0)), bytes));
+    unit = getI8Type();
+  }
+  std::optional<int64_t> size = getConstantIntValue(length);
+  staged.allocation = allocate(
+      MemRefType::get({size.value_or(ShapedType::kDynamic)}, unit,
+                      MemRefLayoutAttrInterface(), type.getMemorySpace()),
+      size ? ValueRange() : ValueRange(length));
+  Value memory = rebase(staged.allocation, staged);
 
   Value count = createOrFold<arith::SubIOp>(range.end, range.begin);
   MemRefType flatType = getFlatType(
@@ -290,9 +331,9 @@ void Stager::copyStrided(Staged &staged, Allocate allocate) {
         ArrayRef<OpFoldResult>{getIndexAttr(1)});
   };
   staged.outer = flatten(first);
-  staged.inner = flatten(staged.allocation);
+  staged.inner = flatten(memory);
   for (Value original : staged.originals)
-    staged.standIns.push_back(viewLike(staged.allocation, original));
+    staged.standIns.push_back(viewLike(memory, original));
 }
 
 SmallVector<OpFoldResult> Stager::mix(ArrayRef<int64_t> known,

@@ -22,11 +22,15 @@ struct Staged {
   /// Whether the host may not be able to touch the originals.
   bool mayBeOnDevice = false;
   bool mayBePoison = false;
+  /// Whether their contents are never read, and so need not be copied in.
+  bool isOverwritten = false;
 
   /// Set by `copyIn`: the stand-in for each original, the memory behind them,
   /// and the two sides of the copy.
   SmallVector<Value, 1> standIns = {};
   Value allocation = {}, outer = {}, inner = {};
+  /// How many bytes of that memory lie below the aligned pointer; may be null.
+  Value shift = {};
 };
 
 /// Builds the ops that put other memory of the same type in a buffer's place.
@@ -70,6 +74,9 @@ private:
   void copy(Value target, Value source);
   /// Gives a view of `memory` with the type, offset and strides of `buffer`.
   Value viewLike(Value memory, Value buffer);
+
+  /// Moves the aligned pointer of memory like `staged.allocation` to its place.
+  Value rebase(Value memory, const Staged &staged);
 
   /// The elements that a buffer spans, counted from its aligned pointer.
   Range getElements(Value buffer);

@@ -4,18 +4,21 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A public function's arguments and constant globals are copied once for each
-// call, and its fresh results once on the way out. Whatever else a kernel is
-// given that must stay on the host is copied around each launch.
+// A public function's arguments are copied once for each call, and its fresh
+// results once on the way out. A constant global is copied at the entry, by ops
+// that --devmem-queue-work may replace. Whatever else a kernel is given that
+// must stay on the host is copied around a span of launches, or around each.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/AccessIndex.h"
 #include "StagingRound.h"
 #include "Transforms/Abi/CallerWorkspace.h"
 #include "Transforms/Import/GpuImport.h"
 #include "Transforms/Import/Import.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 
@@ -23,16 +26,64 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::staging;
 
+/// Whether the buffer that is returned can be allocated in `scope`, as it is.
+bool Round::canBeResultItself(OpOperand &returned, Scope scope,
+                              const BufferFlow &flow) const {
+  Value root = flow.getUniqueRoot(returned.get());
+  auto alloc = root ? root.getDefiningOp<memref::AllocOp>() : nullptr;
+  if (!alloc || !alloc.getType().getLayout().isIdentity() ||
+      flow.getFacts(root).fate != Fate::Returned)
+    return false;
+  KernelFlow::Uses uses = kernels.getUses(root);
+  if ((scope == Scope::Device && uses.byHost) || uses.isRegistered ||
+      (uses.needsPinned && scope != Scope::Pinned))
+    return false;
+  return llvm::all_of(flow.getReturns(), [&](Operation *exit) {
+    return llvm::all_of(exit->getOpOperands(), [&](OpOperand &other) {
+      return &other == &returned || !isBuffer(other.get()) ||
+             flow.getUniqueRoot(other.get()) != root;
+    });
+  });
+}
+
+static void reallocateIn(memref::AllocOp original, Scope scope,
+                         int32_t device) {
+  ImplicitLocOpBuilder builder(original.getLoc(), original);
+  auto alloc =
+      AllocOp::create(builder, original.getType(),
+                      arith::ConstantIntOp::create(builder, device, 32), scope,
+                      original.getDynamicSizes(), original.getAlignment());
+  alloc.setInferred(isInferred(original));
+  original.replaceAllUsesWith(alloc.getResult());
+  original.erase();
+}
+
 void Round::stageResults(const Calls::Node &node,
                          const ResultMemories &memories) {
   if (node.isInternal)
     return;
   const CallSummary &summary = buffers.getSummary(node.function);
-  for (Operation *exit : buffers.getFlow(node.function).getReturns()) {
+  const BufferFlow &flow = buffers.getFlow(node.function);
+  llvm::MapVector<OpOperand *, std::pair<memref::AllocOp, Scope>> inPlace;
+  for (Operation *exit : flow.getReturns())
+    for (OpOperand &operand : exit->getOpOperands())
+      if (Scope scope =
+              getMarkedResultScope(node.function, operand.getOperandNumber())
+                  .value_or(Scope::Host);
+          scope != Scope::Host &&
+          summary.results[operand.getOperandNumber()].allocator.kind ==
+              Allocator::MemRef &&
+          !summary.results[operand.getOperandNumber()].mayBeBorrowed() &&
+          canBeResultItself(operand, scope, flow))
+        inPlace[&operand] = {
+            flow.getUniqueRoot(operand.get()).getDefiningOp<memref::AllocOp>(),
+            scope};
+  for (Operation *exit : flow.getReturns()) {
     Stager stager(exit);
     for (auto [operand, result] :
          llvm::zip(exit->getOpOperands(), summary.results)) {
-      if (result.allocator.kind != Allocator::MemRef ||
+      if (inPlace.contains(&operand) ||
+          result.allocator.kind != Allocator::MemRef ||
           result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden) ||
           !stager.canStage(operand.get()))
         continue;
@@ -72,6 +123,8 @@ void Round::stageResults(const Calls::Node &node,
       operand.set(staged.standIns.front());
     }
   }
+  for (auto [alloc, scope] : llvm::make_second_range(inPlace))
+    reallocateIn(alloc, scope, device);
 }
 
 /// Whether the function might see that an argument is a copy: through another
@@ -114,7 +167,52 @@ static bool isOnlyHandedBack(Value value, const BufferFlow &flow,
          });
 }
 
-void Round::stageAtEntry(const Calls::Node &node) {
+bool Round::isOverwrittenFirst(BlockArgument argument) const {
+  Operation *function = argument.getOwner()->getParentOp();
+  const Calls &calls = buffers.getCalls();
+  if (calls.getNode(function).isRecursive)
+    return false;
+  AccessIndex index(buffers.getFlow(&calls.getNode(function)));
+  const AccessIndex::Access *first = nullptr;
+  for (const AccessIndex::Access &access : index.get(argument).accesses) {
+    if (isa<memref::DimOp>(access.getOp()))
+      continue;
+    if (first) {
+      if (access.step == first->step)
+        return false;
+      break;
+    }
+    first = &access;
+  }
+  if (!first || !first->seesAll || first->step != first->getOp())
+    return false;
+  auto call = dyn_cast<func::CallOp>(first->step);
+  const Calls::Node *callee = call ? calls.getCallee(call) : nullptr;
+  if (!callee)
+    return first->effect == BufferEffect::Overwrite;
+  FunctionOpInterface body = callee->function;
+  return callee->isInternal && isOverwrittenFirst(body.getArgument(
+                                   first->operand->getOperandNumber()));
+}
+
+/// Allocates as the copy of a constant that --devmem-queue-work may keep. It is
+/// not planned, since it names a pool.
+static Value allocateResident(Stager &stager, MemRefType type, Scope scope,
+                              int32_t device, PoolChoice pool,
+                              uint64_t alignment) {
+  Value on = arith::ConstantIntOp::create(stager, device, 32);
+  auto alloc = AllocOp::create(stager, type, on, scope, ValueRange());
+  if (alignment)
+    alloc.setAlignment(alignment);
+  OpBuilder::InsertionGuard guard(stager);
+  stager.setInsertionPoint(alloc);
+  alloc.getPoolMutable().assign(
+      DefaultPoolOp::create(stager, on, scope, PoolKind(pool)));
+  alloc->setDiscardableAttr(kResidentAttrName, stager.getUnitAttr());
+  return alloc;
+}
+
+void Round::stageAtEntry(const Calls::Node &node, PoolChoice constantPool) {
   FunctionOpInterface function = node.function;
   const BufferFlow &flow = buffers.getFlow(function);
   Stager stager(&function.front().front());
@@ -155,6 +253,8 @@ void Round::stageAtEntry(const Calls::Node &node) {
                     "argument " + std::to_string(argument.getArgNumber())});
   }
   size_t numArguments = staged.size();
+  for (Staged &one : staged)
+    one.isOverwritten = overwritten.contains(one.originals[0]);
   // An argument that must be on the device cannot wait for a launch.
   if (numArguments && hasMutableGlobal && isCalledByModule(node))
     for (memref::GlobalOp global : findMutableGlobals(node))
@@ -167,12 +267,14 @@ void Round::stageAtEntry(const Calls::Node &node) {
                           ("the global @" + global.getName()).str()});
   for (Value value : flow.getValues()) {
     if (flow.getOrigin(value) != Origin::Global || !wantsStaging(value) ||
-        !isConstantGlobal(value) || demands.lookup(value).showsAddress ||
+        !kernels.isConstantGlobal(value) ||
+        demands.lookup(value).showsAddress ||
         buffers.getCalls().isDeviceCode(value.getDefiningOp()))
       continue;
     staged.push_back({{value}, /*isWritten=*/false, "a global"});
   }
 
+  SmallVector<AllocOp> residents;
   // The uses are listed before the copies and checks add their own.
   SmallVector<SmallVector<OpOperand *>> uses;
   for (const Staged &one : staged)
@@ -189,10 +291,24 @@ void Round::stageAtEntry(const Calls::Node &node) {
       emitWarning(function.getLoc())
           << "only the elements of " << one.name << " are copied to the "
           << "device, but a cast may reach beyond them";
-    if (Operation *global = one.originals[0].getDefiningOp())
+    KernelFlow::Uses whoUses = kernels.getUses(one.originals[0]);
+    Operation *global = one.originals[0].getDefiningOp();
+    if (global)
       one.originals[0] = stager.clone(*global)->getResult(0);
-    stager.copyIn(one);
-    setInferred(one.allocation.getDefiningOp(), true);
+    auto type = cast<MemRefType>(one.originals[0].getType());
+    if (global && type.getLayout().isIdentity() && !whoUses.needsPinned &&
+        llvm::is_contained({PoolChoice::Naive, PoolChoice::Caching},
+                           constantPool)) {
+      stager.copyIn(one, [&, &one = one](MemRefType, ValueRange) {
+        return allocateResident(stager, type,
+                                whoUses.byHost ? Scope::Managed : Scope::Device,
+                                device, constantPool, one.alignment);
+      });
+      residents.push_back(one.allocation.getDefiningOp<AllocOp>());
+    } else {
+      stager.copyIn(one);
+      setInferred(one.allocation.getDefiningOp(), true);
+    }
     for (OpOperand *use : itsUses)
       if (!llvm::is_contained(flow.getReturns(), use->getOwner()))
         use->set(one.standIns.front());
@@ -201,6 +317,9 @@ void Round::stageAtEntry(const Calls::Node &node) {
     stager.setInsertionPoint(exit);
     for (const Staged &one : staged)
       copyOut(stager, one);
+    for (AllocOp alloc : residents)
+      DeallocOp::create(stager, alloc.getDevice(), alloc.getScope(),
+                        alloc.getPool(), /*stream=*/Value(), alloc);
   }
 }
 
@@ -209,6 +328,17 @@ void mlir::devmem::stageResults(ModuleOp module, int32_t device) {
   ResultMemories memories(round.buffers);
   for (const Calls::Node *node : round.getHostFunctions())
     round.stageResults(*node, memories);
+}
+
+/// Whether a call in the module gives kernels memory that a private body would
+/// have to copy around each launch.
+static bool passesForeignMemory(const Round &round, const Calls::Node &node) {
+  return llvm::any_of(node.callSites, [&](CallOpInterface call) {
+    return llvm::any_of(call.getArgOperands(), [&](Value operand) {
+      return isBuffer(operand) && round.kernels.getUses(operand).byKernel &&
+             round.kernels.getSources(operand).isUnmanaged;
+    });
+  });
 }
 
 /// Sends the module's calls to a private body where neither kind of copy will
@@ -229,7 +359,10 @@ static bool separateOwnCalls(Round &round) {
       KernelFlow::Uses uses = round.kernels.getUses(argument);
       bool cannotWait = uses.needsDevice || uses.needsPinned;
       Allocator place = round.kernels.getSources(argument).place;
-      return (cannotWait && round.mayShowCopies(*node)) ||
+      // What the module's callers have on the device need not be sent there.
+      return (uses.byKernel && !passesForeignMemory(round, *node) &&
+              round.kernels.getSources(argument).isKernelBuffer) ||
+             (cannotWait && round.mayShowCopies(*node)) ||
              ((cannotWait || uses.byKernel) &&
               (place.kind == Allocator::Mixed || place.scope != Scope::Host ||
                round.kernels.getSources(argument).mayBePoison));
@@ -258,18 +391,27 @@ static bool separateOwnCalls(Round &round) {
   return !toSplit.empty();
 }
 
-LogicalResult mlir::devmem::stageInputs(ModuleOp module, int32_t device) {
+LogicalResult mlir::devmem::stageInputs(ModuleOp module, int32_t device,
+                                        PoolChoice constantPool) {
   std::optional<Round> first(std::in_place, module, device);
   if (separateOwnCalls(*first))
     first.emplace(module, device);
   for (const Calls::Node *node : first->getHostFunctions())
-    first->stageAtEntry(*node);
+    for (BlockArgument argument : node->function->getRegion(0).getArguments())
+      if (!node->isInternal && isBuffer(argument) &&
+          first->kernels.getUses(argument).isWritten &&
+          first->isOverwrittenFirst(argument))
+        first->overwritten.insert(argument);
+  for (const Calls::Node *node : first->getHostFunctions())
+    first->stageAtEntry(*node, constantPool);
   // A check for overlap takes addresses, which may tie more buffers to the
   // host.
   for (bool changed = true; std::exchange(changed, false);) {
     Round round(module, device);
     for (const Calls::Node *node : round.getHostFunctions())
-      if (failed(round.stageLaunches(*node, changed)))
+      if (round.stageSpans(*node))
+        changed = true;
+      else if (failed(round.stageLaunches(*node, changed)))
         return failure();
   }
   return success();

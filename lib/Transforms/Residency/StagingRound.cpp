@@ -64,7 +64,7 @@ void Round::findExposedConstants() {
   for (const Calls::Node *node : getHostFunctions()) {
     const BufferFlow &flow = buffers.getFlow(node);
     for (Value value : flow.getValues())
-      if (isConstantGlobal(value) &&
+      if (kernels.isConstantGlobal(value) &&
           (kernels.getUses(value).isWritten ||
            hasAny(flow.getFacts(value).fate, Fate::Returned | Fate::Hidden))) {
         auto get = value.getDefiningOp<memref::GetGlobalOp>();
@@ -123,18 +123,10 @@ Round::findMutableGlobals(const Calls::Node &node) {
     reached.insert_range(reached[next]->callees);
     if (FunctionOpInterface function = reached[next]->function)
       function.walk([&](memref::GetGlobalOp get) {
-        if (!isConstantGlobal(get))
+        if (!kernels.isConstantGlobal(get))
           globals.insert(symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
               get, get.getNameAttr()));
       });
   }
   return globals;
-}
-
-bool Round::isConstantGlobal(Value value) {
-  auto get = value.getDefiningOp<memref::GetGlobalOp>();
-  auto global = get ? symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
-                          get, get.getNameAttr())
-                    : nullptr;
-  return global && global.getConstant();
 }

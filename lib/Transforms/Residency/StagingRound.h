@@ -11,6 +11,7 @@
 #include "Stager.h"
 #include "Transforms/Abi/ResultMemory.h"
 #include "devmem/Analysis/KernelFlow.h"
+#include "devmem/Transforms/Options.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -50,12 +51,15 @@ struct Round {
   void warnOfHazards(Operation *launch, const LaunchInputs &inputs,
                      const Calls::Node &node);
   llvm::SetVector<memref::GlobalOp> findMutableGlobals(const Calls::Node &node);
-  bool isConstantGlobal(Value value);
   bool mayBeWidened(OpOperand &operand);
   void addUnstagedAliases(Operation *launch, LaunchInputs &inputs);
   void stageResults(const Calls::Node &node, const ResultMemories &memories);
   bool mayShowCopies(const Calls::Node &node) const;
-  void stageAtEntry(const Calls::Node &node);
+  bool isOverwrittenFirst(BlockArgument argument) const;
+  bool canBeResultItself(OpOperand &returned, Scope scope,
+                         const BufferFlow &flow) const;
+  void stageAtEntry(const Calls::Node &node, PoolChoice constantPool);
+  bool stageSpans(const Calls::Node &node);
   LogicalResult stageLaunches(const Calls::Node &node, bool &changed);
 
   ModuleBuffers buffers;
@@ -67,6 +71,8 @@ struct Round {
   bool hasMutableGlobal = false, loadsBuffers = false, takesAddresses = false;
   /// The constants that may reach what is taken to write them.
   llvm::SetVector<memref::GlobalOp> exposedConstants;
+  /// The arguments of public functions whose contents are never read.
+  DenseSet<Value> overwritten;
   /// The functions that the module may run on several threads at once.
   llvm::SetVector<const Calls::Node *> concurrent;
 };

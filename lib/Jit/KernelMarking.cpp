@@ -1,0 +1,267 @@
+//===- KernelMarking.cpp - Which ops become kernels -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// An op is only marked here, and becomes a launch after planning. So the
+// planner sees what it sees on the host, and can elide copies and work in
+// place.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Interfaces/Queries.h"
+#include "Kernels.h"
+#include "devmem/Analysis/KernelFlow.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Target/LLVM/NVVM/Utils.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+SmallVector<Value> mlir::devmem::getUsedBuffers(Operation *op) {
+  SetVector<Value> used(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), used);
+  return llvm::filter_to_vector(used, isBuffer);
+}
+
+static bool hasLibdevice() {
+  StringRef toolkit = NVVM::getCUDAToolkitPath();
+  return !toolkit.empty() &&
+         llvm::sys::fs::exists(toolkit + "/nvvm/libdevice/libdevice.10.bc");
+}
+
+/// LLVM crashes on these where it compiles for NVPTX.
+static bool isHostOnly(Type type) {
+  return type
+      .walk([](FloatType real) {
+        return real.getWidth() > 64 ? WalkResult::interrupt()
+                                    : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+static bool needsLibdevice(Operation *op) {
+  if (isa<complex::AddOp, complex::ConstantOp, complex::CreateOp, complex::ImOp,
+          complex::ReOp, complex::SubOp>(op))
+    return false;
+  return isa<arith::RemFOp>(op) ||
+         isa_and_present<complex::ComplexDialect, math::MathDialect>(
+             op->getDialect());
+}
+
+static bool runsInKernel(Operation *op) {
+  return isa_and_present<arith::ArithDialect, complex::ComplexDialect,
+                         index::IndexDialect, linalg::LinalgDialect,
+                         math::MathDialect>(op->getDialect()) ||
+         isa<affine::AffineApplyOp, affine::AffineMaxOp, affine::AffineMinOp,
+             cf::AssertOp, memref::DimOp, memref::LoadOp, scf::ForOp, scf::IfOp,
+             scf::YieldOp>(op);
+}
+
+/// Whether threads share host memory that a kernel could only get a copy of.
+static bool writesSharedHostMemory(Operation *op) {
+  if (!op->getParentOfType<scf::ParallelOp>() &&
+      !op->getParentOfType<scf::ForallOp>())
+    return false;
+  return llvm::any_of(op->getOpOperands(), [](OpOperand &operand) {
+    return isBuffer(operand.get()) &&
+           hasAny(getEffect(operand), BufferEffect::Write) &&
+           llvm::is_contained(
+               {Provider::Stack, Provider::Global},
+               getAllocatingProvider(
+                   getViewedBuffer(operand.get()).getDefiningOp()));
+  });
+}
+
+static bool hasAssertion(Operation *op) {
+  return op->walk([](cf::AssertOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+/// Whether `op` is worth a kernel wherever its buffers are.
+static bool hasParallelWork(Operation *raw) {
+  auto op = dyn_cast<linalg::LinalgOp>(raw);
+  if (!op || !op.getNumLoops() || hasAssertion(op) ||
+      !linalg::isParallelIterator(op.getIteratorTypesArray().front()))
+    return false;
+  return llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
+    return op.getMatchingIndexingMap(&output).isFunctionOfDim(0);
+  });
+}
+
+namespace {
+class KernelMarker {
+public:
+  explicit KernelMarker(ModuleOp module) : module(module) {}
+
+  LogicalResult run() {
+    collect();
+    while (!candidates.empty() && markFollowers())
+      ;
+    return checkRest();
+  }
+
+private:
+  /// Why `op` cannot be a kernel, or nothing.
+  std::string findObstacle(Operation *op) const {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    if (structured && !structured.hasPureBufferSemantics())
+      return "it has tensor operands";
+    if (!llvm::all_of(getUsedBuffers(op), [](Value buffer) {
+          return isa<MemRefType>(buffer.getType());
+        }))
+      return "it has a memref without a rank";
+    if (writesSharedHostMemory(op))
+      return "threads share the stack buffer or global that it writes";
+    std::string reason;
+    op->walk([&](Operation *inner) {
+      std::string name = "'" + llvm::to_string(inner->getName()) + "'";
+      if (llvm::any_of(inner->getOperandTypes(), isHostOnly) ||
+          llvm::any_of(inner->getResultTypes(), isHostOnly))
+        reason = "it has floats of over 64 bits";
+      else if (inner != op && !runsInKernel(inner))
+        reason = "it holds " + name;
+      else if (needsLibdevice(inner) && !hasMath)
+        reason = name + " needs libdevice, and none of CUDA_PATH, CUDA_HOME "
+                        "and CUDA_ROOT names a toolkit that has it";
+    });
+    return reason;
+  }
+
+  static void mark(Operation *op) {
+    op->setDiscardableAttr(kKernelAttrName, UnitAttr::get(op->getContext()));
+  }
+
+  void collect() {
+    Calls calls(module);
+    module.walk([&](func::FuncOp function) {
+      for (unsigned index : llvm::seq(function.getNumArguments()))
+        hasDeviceArguments |=
+            getMarkedArgumentScope(function, index) == Scope::Device;
+    });
+    module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (isLaunch(op))
+        return WalkResult::skip();
+      if (!isa<linalg::LinalgOp, memref::CopyOp, memref::StoreOp>(op))
+        return WalkResult::advance();
+      if (!op->getParentOfType<FunctionOpInterface>() || calls.isDeviceCode(op))
+        return WalkResult::skip();
+      if (std::string reason = findObstacle(op); !reason.empty())
+        refused.emplace_back(op, std::move(reason));
+      else if (hasParallelWork(op))
+        mark(op);
+      // A kernel's failed assertion ends the use of CUDA in the process.
+      else if (hasDeviceArguments || !hasAssertion(op))
+        candidates.push_back(op);
+      else
+        refused.emplace_back(op, "it has an assertion, and no argument of the "
+                                 "module is marked as device memory");
+      return WalkResult::skip();
+    });
+  }
+
+  static bool isOnDevice(KernelFlow::Sources sources) {
+    return sources.place.kind == Allocator::Devmem &&
+           sources.place.scope == Scope::Device;
+  }
+
+  /// A store is a poor kernel, and many stores are worse than managed memory.
+  static bool isWorthKernel(memref::StoreOp store, const KernelFlow &kernels,
+                            const BufferFlow &flow) {
+    constexpr int64_t kMaxElements = 8;
+    MemRefType type = store.getMemRefType();
+    Value root = flow.getUniqueRoot(store.getMemRef());
+    if (!root || isBuffer(store.getValue()) ||
+        !isa<func::FuncOp>(store->getParentOp()))
+      return false;
+    if (isa<BlockArgument>(root))
+      return isOnDevice(kernels.getSources(root));
+    return root.getDefiningOp<memref::AllocOp>() && type.hasStaticShape() &&
+           type.getNumElements() <= kMaxElements && type == root.getType();
+  }
+
+  /// Marks the candidates that are linked, by the buffers that they share, to
+  /// memory which kernels use. Returns whether there were any.
+  bool markFollowers() {
+    ModuleBuffers buffers(module);
+    KernelFlow kernels(buffers, /*device=*/0);
+    llvm::EquivalenceClasses<const void *> classes;
+    const void *device = &classes;
+    auto getFlow = [&](Operation *op) -> const BufferFlow & {
+      return buffers.getFlow(op->getParentOfType<FunctionOpInterface>());
+    };
+    auto link = [&](const void *key, Value buffer, const BufferFlow &flow) {
+      for (Value root : flow.findRoots(buffer)) {
+        // These are on the host, whoever else is given a copy.
+        if (llvm::is_contained({Origin::Global, Origin::Stack},
+                               flow.getOrigin(root)))
+          continue;
+        classes.unionSets(key, root.getAsOpaquePointer());
+        KernelFlow::Sources sources = kernels.getSources(root);
+        if (isOnDevice(sources) || sources.isKernelBuffer ||
+            (kernels.getUses(root).byKernel && !sources.isUnmanaged))
+          classes.unionSets(key, device);
+      }
+    };
+    for (Operation *op : candidates)
+      if (auto store = dyn_cast<memref::StoreOp>(op);
+          !store || isWorthKernel(store, kernels, getFlow(op)))
+        for (Value buffer : getUsedBuffers(op))
+          link(op, buffer, getFlow(op));
+    module.walk([&](func::ReturnOp exit) {
+      for (OpOperand &operand : exit->getOpOperands())
+        if (getMarkedResultScope(exit.getParentOp(),
+                                 operand.getOperandNumber()) == Scope::Device)
+          link(device, operand.get(), getFlow(exit));
+    });
+    size_t count = candidates.size();
+    llvm::erase_if(candidates, [&](Operation *op) {
+      bool follows = classes.isEquivalent(op, device);
+      if (follows)
+        mark(op);
+      return follows;
+    });
+    return candidates.size() < count;
+  }
+
+  /// The other linalg ops will be loops on the host. No pipeline can know that,
+  /// since its user may yet map them.
+  LogicalResult checkRest() {
+    if (refused.empty())
+      return success();
+    ModuleBuffers buffers(module);
+    KernelFlow kernels(buffers, /*device=*/0);
+    for (const auto &[op, reason] : refused)
+      for (Value buffer : getUsedBuffers(op))
+        if (isOnDevice(kernels.getSources(buffer)))
+          return emitError(op->getLoc())
+                 << "this op would touch device memory from the host. It "
+                    "cannot be a kernel, because "
+                 << reason << "; use managed memory";
+    return success();
+  }
+
+  ModuleOp module;
+  bool hasMath = hasLibdevice(), hasDeviceArguments = false;
+  /// The ops that could be kernels, and are not yet marked.
+  SmallVector<Operation *> candidates;
+  SmallVector<std::pair<Operation *, std::string>> refused;
+};
+} // namespace
+
+LogicalResult mlir::devmem::markKernels(ModuleOp module) {
+  return KernelMarker(module).run();
+}

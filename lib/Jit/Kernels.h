@@ -1,0 +1,45 @@
+//===- Kernels.h - From linalg ops to PTX -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_JIT_KERNELS_H
+#define DEVMEM_LIB_JIT_KERNELS_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::devmem {
+
+/// Marks as `devmem.kernel` each linalg op that has parallel work, and each
+/// other op that would else bring its buffers back from the device. Fails if
+/// an op on device memory cannot be a kernel.
+LogicalResult markKernels(ModuleOp module);
+
+/// Has kernels load for themselves the scalars that only they need, and the
+/// host load from a copy what is in an argument on the device.
+void moveScalarLoads(ModuleOp module);
+
+/// Replaces a marked op by a launch, with one thread for each iteration of its
+/// parallel loops.
+gpu::LaunchOp mapToLaunch(Operation *op);
+
+/// The operands of `op` and the values that its regions use, if they are
+/// memrefs.
+SmallVector<Value> getUsedBuffers(Operation *op);
+
+/// Gives outlined kernels one `gpu.module`, so that the driver loads one.
+void mergeKernelModules(ModuleOp module);
+
+/// The chip to compile for: `wanted`, or else the newest that LLVM knows and
+/// that `device` can run. Reports its own errors.
+FailureOr<std::string> chooseChip(Location loc, StringRef wanted,
+                                  int32_t device);
+
+/// Compiles to PTX each `gpu.binary` that holds bitcode.
+LogicalResult compileToPtx(ModuleOp module);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_JIT_KERNELS_H

@@ -1,0 +1,335 @@
+//===- QueueWork.cpp - The --devmem-queue-work pass -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Work without a stream is complete when its op ends. Here it goes on the
+// thread's queue instead, and the host waits only where it could tell:
+//
+//   gpu.launch ...                 %s = devmem.queue.stream %device
+//   gpu.launch ...           =>    gpu.launch async [%s] ...  // twice
+//   memref.load %managed[...]      devmem.queue.wait
+//                                  memref.load %managed[...]
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Import/GpuImport.h"
+#include "Transforms/Utils.h"
+#include "devmem/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_QUEUEWORKPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// The copy that fills a resident buffer comes right after its allocation.
+static CopyOp findUpload(Operation *alloc) {
+  for (Operation *op = alloc; op; op = op->getNextNode())
+    if (auto copy = dyn_cast<CopyOp>(op);
+        copy && copy.getTarget() == alloc->getResult(0))
+      return copy;
+  return nullptr;
+}
+
+static bool isResident(Value buffer) {
+  auto alloc = buffer.getDefiningOp<AllocOp>();
+  return alloc && alloc->hasAttr(kResidentAttrName) && alloc.getPool() &&
+         findUpload(alloc);
+}
+
+/// Whether `op` allocates, uploads or frees a constant's copy.
+static bool managesResident(Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case([](AllocOp alloc) { return isResident(alloc); })
+      .Case([](DeallocOp free) { return isResident(free.getMemref()); })
+      .Case([](CopyOp copy) {
+        return isResident(copy.getTarget()) &&
+               findUpload(copy.getTarget().getDefiningOp()) == copy;
+      })
+      .Default(false);
+}
+
+/// With `isKept` the program has streams of its own, whose work may outlast the
+/// function or be captured.
+static void makeResident(AllocOp alloc, bool isKept) {
+  CopyOp upload = findUpload(alloc);
+  OpBuilder builder(upload);
+  Value copy = AcquireConstantOp::create(builder, alloc.getLoc(),
+                                         upload.getSource(), alloc.getPool(),
+                                         alloc.getAlignmentAttr(), isKept);
+  upload.erase();
+  for (Operation *user : llvm::make_early_inc_range(alloc->getUsers())) {
+    if (!isa<DeallocOp>(user))
+      continue;
+    builder.setInsertionPoint(user);
+    if (!isKept)
+      ReleaseConstantOp::create(builder, user->getLoc(), copy);
+    user->erase();
+  }
+  alloc.replaceAllUsesWith(copy);
+  alloc.erase();
+}
+
+namespace {
+/// What an op, with all that it holds or calls, means to the queue.
+struct Role {
+  /// It may leave work on the queue.
+  bool queues = false;
+  /// It may see the work that is there.
+  bool sees = false;
+
+  void operator|=(Role other) {
+    queues |= other.queues;
+    sees |= other.sees;
+  }
+};
+
+/// Decides all first, since its analyses do not outlast a change.
+class Queueing {
+public:
+  Queueing(ModuleOp module, int32_t device, bool hasStreams)
+      : buffers(module), kernels(buffers, device), calls(buffers.getCalls()),
+        device(device), hasStreams(hasStreams) {}
+
+  void run() {
+    for (const Calls::Node *node : calls.getBottomUpOrder())
+      if (!node->isDeviceCode && isa<func::FuncOp>(*node->function))
+        findQueued(node->function->getRegion(0));
+    if (llvm::none_of(queued, isLaunch))
+      return;
+    // A recursive callee that has no role yet counts as doing anything.
+    for (const Calls::Node *node : calls.getBottomUpOrder())
+      if (!node->isDeviceCode)
+        functions.insert({node, getRole(node->function->getRegions())});
+    for (auto [node, role] : functions)
+      if (isa<func::FuncOp>(*node->function) &&
+          (role.queues || !node->isInternal))
+        findWaits(node->function->getRegion(0), !leavesWorkToCallers(*node));
+    rewrite();
+  }
+
+private:
+  static bool runsInOrder(Operation *op) {
+    return op->getNumRegions() && !isLaunch(op) &&
+           isa<RegionBranchOpInterface>(op) &&
+           getExecution(op) != Execution::Concurrent &&
+           BufferRegionOpInterface(op).getRegionExecutor() == Executor::Here &&
+           BufferRegionOpInterface(op).acceptsNewOps();
+  }
+
+  bool isDevice(Value number) const {
+    return getConstantIntValue(number) == device;
+  }
+
+  /// The host's next use of such memory comes after a free or a return.
+  bool areManaged(Operation *op) const {
+    SetVector<Value> used(llvm::from_range, op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), used);
+    return llvm::none_of(used, [&](Value value) {
+      if (!isBuffer(value))
+        return false;
+      KernelFlow::Sources sources = kernels.getSources(value);
+      return sources.isUnmanaged || sources.mayBeAnywhere;
+    });
+  }
+
+  bool canQueue(Operation *op) const {
+    if (getStream(op) || managesResident(op))
+      return false;
+    // A free without a stream follows the default one, which the program's own
+    // work may be on.
+    auto isPooled = [&](auto op) {
+      auto pool = op.getPool()
+                      ? op.getPool().template getDefiningOp<DefaultPoolOp>()
+                      : nullptr;
+      return !hasStreams && pool && pool.getKind() == PoolKind::Caching &&
+             op.getScope() == Scope::Device && isDevice(op.getDevice());
+    };
+    return TypeSwitch<Operation *, bool>(op)
+        .Case<AllocOp, DeallocOp>(isPooled)
+        .Case([&](FillOp fill) {
+          return fill.getScope() != Scope::Host && isDevice(fill.getDevice()) &&
+                 areManaged(op);
+        })
+        .Case([&](CopyOp copy) {
+          bool fromHost = copy.getSourceScope() == Scope::Host,
+               toHost = copy.getTargetScope() == Scope::Host;
+          return !(fromHost && toHost) &&
+                 (fromHost || isDevice(copy.getSourceDevice())) &&
+                 (toHost || isDevice(copy.getTargetDevice())) && areManaged(op);
+        })
+        .Default([&](Operation *) {
+          auto outlined = dyn_cast<gpu::LaunchFuncOp>(op);
+          return isLaunch(op) && !isFutureKernel(op) && !hasForeignTokens(op) &&
+                 !(outlined && outlined.getAsyncObject()) && areManaged(op);
+        });
+  }
+
+  void findQueued(Region &region) {
+    for (Operation &op : region.getOps()) {
+      if (canQueue(&op))
+        queued.insert(&op);
+      else if (runsInOrder(&op))
+        for (Region &inner : op.getRegions())
+          findQueued(inner);
+    }
+  }
+
+  /// Whether each of its callers will wait when it must.
+  static bool leavesWorkToCallers(const Calls::Node &node) {
+    return node.isInternal && llvm::all_of(node.callSites, [](Operation *op) {
+             while (runsInOrder(op = op->getParentOp()))
+               ;
+             return isa<func::FuncOp>(op);
+           });
+  }
+
+  /// For the op's own effects, and not those of its regions.
+  bool seesWork(Operation *op) const {
+    if (isLaunch(op))
+      return true;
+    if (isa<AllocOp, BoundOp, SizeOp, gpu::SetDefaultDeviceOp>(op) ||
+        managesResident(op) || BufferOpInterface(op).getAssertedFlag())
+      return getStream(op) != nullptr;
+    auto isShared = [&](Value value) {
+      return !value || !isBuffer(value) || kernels.getSources(value).isShared;
+    };
+    if (auto free = dyn_cast<DeallocOp>(op))
+      return free.getStream() || isShared(free.getMemref());
+    auto interface = dyn_cast<MemoryEffectOpInterface>(op);
+    if (!interface)
+      return !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
+             !op->hasTrait<OpTrait::IsTerminator>();
+    SmallVector<MemoryEffects::EffectInstance, 4> effects;
+    interface.getEffects(effects);
+    return llvm::any_of(effects, [&](MemoryEffects::EffectInstance &effect) {
+      return !isa<MemoryEffects::Allocate>(effect.getEffect()) &&
+             isShared(effect.getValue());
+    });
+  }
+
+  Role getRole(MutableArrayRef<Region> regions) {
+    Role role;
+    for (Region &region : regions)
+      for (Operation &op : region.getOps())
+        role |= getRole(&op);
+    return role;
+  }
+
+  Role getRole(Operation *op) {
+    if (queued.contains(op))
+      return {/*queues=*/true, /*sees=*/false};
+    if (auto call = dyn_cast<func::CallOp>(op)) {
+      const Calls::Node *callee = calls.getCallee(call);
+      if (!callee || callee->isDeviceCode)
+        return {/*queues=*/false, /*sees=*/true};
+      auto *known = functions.find(callee);
+      if (known == functions.end())
+        return {true, true};
+      // Such a callee waits for itself.
+      if (known->second.queues || !callee->isInternal)
+        return {/*queues=*/true, /*sees=*/false};
+      return known->second;
+    }
+    if (!op->getNumRegions() || isLaunch(op))
+      return {/*queues=*/false, seesWork(op)};
+    if (auto known = roles.find(op); known != roles.end())
+      return known->second;
+    Role role = getRole(op->getRegions());
+    // What other threads queue is not ordered after this thread's work.
+    if (!runsInOrder(op))
+      role = {/*queues=*/false, role.queues || role.sees};
+    role.sees |= seesWork(op);
+    return roles[op] = role;
+  }
+
+  void findWaits(Region &region, bool leavesAtReturn) {
+    for (Block &block : region) {
+      bool mayHaveWork = true;
+      for (Operation &op : block) {
+        Role role = getRole(&op);
+        bool isOpened = role.queues && runsInOrder(&op);
+        if (mayHaveWork && (isOpened ? seesWork(&op) : role.sees)) {
+          waits.push_back(&op);
+          mayHaveWork = false;
+        }
+        mayHaveWork |= role.queues;
+        if (isOpened)
+          for (Region &inner : op.getRegions())
+            findWaits(inner, /*leavesAtReturn=*/false);
+        if (leavesAtReturn && isa<func::ReturnOp>(op))
+          returns.push_back(&op);
+      }
+    }
+  }
+
+  void rewrite() {
+    for (Operation *op : waits) {
+      OpBuilder builder(op);
+      QueueWaitOp::create(builder, op->getLoc());
+    }
+    for (Operation *op : returns) {
+      OpBuilder builder(op);
+      QueueLeaveOp::create(builder, op->getLoc());
+    }
+    for (Operation *op : queued) {
+      ImplicitLocOpBuilder builder(op->getLoc(), op);
+      Value stream = QueueStreamOp::create(
+          builder, arith::ConstantIntOp::create(builder, device, 32));
+      TypeSwitch<Operation *>(op)
+          .Case<AllocOp, DeallocOp, CopyOp, FillOp>(
+              [&](auto op) { op.getStreamMutable().assign(stream); })
+          .Default([&](Operation *) { moveLaunchToStream(op, stream); });
+    }
+  }
+
+  ModuleBuffers buffers;
+  KernelFlow kernels;
+  const Calls &calls;
+  int32_t device;
+  bool hasStreams;
+
+  SetVector<Operation *> queued;
+  llvm::MapVector<const Calls::Node *, Role> functions;
+  DenseMap<Operation *, Role> roles;
+  /// The ops that get a wait, or a leave, in front of them.
+  SmallVector<Operation *> waits, returns;
+};
+
+struct QueueWorkPass
+    : MemoryPass<devmem::impl::QueueWorkPassBase<QueueWorkPass>> {
+  using MemoryPass::MemoryPass;
+
+  LogicalResult runOnModule(ModuleOp module) override {
+    bool hasLaunches = false, hasStreams = false;
+    SmallVector<AllocOp> residents;
+    module.walk([&](Operation *op) {
+      hasLaunches |= isLaunch(op);
+      hasStreams |=
+          llvm::any_of(op->getOperandTypes(),
+                       llvm::IsaPred<StreamType, gpu::AsyncTokenType>);
+      if (auto alloc = dyn_cast<AllocOp>(op); alloc && isResident(alloc))
+        residents.push_back(alloc);
+    });
+    if (hasLaunches) {
+      FailureOr<int32_t> gpuDevice = selectGpuDevice(module, device);
+      if (failed(gpuDevice))
+        return failure();
+      Queueing(module, *gpuDevice, hasStreams).run();
+    }
+    for (AllocOp alloc : residents)
+      makeResident(alloc, hasStreams);
+    return success();
+  }
+};
+} // namespace
