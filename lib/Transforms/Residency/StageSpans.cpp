@@ -179,7 +179,7 @@ bool Round::stageSpans(const Calls::Node &node) {
     SmallVector<LaunchSpan, 1> spans;
     bool isStack = flow.getOrigin(roots.front()) == Origin::Stack;
     SpanFinder(*this, flow, roots, *aliases)
-        .find(isStack ? *roots.front().getParentRegion()
+        .find(isStack ? *roots.front().getDefiningOp()->getParentRegion()
                       : node.function->getRegion(0),
               spans);
     for (LaunchSpan &span : spans)
