@@ -27,6 +27,10 @@ using Event = struct OpaqueEvent *;
 using MemPool = struct OpaqueMemPool *;
 using Module = struct OpaqueModule *;
 using Function = struct OpaqueFunction *;
+using Graph = struct OpaqueGraph *;
+using GraphNode = struct OpaqueGraphNode *;
+using UserObject = struct OpaqueUserObject *;
+using HostFunction = void (*)(void *);
 
 /// The statuses that devmem tells apart; the driver has more.
 enum class Status : int32_t {
@@ -67,6 +71,8 @@ constexpr bool isSticky(Status status) {
 
 enum class DeviceAttribute : int32_t {
   UnifiedAddressing = 41,
+  ComputeCapabilityMajor = 75,
+  ComputeCapabilityMinor = 76,
   ManagedMemory = 83,
   ConcurrentManagedAccess = 89,
   VirtualMemoryManagement = 102,
@@ -100,6 +106,8 @@ constexpr unsigned eventDisableTiming = 2;
 constexpr unsigned memAttachGlobal = 1;
 constexpr unsigned memHostPortable = 1;
 constexpr unsigned memHostDeviceMap = 2;
+constexpr unsigned userObjectNoDestructorSync = 1;
+constexpr unsigned graphUserObjectMove = 1;
 constexpr int32_t allocationTypePinned = 1;
 constexpr int32_t locationTypeDevice = 1;
 constexpr int32_t accessReadWrite = 3;

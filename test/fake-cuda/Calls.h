@@ -11,7 +11,6 @@
 
 namespace devmem::cuda {
 
-using Graph = struct OpaqueGraph *;
 using GraphExec = struct OpaqueGraphExec *;
 
 constexpr unsigned memAttachHost = 2;

@@ -11,6 +11,13 @@
 #include <cuda.h>
 #include <type_traits>
 
+#if CUDA_VERSION >= 13000
+#include <cudaTypedefs.h>
+// The header keeps only the type of this call, which the driver still exports.
+std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030>
+    cuStreamGetCaptureInfo_v2;
+#endif
+
 // After cuda.h, so that it declares no calls.
 #include "Calls.h"
 
@@ -50,6 +57,8 @@ SAME_TYPE(MemPool, CUmemoryPool);
 SAME_TYPE(Module, CUmodule);
 SAME_TYPE(Function, CUfunction);
 SAME_TYPE(Graph, CUgraph);
+SAME_TYPE(GraphNode, CUgraphNode);
+SAME_TYPE(UserObject, CUuserObject);
 SAME_TYPE(GraphExec, CUgraphExec);
 SAME_TYPE(DeviceAttribute, CUdevice_attribute);
 SAME_TYPE(MemPoolAttribute, CUmemPool_attribute);
@@ -177,3 +186,9 @@ SAME(allocationTypePinned, CU_MEM_ALLOCATION_TYPE_PINNED);
 SAME(locationTypeDevice, CU_MEM_LOCATION_TYPE_DEVICE);
 SAME(accessReadWrite, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
 SAME(launchAttributeClusterDimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+SAME(DeviceAttribute::ComputeCapabilityMajor,
+     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+SAME(DeviceAttribute::ComputeCapabilityMinor,
+     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+SAME(userObjectNoDestructorSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+SAME(graphUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE);

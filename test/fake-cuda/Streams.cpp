@@ -356,6 +356,21 @@ Status cuStreamIsCapturing(Stream handle, CaptureStatus *status) {
   });
 }
 
+Status cuStreamGetCaptureInfo_v2(Stream, CaptureStatus *, uint64_t *, Graph *,
+                                 const GraphNode **, size_t *) {
+  return Status::NotSupported;
+}
+Status cuUserObjectCreate(UserObject *, void *, HostFunction, unsigned,
+                          unsigned) {
+  return Status::NotSupported;
+}
+Status cuUserObjectRelease(UserObject, unsigned) {
+  return Status::NotSupported;
+}
+Status cuGraphRetainUserObject(Graph, UserObject, unsigned, unsigned) {
+  return Status::NotSupported;
+}
+
 Status cuStreamBeginCapture_v2(Stream handle, CaptureMode mode) {
   return enter(__func__, Needs::Context, [&] {
     StreamState &stream = use(handle);
