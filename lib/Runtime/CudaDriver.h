@@ -44,12 +44,16 @@ enum class Status : int32_t {
   InvalidDevice = 101,
   InvalidImage = 200,
   InvalidContext = 201,
+  InvalidPtx = 218,
   InvalidHandle = 400,
   IllegalState = 401,
   NotFound = 500,
   NotReady = 600,
   IllegalAddress = 700,
   ContextIsDestroyed = 709,
+  Assert = 710,
+  HostMemoryAlreadyRegistered = 712,
+  LaunchFailed = 719,
   NotSupported = 801,
   SystemDriverMismatch = 803,
   StreamCaptureUnsupported = 900,
@@ -64,7 +68,7 @@ enum class Status : int32_t {
 /// After a sticky status all work fails, until the process ends.
 constexpr bool isSticky(Status status) {
   auto code = static_cast<int32_t>(status);
-  return code == 226 || code == 700 || code == 702 ||
+  return code == 226 || code == 700 || code == 702 || code == 710 ||
          (code >= 714 && code <= 719) || code == 721 || code == 810 ||
          code == 911;
 }

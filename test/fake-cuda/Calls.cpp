@@ -18,6 +18,8 @@ namespace devmem::cuda {
 
 struct OpaqueContext {
   int retains = 0;
+  /// A reset clears it, but leaves the retains.
+  bool isActive = false;
 };
 
 namespace {
@@ -45,15 +47,19 @@ struct State {
   Switches switches;
   Injection injection;
   std::map<std::string_view, uint64_t> callCounts;
+  FakeCudaCounts counts;
   const char *currentCall = "";
+  std::string traceDetails;
+  std::vector<std::pair<HostFunction, void *>> callbacks;
   Status sticky = Status::Success;
   bool isInitialized = false, isForked = false, isExiting = false;
-  OpaqueContext contexts[numDevices];
+  OpaqueContext contexts[maxDevices];
   pthread_key_t threadExit;
 };
 } // namespace
 
 static thread_local ContextStack stack;
+static thread_local bool isInCallback = false;
 
 static State &getState() {
   static State &state = immortal<State>();
@@ -61,11 +67,18 @@ static State &getState() {
 }
 
 static constexpr std::pair<const char *, uint64_t Switches::*> switchNames[] = {
-    {"CAPACITY", &Switches::capacity},  {"VERSION", &Switches::version},
-    {"NO_POOLS", &Switches::noPools},   {"NO_VMM", &Switches::noVmm},
-    {"NO_DEVICE", &Switches::noDevice}, {"STUB", &Switches::stub},
-    {"LENIENT", &Switches::lenient},    {"TRACE", &Switches::trace},
-    {"LEAKS", &Switches::leaks}};
+    {"CAPACITY", &Switches::capacity},
+    {"VERSION", &Switches::version},
+    {"NO_POOLS", &Switches::noPools},
+    {"NO_VMM", &Switches::noVmm},
+    {"NO_DEVICE", &Switches::noDevice},
+    {"STUB", &Switches::stub},
+    {"LENIENT", &Switches::lenient},
+    {"TRACE", &Switches::trace},
+    {"LEAKS", &Switches::leaks},
+    {"DEVICES", &Switches::devices},
+    {"CHIP", &Switches::chip},
+    {"SKIP_KERNELS", &Switches::skipKernels}};
 
 [[noreturn]] static void die(const std::string &message) {
   std::fflush(stdout);
@@ -77,6 +90,11 @@ static uint64_t parseNumber(const std::string &text) {
   if (text.empty() || text.find_first_not_of("0123456789") != text.npos)
     die("a FAKE_CUDA_ variable has '" + text + "' where a number belongs");
   return std::strtoull(text.c_str(), nullptr, 10);
+}
+
+static void checkSwitches(const Switches &switches) {
+  if (switches.devices < 1 || switches.devices > maxDevices)
+    die("DEVICES must be 1 or 2");
 }
 
 static void checkCallName(const std::string &name) {
@@ -122,13 +140,17 @@ void State::configure() {
   for (auto [name, member] : switchNames)
     if (char *text = std::getenv((std::string("FAKE_CUDA_") + name).c_str()))
       switches.*member = parseNumber(text);
+  checkSwitches(switches);
   const char *text = std::getenv("FAKE_CUDA_FAIL");
   injection = text ? parseInjection(text) : Injection();
   callCounts.clear();
+  counts = {};
   sticky = Status::Success;
 }
 
 const Switches &getSwitches() { return getState().switches; }
+FakeCudaCounts &getCounts() { return getState().counts; }
+Status &getStickyStatus() { return getState().sticky; }
 const char *getCurrentCall() { return getState().currentCall; }
 Context getContext(int device) { return &getState().contexts[device]; }
 
@@ -158,10 +180,27 @@ static void checkInjection(const char *call) {
   throw injection.status;
 }
 
+void trace(const std::string &detail) {
+  if (getSwitches().trace)
+    getState().traceDetails += " " + detail;
+}
+
+void callAfterwards(HostFunction function, void *data) {
+  getState().callbacks.emplace_back(function, data);
+}
+
+static void checkNotInCallback(const char *call) {
+  if (isInCallback)
+    die(call + std::string(": a user object's destructor calls the driver"));
+}
+
 Status enter(const char *call, Needs needs, const std::function<void()> &body) {
   State &state = getState();
-  std::lock_guard lock(state.mutex);
+  checkNotInCallback(call);
+  std::unique_lock lock(state.mutex);
   state.currentCall = call;
+  state.traceDetails.clear();
+  ++state.counts.calls;
   ++state.callCounts[call];
   Status status = Status::Success;
   try {
@@ -173,18 +212,28 @@ Status enter(const char *call, Needs needs, const std::function<void()> &body) {
     checkInjection(call);
     if (needs == Needs::Context) {
       require(stack.top() || state.switches.lenient, Status::InvalidContext);
-      require(getContext(getCurrentDevice())->retains,
+      require(getContext(getCurrentDevice())->isActive,
               Status::ContextIsDestroyed);
       require(state.sticky == Status::Success, state.sticky);
     }
     body();
+    // The call may have waited for a kernel that failed.
+    if (needs == Needs::Context)
+      status = state.sticky;
   } catch (Status failure) {
     status = failure;
   }
   if (state.switches.trace) {
     std::fflush(stdout);
-    std::fprintf(stderr, "%s -> %d\n", call, static_cast<int>(status));
+    std::fprintf(stderr, "%s -> %d%s\n", call, static_cast<int>(status),
+                 state.traceDetails.c_str());
   }
+  auto callbacks = std::exchange(state.callbacks, {});
+  lock.unlock();
+  isInCallback = true;
+  for (auto [function, data] : callbacks)
+    function(data);
+  isInCallback = false;
   return status;
 }
 
@@ -229,6 +278,7 @@ Status cuDriverGetVersion(int *version) {
 }
 
 Status getAbsence() {
+  checkNotInCallback("a query of a status");
   std::lock_guard lock(getState().mutex);
   if (getSwitches().stub)
     return Status::StubLibrary;
@@ -239,16 +289,27 @@ Status cuDevicePrimaryCtxRetain(Context *context, Device device) {
   return enterDevice(__func__, device, [&] {
     *context = getContext(device);
     ++(*context)->retains;
+    (*context)->isActive = true;
   });
+}
+
+static void destroyContext(int device) {
+  resetStreams(device);
+  resetGraphs(device);
+  resetModules(device);
+  resetMemory(device);
+  getContext(device)->isActive = false;
+}
+
+Status cuDevicePrimaryCtxReset_v2(Device device) {
+  return enterDevice(__func__, device, [&] { destroyContext(device); });
 }
 
 Status cuDevicePrimaryCtxRelease_v2(Device device) {
   return enterDevice(__func__, device, [&] {
     require(getContext(device)->retains, Status::InvalidContext);
-    if (--getContext(device)->retains)
-      return;
-    resetStreams(device);
-    resetMemory(device);
+    if (!--getContext(device)->retains)
+      destroyContext(device);
   });
 }
 
@@ -256,7 +317,7 @@ Status cuDevicePrimaryCtxGetState(Device device, unsigned *flags,
                                   int *isActive) {
   return enterDevice(__func__, device, [&] {
     *flags = 0;
-    *isActive = getContext(device)->retains > 0;
+    *isActive = getContext(device)->isActive;
   });
 }
 
@@ -315,7 +376,7 @@ void fakeCudaSet(const char *name, uint64_t value) {
     if (std::strcmp(name, known) != 0)
       continue;
     getState().switches.*member = value;
-    return;
+    return checkSwitches(getSwitches());
   }
   die(std::string("no switch is named '") + name + "'");
 }
@@ -350,6 +411,11 @@ FakeCudaUsage fakeCudaGetUsage() {
                      countModules})
     count(usage);
   return usage;
+}
+
+FakeCudaCounts fakeCudaGetCounts() {
+  std::lock_guard lock(getState().mutex);
+  return getCounts();
 }
 
 void fakeCudaReset() {

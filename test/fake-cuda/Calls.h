@@ -14,6 +14,7 @@ namespace devmem::cuda {
 using GraphExec = struct OpaqueGraphExec *;
 
 constexpr unsigned memAttachHost = 2;
+constexpr unsigned graphAutoFreeOnLaunch = 1;
 
 /// Versions are 1000 * major + 10 * minor.
 constexpr int firstVersionWithPoolMaxSize = 12020;

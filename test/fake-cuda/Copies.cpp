@@ -79,6 +79,11 @@ static void write(DevicePtr address, const std::vector<char> &data) {
 static Status copy(const char *call, Operand to, Operand from, size_t size,
                    OptionalStream stream = {}) {
   return enter(call, Needs::Context, [&] {
+    const Allocation *target = to.getDeviceMemory();
+    const Allocation *source = from.getDeviceMemory();
+    traceBytes(size);
+    trace(std::string(source ? "device" : "host") + "-to-" +
+          (target ? "device" : "host"));
     if (!size)
       return;
     Task task;
@@ -87,8 +92,6 @@ static Status copy(const char *call, Operand to, Operand from, size_t size,
     faultUnless(to.address - from.address >= size &&
                     from.address - to.address >= size,
                 "source and destination overlap");
-    const Allocation *target = to.getDeviceMemory();
-    const Allocation *source = from.getDeviceMemory();
     // A copy between devices may be in the context of either.
     if (source && (!target || target->device != getCurrentDevice()))
       checkDevice(source->device, "the memory");
@@ -104,7 +107,14 @@ static Status copy(const char *call, Operand to, Operand from, size_t size,
     } else {
       task.run = [=] { write(to.address, read({from.address, size})); };
     }
+    task.onQueued = [toDevice = target && !source ? size : 0,
+                     toHost = source && !target ? size : 0](const Clock &) {
+      ++getCounts().copies;
+      getCounts().bytesToDevice += toDevice;
+      getCounts().bytesToHost += toHost;
+    };
     Clock clock = submit(stream.value_or(nullptr), std::move(task));
+    getCounts().hostWaits += !stream;
     if (!stream && !isStaged && !(target && source))
       finish(clock);
   });
@@ -114,6 +124,7 @@ template <typename Element>
 static Status fill(const char *call, DevicePtr address, Element value,
                    size_t count, OptionalStream stream = {}) {
   return enter(call, Needs::Context, [&] {
+    traceBytes(count * sizeof(Element));
     if (!count)
       return;
     faultUnless(address % sizeof(Element) == 0, "misaligned fill");
@@ -132,6 +143,7 @@ static Status fill(const char *call, DevicePtr address, Element value,
                     value);
       });
     };
+    task.onQueued = [](const Clock &) { ++getCounts().fills; };
     Clock clock = submit(stream.value_or(nullptr), std::move(task));
     if (!stream && !target)
       finish(clock);

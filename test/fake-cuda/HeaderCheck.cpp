@@ -99,7 +99,9 @@ SAME_FIELD(MemPoolProps, win32SecurityAttributes);
 #if CUDA_VERSION >= 12060
 SAME_FIELD(MemPoolProps, maxSize);
 SAME_FIELD(MemPoolProps, usage);
-SAME_FIELD(MemPoolProps, reserved);
+// Later headers name some of the bytes that we leave zero.
+static_assert(offsetof(MemPoolProps, reserved) <=
+              offsetof(CUmemPoolProps, reserved));
 #endif
 SAME_FIELD(MemAllocationProp, type);
 SAME_FIELD(MemAllocationProp, requestedHandleTypes);
@@ -135,6 +137,11 @@ SAME(Status::NotFound, CUDA_ERROR_NOT_FOUND);
 SAME(Status::NotReady, CUDA_ERROR_NOT_READY);
 SAME(Status::IllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS);
 SAME(Status::ContextIsDestroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+SAME(Status::InvalidPtx, CUDA_ERROR_INVALID_PTX);
+SAME(Status::Assert, CUDA_ERROR_ASSERT);
+SAME(Status::HostMemoryAlreadyRegistered,
+     CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+SAME(Status::LaunchFailed, CUDA_ERROR_LAUNCH_FAILED);
 SAME(Status::NotSupported, CUDA_ERROR_NOT_SUPPORTED);
 SAME(Status::SystemDriverMismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
 SAME(Status::StreamCaptureUnsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
@@ -179,6 +186,7 @@ SAME(FunctionAttribute::MaxDynamicSharedBytes,
 SAME(streamNonBlocking, CU_STREAM_NON_BLOCKING);
 SAME(eventDisableTiming, CU_EVENT_DISABLE_TIMING);
 SAME(memAttachGlobal, CU_MEM_ATTACH_GLOBAL);
+SAME(graphAutoFreeOnLaunch, CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
 SAME(memAttachHost, CU_MEM_ATTACH_HOST);
 SAME(memHostPortable, CU_MEMHOSTALLOC_PORTABLE);
 SAME(memHostDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP);

@@ -22,7 +22,7 @@ namespace devmem::cuda {
 // Calls and contexts
 //===----------------------------------------------------------------------===//
 
-constexpr int numDevices = 2;
+constexpr int maxDevices = 2;
 
 /// A global that outlives every exit handler.
 template <typename T>
@@ -33,9 +33,15 @@ T &immortal() {
 struct Switches {
   uint64_t capacity = uint64_t(16) << 30, version = 13000;
   uint64_t noPools = 0, noVmm = 0, noDevice = 0, stub = 0;
-  uint64_t lenient = 0, trace = 0, leaks = 0;
+  uint64_t lenient = 0, trace = 0, leaks = 0, skipKernels = 0;
+  uint64_t devices = maxDevices, chip = 80;
 };
 const Switches &getSwitches();
+FakeCudaCounts &getCounts();
+
+inline bool isDevice(int ordinal) {
+  return ordinal >= 0 && uint64_t(ordinal) < getSwitches().devices;
+}
 
 enum class Needs { Nothing, Init, Context };
 
@@ -60,6 +66,16 @@ inline void faultUnless(bool condition, const char *message) {
   if (!condition)
     fault(message);
 }
+
+/// Adds to the current call's line of the trace.
+void trace(const std::string &detail);
+inline void traceBytes(size_t size) { trace("bytes=" + std::to_string(size)); }
+
+/// Calls the user's function once the current call has given up the lock.
+void callAfterwards(HostFunction function, void *data);
+
+/// Once it is not Success, every call that needs a context returns it.
+Status &getStickyStatus();
 
 const char *getCurrentCall();
 int getCurrentDevice();
@@ -115,6 +131,8 @@ struct Task {
   /// The driver's memory that the task is known to use.
   std::vector<Range> uses;
   std::function<void()> run;
+  /// Called with the task's clock whenever it is queued, as by each replay.
+  std::function<void(const Clock &)> onQueued = nullptr;
 };
 
 /// Queues or captures the task. Returns the stream's clock, if not captured.
@@ -124,15 +142,20 @@ Clock submit(Stream stream, Task task);
 Clock getClock(Stream stream);
 bool isCapturing(Stream stream);
 
-/// Runs `cleanUp` when the graph that `stream` is capturing is gone.
-void atEndOfGraph(Stream stream, std::function<void()> cleanUp);
+/// Makes the graph that `stream` is capturing hold the owner of an allocation.
+void addMemoryToGraph(Stream stream, std::shared_ptr<void> owner);
 
 void synchronize(Stream stream);
 
 /// Fails a call that is barred during capture, and invalidates the capture.
 void requireNoCapture();
 
+/// The same for a call that not even the relaxed mode allows.
+void requireNoCaptureInAnyMode();
+
 void resetStreams(int device);
+void resetGraphs(int device);
+void resetModules(int device);
 void countStreams(FakeCudaUsage &usage);
 
 //===----------------------------------------------------------------------===//
@@ -164,10 +187,16 @@ struct Allocation {
   std::shared_ptr<Backing> backing;
   /// What a use must follow, and what a free must follow.
   Clock allocated, uses;
-  /// Set from an asynchronous free until it runs.
+  /// Tells apart allocations that had one address. 0 for a mapping or a
+  /// registration, whose address the user chose.
+  uint64_t serial = 0;
+  /// Set from an asynchronous free until it runs, and for a graph's allocation
+  /// whenever no launch has made it.
   bool isFreed = false;
   bool isAccessible = true;
-  bool isGraphOwned = false;
+  bool isCharged = false;
+  /// Alive while a graph may make this allocation again.
+  std::weak_ptr<void> graphOwner;
   MemPool pool = nullptr;
 };
 
@@ -198,6 +227,10 @@ void forEachSpan(Range range, const std::function<void(char *, size_t)> &visit);
 /// Takes bytes from a device's capacity if it has them, and gives them back.
 bool tryCharge(int device, size_t bytes);
 void refund(int device, size_t bytes);
+
+/// Captures an allocation, or the free of one that a graph makes.
+DevicePtr captureAllocation(int device, size_t size, Stream stream);
+void captureFree(DevicePtr address, Stream stream);
 
 /// Frees a pool allocation that has no pending use.
 void freeToPool(Allocation &allocation);

@@ -7,65 +7,106 @@
 #include "Internal.h"
 #include "Ptx.h"
 
+#include <cstdio>
 #include <cstring>
 #include <list>
 
 namespace devmem::cuda {
 
 struct OpaqueFunction {
-  std::shared_ptr<const ptx::Kernel> kernel;
-  int device;
+  const ptx::Kernel *kernel;
+  size_t maxDynamicSharedBytes;
 };
 
+/// Graphs share it, in order to notice that it was unloaded.
 struct OpaqueModule {
+  ptx::Program program;
   std::map<std::string, OpaqueFunction> functions;
+  int device = 0;
+  bool isLoaded = true;
+  Clock launches;
 };
 
-static auto &modules = immortal<std::list<OpaqueModule>>();
+static auto &modules = immortal<std::list<std::shared_ptr<OpaqueModule>>>();
+static auto &owners =
+    immortal<std::map<Function, std::shared_ptr<OpaqueModule>>>();
 
 void countModules(FakeCudaUsage &usage) { usage.modules = modules.size(); }
 
-static auto lookUp(Module handle) {
-  for (auto it = modules.begin(); it != modules.end(); ++it)
-    if (&*it == handle)
-      return it;
+static std::shared_ptr<OpaqueModule> lookUp(Module handle) {
+  for (auto &module : modules)
+    if (module.get() == handle)
+      return module;
   throw Status::InvalidHandle;
 }
 
-static OpaqueFunction &lookUp(Function handle) {
-  for (OpaqueModule &module : modules)
-    for (auto &[name, function] : module.functions)
-      if (&function == handle)
-        return function;
-  throw Status::InvalidHandle;
+static std::shared_ptr<OpaqueModule> getOwner(Function handle) {
+  auto it = owners.find(handle);
+  require(it != owners.end(), Status::InvalidHandle);
+  return it->second;
 }
 
-static Status load(const char *call, Module *handle, const void *image) {
-  return enter(call, Needs::Context, [&] {
-    const auto *text = static_cast<const char *>(image);
-    require(text && std::strstr(text, ".version"), Status::InvalidImage);
-    OpaqueModule &module = modules.emplace_back();
-    for (ptx::Kernel &kernel : ptx::parse(text)) {
-      OpaqueFunction &function = module.functions[kernel.name];
-      function = {std::make_shared<ptx::Kernel>(std::move(kernel)),
-                  getCurrentDevice()};
-    }
-    *handle = &module;
-  });
+static void unload(const std::shared_ptr<OpaqueModule> &module) {
+  faultUnless(isCovered(module->launches),
+              "a launch from the module is still pending");
+  module->isLoaded = false;
+  forgetAccesses(module->program.data.data(), module->program.data.size());
+  for (auto &[name, function] : module->functions)
+    owners.erase(&function);
+  modules.remove(module);
+}
+
+void resetModules(int device) {
+  for (const auto &module : std::list(modules))
+    if (module->device == device)
+      unload(module);
+}
+
+static void load(Module *handle, const void *image, char *log = nullptr,
+                 size_t logSize = 0) {
+  requireNoCaptureInAnyMode();
+  const auto *text = static_cast<const char *>(image);
+  require(text && std::strstr(text, ".version"), Status::InvalidImage);
+  auto module = std::make_shared<OpaqueModule>();
+  try {
+    module->program = ptx::parse(text, getSwitches().chip);
+  } catch (const ptx::Malformed &error) {
+    if (log)
+      std::snprintf(log, logSize, "%s", error.message.c_str());
+    else
+      std::fprintf(stderr, "fake CUDA: bad PTX: %s\n", error.message.c_str());
+    throw Status::InvalidPtx;
+  }
+  module->device = getCurrentDevice();
+  for (const ptx::Kernel &kernel : module->program.kernels) {
+    OpaqueFunction &function = module->functions[kernel.name];
+    function = {&kernel, ptx::maxStaticSharedBytes - kernel.staticSharedBytes};
+    owners[&function] = module;
+  }
+  *handle = modules.emplace_back(module).get();
 }
 
 Status cuModuleLoadData(Module *module, const void *image) {
-  return load(__func__, module, image);
+  return enter(__func__, Needs::Context, [&] { load(module, image); });
 }
 
-Status cuModuleLoadDataEx(Module *module, const void *image, unsigned,
-                          JitOption *, void **) {
-  return load(__func__, module, image);
+Status cuModuleLoadDataEx(Module *module, const void *image, unsigned count,
+                          JitOption *options, void **values) {
+  return enter(__func__, Needs::Context, [&] {
+    char *log = nullptr;
+    size_t logSize = 0;
+    for (unsigned i = 0; i < count; ++i) {
+      if (options[i] == JitOption::ErrorLogBuffer)
+        log = static_cast<char *>(values[i]);
+      if (options[i] == JitOption::ErrorLogBufferBytes)
+        logSize = uint32_t(reinterpret_cast<uintptr_t>(values[i]));
+    }
+    load(module, image, log, logSize);
+  });
 }
 
 Status cuModuleUnload(Module module) {
-  return enter(__func__, Needs::Context,
-               [&] { modules.erase(lookUp(module)); });
+  return enter(__func__, Needs::Context, [&] { unload(lookUp(module)); });
 }
 
 Status cuModuleGetFunction(Function *function, Module module,
@@ -78,8 +119,27 @@ Status cuModuleGetFunction(Function *function, Module module,
   });
 }
 
-Status cuFuncSetAttribute(Function function, FunctionAttribute, int) {
-  return enter(__func__, Needs::Context, [&] { lookUp(function); });
+/// The most that a block can have, static and dynamic together.
+static size_t getMaxSharedBytes(uint64_t chip) {
+  size_t kibibytes = chip < 70                  ? 48
+                     : chip < 75                ? 96
+                     : chip == 75               ? 64
+                     : chip == 80 || chip == 87 ? 163
+                     : chip < 90 || chip >= 120 ? 99
+                                                : 227;
+  return kibibytes << 10;
+}
+
+Status cuFuncSetAttribute(Function function, FunctionAttribute attribute,
+                          int value) {
+  return enter(__func__, Needs::Context, [&] {
+    getOwner(function);
+    require(attribute == FunctionAttribute::MaxDynamicSharedBytes &&
+            value >= 0 &&
+            function->kernel->staticSharedBytes + value <=
+                getMaxSharedBytes(getSwitches().chip));
+    function->maxDynamicSharedBytes = value;
+  });
 }
 
 /// Adds a kernel's pointer argument to what its launch uses.
@@ -99,26 +159,58 @@ static void addPointer(Task &task, DevicePtr pointer,
   task.uses.push_back({pointer, 1});
 }
 
+static void requireWithinLimits(const OpaqueFunction &function,
+                                const LaunchConfig &config) {
+  const unsigned *grid = config.grid, *block = config.block;
+  require(block[0] <= 1024 && block[1] <= 1024 && block[2] <= 64);
+  require(grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX &&
+          grid[2] <= UINT16_MAX);
+  unsigned threads = block[0] * block[1] * block[2];
+  require(grid[0] && grid[1] && grid[2] && threads && threads <= 1024 &&
+          threads <= function.kernel->maxThreads);
+  if (const auto &required = function.kernel->requiredBlock)
+    require(std::equal(required->begin(), required->end(), block));
+  require(config.sharedMemBytes <= function.maxDynamicSharedBytes);
+}
+
+static void skip(const ptx::Kernel &kernel) {
+  ++getCounts().skippedKernels;
+  std::fprintf(stderr, "fake CUDA: kernel %s is not run, because of: %s\n",
+               kernel.name.c_str(), kernel.unsupported.c_str());
+}
+
 static Status launch(const char *call, const LaunchConfig &config,
-                     Function handle, void **params, void **extra) {
+                     Function function, void **params, void **extra) {
   return enter(call, Needs::Context, [&] {
-    OpaqueFunction &function = lookUp(handle);
-    checkDevice(function.device, "the kernel");
-    const unsigned *grid = config.grid, *block = config.block;
-    uint64_t threads = uint64_t(block[0]) * block[1] * block[2];
-    require(!extra && threads && threads <= 1024 && block[2] <= 64 && grid[0] &&
-            grid[0] <= INT32_MAX && grid[1] && grid[1] <= UINT16_MAX &&
-            grid[2] && grid[2] <= UINT16_MAX);
+    std::shared_ptr<OpaqueModule> module = getOwner(function);
+    const ptx::Kernel &kernel = *function->kernel;
+    trace(kernel.name);
+    checkDevice(module->device, "the kernel");
+    require(!extra && (params || kernel.parameters.empty()));
+    requireWithinLimits(*function, config);
     Task task;
-    std::vector<uint64_t> arguments;
-    for (ptx::Parameter parameter : function.kernel->parameters) {
-      uint64_t &value = arguments.emplace_back();
-      std::memcpy(&value, *params++, parameter.size);
+    std::vector<char> arguments(kernel.parameterBytes);
+    for (ptx::Parameter parameter : kernel.parameters) {
+      std::memcpy(&arguments[parameter.offset], *params, parameter.size);
       if (parameter.isPointer)
-        addPointer(task, value, *function.kernel);
+        addPointer(task, *static_cast<DevicePtr *>(*params), kernel);
+      ++params;
     }
-    task.run = [kernel = function.kernel, config, arguments] {
-      ptx::run(*kernel, config, arguments);
+    if (!kernel.unsupported.empty() && !getSwitches().skipKernels)
+      fault("cannot interpret kernel " + kernel.name +
+            ", because of: " + kernel.unsupported +
+            " (FAKE_CUDA_SKIP_KERNELS=1 skips such kernels)");
+    task.onQueued = [module, &kernel](const Clock &clock) {
+      faultUnless(module->isLoaded, "the kernel's module was unloaded");
+      merge(module->launches, clock);
+      ++getCounts().launches;
+      if (!kernel.unsupported.empty())
+        skip(kernel);
+    };
+    task.run = [module, &kernel, config, arguments] {
+      if (kernel.unsupported.empty() && getStickyStatus() == Status::Success)
+        getStickyStatus() =
+            ptx::run(module->program, kernel, config, arguments);
     };
     submit(config.stream, std::move(task));
   });

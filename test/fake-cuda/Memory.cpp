@@ -24,7 +24,8 @@ static auto &allocations = immortal<std::map<DevicePtr, Allocation>>();
 static auto &reservedSizes = immortal<std::map<DevicePtr, size_t>>();
 /// Freed ranges stay reserved for a while, so that a late use is recognised.
 static auto &quarantine = immortal<std::deque<Range>>();
-static uint64_t chargedBytes[numDevices];
+static uint64_t chargedBytes[maxDevices];
+static uint64_t lastSerial = 0;
 
 static char *toPointer(DevicePtr address) {
   return reinterpret_cast<char *>(address);
@@ -89,14 +90,12 @@ bool tryCharge(int device, size_t bytes) {
   if (bytes > capacity || chargedBytes[device] > capacity - bytes)
     return false;
   chargedBytes[device] += bytes;
+  uint64_t &peak = getCounts().peakDeviceBytes;
+  peak = std::max(peak, chargedBytes[0] + chargedBytes[1]);
   return true;
 }
 
 void refund(int device, size_t bytes) { chargedBytes[device] -= bytes; }
-
-static bool isCharged(Family family) {
-  return family == Family::Device || family == Family::Managed;
-}
 
 Allocation &addAllocation(Allocation allocation) {
   DevicePtr address = allocation.address;
@@ -105,8 +104,11 @@ Allocation &addAllocation(Allocation allocation) {
 
 Allocation &allocate(Family family, int device, size_t size) {
   require(size <= (size_t(1) << 44), Status::OutOfMemory);
-  require(!isCharged(family) || tryCharge(device, size), Status::OutOfMemory);
   Allocation allocation;
+  allocation.isCharged = family == Family::Device || family == Family::Managed;
+  require(!allocation.isCharged || tryCharge(device, size),
+          Status::OutOfMemory);
+  allocation.serial = ++lastSerial;
   allocation.family = family;
   allocation.device = device;
   allocation.size = size;
@@ -124,7 +126,7 @@ Allocation &allocate(Family family, int device, size_t size) {
 void release(Allocation &allocation) {
   Family family = allocation.family;
   DevicePtr address = allocation.address;
-  if (isCharged(family))
+  if (allocation.isCharged)
     refund(allocation.device, allocation.size);
   // Freed memory crashes the host, which is stricter than poison.
   if (family == Family::Managed || family == Family::Pinned)
@@ -208,6 +210,7 @@ void countMemory(FakeCudaUsage &usage) {
 }
 
 static DevicePtr allocateNow(Family family, size_t size) {
+  traceBytes(size);
   require(size != 0);
   requireNoCapture();
   return allocate(family, getCurrentDevice(), size).address;
@@ -219,7 +222,9 @@ static void freeNow(DevicePtr address, std::initializer_list<Family> families) {
   faultUnless(std::count(families.begin(), families.end(), allocation.family),
               "the memory came from another family of calls");
   checkUsesPrecede(allocation, {});
-  if (allocation.family == Family::Pool)
+  if (!allocation.graphOwner.expired())
+    allocation.isFreed = true;
+  else if (allocation.family == Family::Pool)
     freeToPool(allocation);
   else
     release(allocation);
@@ -264,8 +269,17 @@ Status cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) {
     allocation.device = getCurrentDevice();
     allocation.address = reinterpret_cast<DevicePtr>(pointer);
     allocation.size = size;
-    require(pointer && size && flags < 16 &&
-            !isDriverAddress(allocation.address));
+    traceBytes(size);
+    require(pointer && size && flags < 16);
+    // Allocations are disjoint, so only the last that starts before the end can
+    // tell whether any overlaps.
+    auto it = allocations.lower_bound(allocation.address + size);
+    if (it != allocations.begin() &&
+        (--it, it->first + it->second.size > allocation.address))
+      throw it->second.family == Family::Registered
+          ? Status::HostMemoryAlreadyRegistered
+          : Status::InvalidValue;
+    require(!isDriverAddress(allocation.address));
     addAllocation(allocation);
   });
 }

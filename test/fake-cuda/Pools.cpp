@@ -79,7 +79,7 @@ static OpaqueMemPool &lookUp(MemPool handle) {
 }
 
 static MemPool getDefaultPool(int device) {
-  require(device >= 0 && device < numDevices, Status::InvalidDevice);
+  require(isDevice(device), Status::InvalidDevice);
   for (OpaqueMemPool &pool : pools)
     if (pool.isDefault && pool.device == device)
       return &pool;
@@ -120,7 +120,7 @@ Status cuMemPoolCreate(MemPool *handle, const MemPoolProps *props) {
   return enterPools(__func__, [&] {
     require(props->allocType == allocationTypePinned && !props->handleTypes &&
             props->location.type == locationTypeDevice &&
-            props->location.id >= 0 && props->location.id < numDevices);
+            isDevice(props->location.id));
     bool hasMaxSize = getSwitches().version >= firstVersionWithPoolMaxSize;
     faultUnless(!props->usage && !props->win32SecurityAttributes &&
                     (hasMaxSize || !props->maxSize) &&
@@ -163,6 +163,7 @@ static std::pair<void *, size_t> getField(OpaqueMemPool &pool,
 Status cuMemPoolSetAttribute(MemPool handle, MemPoolAttribute attribute,
                              void *value) {
   return enterPools(__func__, [&] {
+    requireNoCapture();
     OpaqueMemPool &pool = lookUp(handle);
     auto [field, size] = getField(pool, attribute);
     require(field != &pool.reserved && field != &pool.used);
@@ -175,6 +176,7 @@ Status cuMemPoolSetAttribute(MemPool handle, MemPoolAttribute attribute,
 Status cuMemPoolGetAttribute(MemPool pool, MemPoolAttribute attribute,
                              void *value) {
   return enterPools(__func__, [&] {
+    requireNoCapture();
     auto [field, size] = getField(lookUp(pool), attribute);
     std::memcpy(value, field, size);
   });
@@ -186,14 +188,12 @@ Status cuDeviceGetDefaultMemPool(MemPool *pool, Device device) {
 
 static DevicePtr allocateAsync(OpaqueMemPool &pool, size_t size,
                                Stream stream) {
+  traceBytes(size);
   require(size != 0);
   require(size <= getSwitches().capacity, Status::OutOfMemory);
   checkDevice(pool.device, "the pool");
-  if (isCapturing(stream)) {
-    Allocation &allocation = allocate(Family::Pool, pool.device, size);
-    allocation.isGraphOwned = true;
-    return allocation.address;
-  }
+  if (isCapturing(stream))
+    return captureAllocation(pool.device, size, stream);
   // As a last resort the driver may wait for other streams' frees.
   bool mayInsertWaits = pool.reusePolicies[2];
   require(pool.tryGrowTo(pool.getBusyBytes(getClock(stream)) + size) ||
@@ -222,17 +222,16 @@ Status cuMemAllocAsync(DevicePtr *address, size_t size, Stream stream) {
 
 Status cuMemFreeAsync(DevicePtr address, Stream stream) {
   return enterPools(__func__, [&] {
+    if (isCapturing(stream))
+      return captureFree(address, stream);
     Allocation &allocation = getForFree(address);
     faultUnless(allocation.family == Family::Pool,
                 "the memory came from another family of calls");
-    auto releaseIt = [address] {
-      if (Allocation *freed = findAllocation(address))
+    // A graph keeps its addresses for its next launch.
+    auto releaseIt = [address, graphOwner = allocation.graphOwner.lock()] {
+      if (Allocation *freed = findAllocation(address); freed && !graphOwner)
         release(*freed);
     };
-    if (isCapturing(stream)) {
-      require(allocation.isGraphOwned);
-      return atEndOfGraph(stream, releaseIt);
-    }
     checkUsesPrecede(allocation, getClock(stream));
     allocation.isFreed = true;
     Clock freed = submit(stream, {{}, releaseIt});

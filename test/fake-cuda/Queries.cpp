@@ -23,13 +23,19 @@ static Status describe(Status status, const char **text, bool wantsName) {
       {101, "CUDA_ERROR_INVALID_DEVICE", "no such device"},
       {200, "CUDA_ERROR_INVALID_IMAGE", "bad kernel image"},
       {201, "CUDA_ERROR_INVALID_CONTEXT", "bad or no context"},
+      {218, "CUDA_ERROR_INVALID_PTX", "the PTX does not compile"},
       {400, "CUDA_ERROR_INVALID_HANDLE", "bad handle"},
       {500, "CUDA_ERROR_NOT_FOUND", "no such symbol"},
       {600, "CUDA_ERROR_NOT_READY", "not ready"},
       {700, "CUDA_ERROR_ILLEGAL_ADDRESS", "illegal memory access"},
+      {709, "CUDA_ERROR_CONTEXT_IS_DESTROYED", "context is destroyed"},
+      {710, "CUDA_ERROR_ASSERT", "device-side assert triggered"},
+      {712, "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED", "already registered"},
+      {719, "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"},
       {801, "CUDA_ERROR_NOT_SUPPORTED", "not supported"},
       {900, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED", "barred in capture"},
       {901, "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED", "capture invalidated"},
+      {904, "CUDA_ERROR_STREAM_CAPTURE_UNJOINED", "capture not joined"},
       {999, "CUDA_ERROR_UNKNOWN", "unknown error"}};
   if (Status absence = getAbsence(); absence != Status::Success)
     return absence;
@@ -54,13 +60,14 @@ Status cuGetErrorString(Status status, const char **meaning) {
 Status enterDevice(const char *call, Device device,
                    const std::function<void()> &body) {
   return enter(call, Needs::Init, [&] {
-    require(device >= 0 && device < numDevices, Status::InvalidDevice);
+    require(isDevice(device), Status::InvalidDevice);
     body();
   });
 }
 
 Status cuDeviceGetCount(int *count) {
-  return enter(__func__, Needs::Init, [&] { *count = numDevices; });
+  return enter(__func__, Needs::Init,
+               [&] { *count = static_cast<int>(getSwitches().devices); });
 }
 
 Status cuDeviceGet(Device *device, int ordinal) {
@@ -80,6 +87,10 @@ Status cuDeviceGetAttribute(int *value, DeviceAttribute which, Device device) {
       *value = !getSwitches().noPools;
     else if (which == Attribute::VirtualMemoryManagement)
       *value = !getSwitches().noVmm;
+    else if (which == Attribute::ComputeCapabilityMajor)
+      *value = static_cast<int>(getSwitches().chip / 10);
+    else if (which == Attribute::ComputeCapabilityMinor)
+      *value = static_cast<int>(getSwitches().chip % 10);
     else if (which == Attribute::UnifiedAddressing ||
              which == Attribute::ManagedMemory ||
              which == Attribute::ConcurrentManagedAccess)

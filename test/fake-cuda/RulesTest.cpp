@@ -4,113 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Calls.h"
-#include "FakeCuda.h"
+#include "Fixture.h"
 
 #include <dlfcn.h>
-#include <gmock/gmock.h>
 #include <thread>
-
-using namespace devmem::cuda;
-using testing::ExitedWithCode;
-using testing::HasSubstr;
-
-#define EXPECT_STATUS(call, code) EXPECT_EQ(static_cast<int>(call), code)
-#define OK(call) EXPECT_STATUS(call, 0)
-
-namespace {
-constexpr size_t mebi = 1 << 20;
-
-constexpr const char *kernels = R"(.version 8.0
-.visible .entry increment(.param .u64 .ptr .align 1 data)
-{
-  .reg .b64 %rd<4>;
-  ld.param.b64 %rd1, [data];
-  mov.u32 %r1, %tid.x;
-  mad.wide.u32 %rd2, %r1, 4, %rd1;
-  ld.global.b32 %r2, [%rd2];
-  add.s32 %r3, %r2, 1; // A comment.
-  st.global.b32 [%rd2], %r3;
-  ret;
-}
-.visible .entry barrier(.param .u64 .ptr .align 1 data)
-{
-  bar.sync 0;
-}
-)";
-
-/// Every test has fresh contexts, and device 0's is current.
-class FakeDriver : public testing::Test {
-protected:
-  void SetUp() override {
-    // The default style only forks, and the driver refuses a forked child.
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
-    OK(cuInit(0));
-    for (int device : {0, 1})
-      OK(cuDevicePrimaryCtxRetain(&contexts[device], device));
-    OK(cuCtxPushCurrent_v2(contexts[0]));
-    first = makeStream();
-    second = makeStream();
-    OK(cuEventCreate(&event, eventDisableTiming));
-    OK(cuMemAlloc_v2(&memory, 1024));
-  }
-
-  void TearDown() override {
-    fakeCudaReset();
-    OK(cuCtxPopCurrent_v2(nullptr));
-    for (int device : {0, 1})
-      OK(cuDevicePrimaryCtxRelease_v2(device));
-  }
-
-  static Stream makeStream(unsigned flags = streamNonBlocking) {
-    Stream stream = nullptr;
-    OK(cuStreamCreate(&stream, flags));
-    return stream;
-  }
-
-  static MemPool makePool(size_t maxSize = 0) {
-    MemPoolProps props;
-    props.maxSize = maxSize;
-    MemPool pool = nullptr;
-    OK(cuMemPoolCreate(&pool, &props));
-    return pool;
-  }
-
-  static uint64_t getReserved(MemPool pool) {
-    uint64_t bytes = 1;
-    OK(cuMemPoolGetAttribute(pool, MemPoolAttribute::ReservedCurrent, &bytes));
-    return bytes;
-  }
-
-  static uint32_t readWord(DevicePtr address) {
-    uint32_t word = 0;
-    OK(cuMemcpyDtoH_v2(&word, address, sizeof(word)));
-    return word;
-  }
-
-  static void launch(const char *name, DevicePtr argument, unsigned threads,
-                     Stream stream) {
-    Module module;
-    Function function;
-    void *params[] = {&argument};
-    OK(cuModuleLoadData(&module, kernels));
-    OK(cuModuleGetFunction(&function, module, name));
-    OK(cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, stream, params,
-                      nullptr));
-    OK(cuModuleUnload(module));
-  }
-
-  void order(Stream before, Stream after) {
-    OK(cuEventRecord(event, before));
-    OK(cuStreamWaitEvent(after, event, 0));
-  }
-
-  Context contexts[2] = {};
-  Stream first = nullptr, second = nullptr;
-  Event event = nullptr;
-  DevicePtr memory = 0;
-};
-} // namespace
 
 /// Checks a condition in a new process, in which the driver has not started.
 #define EXPECT_IN_NEW_PROCESS(...)                                             \
@@ -236,80 +133,6 @@ TEST_F(FakeDriver, OnlyAPeerCopyReachesAnotherDevicesPool) {
   OK(cuCtxSynchronize());
 }
 
-TEST_F(FakeDriver, RunsWorkOnlyWhenAWaitForcesIt) {
-  uint32_t result = 0;
-  OK(cuMemsetD32Async(memory, 5, 1, first));
-  OK(cuMemcpyDtoHAsync_v2(&result, memory, 4, first));
-  OK(cuEventRecord(event, first));
-  OK(cuStreamSynchronize(second));
-  EXPECT_STATUS(cuStreamQuery(first), 600);
-  EXPECT_STATUS(cuEventQuery(event), 600);
-  EXPECT_EQ(result, 0u);
-  OK(cuEventSynchronize(event));
-  OK(cuStreamQuery(first));
-  EXPECT_EQ(result, 5u);
-}
-
-TEST_F(FakeDriver, ThreeSynchronousCallsReturnEarly) {
-  uint32_t staged = 6;
-  OK(cuMemsetD8_v2(memory, 0, 8));
-  OK(cuMemcpyHtoD_v2(memory, &staged, 4));
-  OK(cuMemcpyDtoD_v2(memory + 4, memory, 4));
-  staged = 0;
-  EXPECT_EQ(fakeCudaGetUsage().pendingWork, 3u);
-  EXPECT_DEATH(cuMemFree_v2(memory), "not ordered after every use");
-  EXPECT_DEATH((cuMemsetD8Async(memory, 1, 1, first), cuCtxSynchronize()),
-               "race");
-  EXPECT_EQ(readWord(memory + 4), 6u);
-}
-
-TEST_F(FakeDriver, ReportsOnlyUnorderedConflicts) {
-  uint32_t words[2];
-  OK(cuMemsetD8Async(memory, 1, 8, first));
-  OK(cuMemsetD8Async(memory + 8, 2, 8, second));
-  EXPECT_DEATH((cuMemsetD8Async(memory + 7, 3, 1, second),
-                cuStreamSynchronize(first), cuStreamSynchronize(second)),
-               "race");
-  order(first, second);
-  OK(cuMemcpyDtoHAsync_v2(&words[0], memory, 4, first));
-  OK(cuMemcpyDtoHAsync_v2(&words[1], memory, 4, second));
-  EXPECT_DEATH((cuMemsetD8Async(memory, 3, 1, second), cuCtxSynchronize()),
-               "race");
-  OK(cuStreamSynchronize(first));
-  OK(cuMemsetD8Async(memory, 3, 1, second));
-  OK(cuCtxSynchronize());
-  EXPECT_THAT(words, testing::Each(0x01010101u));
-}
-
-TEST_F(FakeDriver, SeparateAllocationsNeverConflict) {
-  for (Stream stream : {first, second}) {
-    DevicePtr temporary;
-    OK(cuMemAllocAsync(&temporary, 8, stream));
-    OK(cuMemsetD8Async(temporary, 1, 8, stream));
-    OK(cuMemFreeAsync(temporary, stream));
-  }
-  OK(cuCtxSynchronize());
-}
-
-TEST_F(FakeDriver, LegacyStreamOrdersBlockingStreams) {
-  OK(cuMemsetD32_v2(memory, 1, 1));
-  OK(cuMemsetD32Async(memory, 2, 1, makeStream(0)));
-  EXPECT_EQ(readWord(memory), 2u);
-}
-
-TEST_F(FakeDriver, RecyclesStreamHandles) {
-  unsigned long long oldId, newId;
-  OK(cuStreamGetId(first, &oldId));
-  OK(cuMemsetD8Async(memory, 1, 1, first));
-  OK(cuStreamDestroy_v2(first));
-  EXPECT_STATUS(cuStreamQuery(first), 400);
-  EXPECT_EQ(makeStream(), first);
-  OK(cuStreamGetId(first, &newId));
-  EXPECT_NE(newId, oldId);
-  OK(cuStreamSynchronize(first));
-  EXPECT_EQ(fakeCudaGetUsage().pendingWork, 1u);
-}
-
 TEST_F(FakeDriver, PoolsGrowInStepsAndHonourTheThreshold) {
   MemPool pool = makePool(/*maxSize=*/33 * mebi);
   DevicePtr a, b;
@@ -383,44 +206,6 @@ TEST_F(FakeDriver, HasACapacityAndInjectsFailures) {
   EXPECT_STATUS(cuMemFree_v2(other), 700);
 }
 
-TEST_F(FakeDriver, CaptureBarsSynchronousCalls) {
-  DevicePtr other;
-  Graph graph;
-  std::function<Status()> barred[] = {
-      [&] { return cuMemAlloc_v2(&other, 1); },
-      [&] { return cuMemFree_v2(memory); },
-      [&] { return cuStreamSynchronize(first); }, cuCtxSynchronize};
-  for (auto &call : barred) {
-    OK(cuStreamBeginCapture_v2(first, CaptureMode::Global));
-    EXPECT_STATUS(call(), 900);
-    EXPECT_STATUS(cuMemsetD8Async(memory, 0, 1, first), 901);
-    EXPECT_STATUS(cuStreamEndCapture(first, &graph), 901);
-  }
-  OK(cuStreamBeginCapture_v2(first, CaptureMode::Global));
-  OK(cuMemsetD8Async(memory, 0, 1, first));
-  OK(cuEventRecord(event, first));
-  EXPECT_STATUS(cuEventQuery(event), 907);
-  EXPECT_STATUS(cuStreamEndCapture(first, &graph), 901);
-}
-
-TEST_F(FakeDriver, GraphsReplayFixedAddresses) {
-  Graph graph;
-  GraphExec exec;
-  OK(cuMemsetD32Async(memory, 0, 1, first));
-  OK(cuStreamBeginCapture_v2(first, CaptureMode::Global));
-  launch("increment", memory, 1, first);
-  OK(cuStreamEndCapture(first, &graph));
-  OK(cuGraphInstantiateWithFlags(&exec, graph, 0));
-  OK(cuGraphLaunch(exec, first));
-  OK(cuGraphLaunch(exec, first));
-  OK(cuStreamSynchronize(first));
-  EXPECT_EQ(readWord(memory), 2u);
-  OK(cuMemFree_v2(memory));
-  EXPECT_DEATH(cuGraphLaunch(exec, first), "was freed");
-  OK(cuGraphExecDestroy(exec));
-  OK(cuGraphDestroy(graph));
-}
-
 TEST_F(FakeDriver, EnforcesTheOrderOfVirtualMemoryCalls) {
   constexpr size_t page = 2 * mebi;
   MemAllocationProp prop;
@@ -461,23 +246,72 @@ TEST_F(FakeDriver, SwitchesTakeFeaturesAway) {
   EXPECT_STATUS(cuMemAddressReserve(&other, 2 * mebi, 0, 0, 0), 801);
 }
 
-TEST_F(FakeDriver, ChecksWhatKernelsTouch) {
-  uint32_t host = 0;
-  EXPECT_DEATH(launch("barrier", DevicePtr(&host), 1, first), "pageable");
-  EXPECT_DEATH((launch("increment", memory, 257, first), cuCtxSynchronize()),
-               "not allocated");
-  OK(cuMemsetD32Async(memory, 1, 256, first));
-  EXPECT_DEATH((launch("increment", memory, 1, second), cuCtxSynchronize()),
-               "race");
-  launch("increment", memory, 256, first);
-  EXPECT_DEATH(cuMemFree_v2(memory), "not ordered");
-  OK(cuStreamSynchronize(first));
-  EXPECT_EQ(readWord(memory + 1020), 2u);
+TEST_F(FakeDriver, SwitchesChooseTheDevices) {
+  int count, major, minor;
+  Device device;
+  fakeCudaSet("DEVICES", 1);
+  fakeCudaSet("CHIP", 86);
+  OK(cuDeviceGetCount(&count));
+  OK(cuDeviceGetAttribute(&major, DeviceAttribute::ComputeCapabilityMajor, 0));
+  OK(cuDeviceGetAttribute(&minor, DeviceAttribute::ComputeCapabilityMinor, 0));
+  EXPECT_EQ(std::tuple(count, major, minor), std::tuple(1, 8, 6));
+  EXPECT_STATUS(cuDeviceGet(&device, 1), 101);
+  EXPECT_DEATH(fakeCudaSet("DEVICES", 3), "1 or 2");
+}
 
+TEST_F(FakeDriver, ResetTakesAllButTheRetains) {
+  Function kernel = load(makePtx(increment));
+  OK(launch(kernel, memory, 1, first));
+  OK(cuStreamBeginCapture_v2(second, CaptureMode::Global));
+  OK(cuDevicePrimaryCtxReset_v2(0));
+  EXPECT_STATUS(cuCtxSynchronize(), 709);
+  OK(cuDevicePrimaryCtxRetain(&contexts[0], 0));
+  OK(cuDevicePrimaryCtxRelease_v2(0));
+  OK(cuCtxSynchronize());
+  EXPECT_STATUS(cuStreamQuery(first), 400);
+  EXPECT_STATUS(launch(kernel, 0, 1, nullptr), 400);
+  EXPECT_DEATH(readWord(memory), "not allocated");
+}
+
+TEST_F(FakeDriver, RefusesOverlappingRegistrations) {
+  static char host[64];
+  OK(cuMemHostRegister_v2(host + 16, 16, 0));
+  EXPECT_STATUS(cuMemHostRegister_v2(host, 17, 0), 712);
+  EXPECT_STATUS(cuMemHostRegister_v2(host, 64, 0), 712);
+  EXPECT_STATUS(cuMemHostRegister_v2(host + 31, 8, 0), 712);
+  OK(cuMemHostRegister_v2(host, 16, 0));
+  OK(cuMemHostRegister_v2(host + 32, 16, 0));
+}
+
+TEST_F(FakeDriver, TracesAndCountsWork) {
+  Function kernel = load(makePtx(increment));
+  DevicePtr managed;
+  void *pinned;
+  OK(cuMemHostAlloc(&pinned, 16, 0));
+  uint64_t before = fakeCudaGetUsage().deviceBytes;
+  fakeCudaReset();
+  fakeCudaSet("TRACE", 1);
   testing::internal::CaptureStderr();
-  launch("barrier", memory, 1, first);
+  OK(cuMemAllocManaged(&managed, 64, memAttachGlobal));
+  OK(cuMemsetD32Async(memory, 0, 3, first));
+  OK(cuMemcpyAsync(managed, DevicePtr(pinned), 16, first));
+  OK(cuMemcpyAsync(memory, managed, 8, first));
+  OK(launch(kernel, memory, 1, first));
   OK(cuStreamSynchronize(first));
-  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("is not run"));
-  OK(cuMemFree_v2(memory));
-  EXPECT_DEATH(launch("barrier", memory, 1, first), "freed memory");
+  readWord(memory);
+  OK(cuMemFree_v2(managed));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+            "cuMemAllocManaged -> 0 bytes=64\n"
+            "cuMemsetD32Async -> 0 bytes=12\n"
+            "cuMemcpyAsync -> 0 bytes=16 host-to-device\n"
+            "cuMemcpyAsync -> 0 bytes=8 device-to-device\n"
+            "cuLaunchKernel -> 0 test\n"
+            "cuStreamSynchronize -> 0\n"
+            "cuMemcpyDtoH_v2 -> 0 bytes=4 device-to-host\n"
+            "cuMemFree_v2 -> 0\n");
+  EXPECT_THAT(fakeCudaGetCounts(),
+              testing::FieldsAre(8u, 1u, 1u, 3u, 16u, 4u, 2u, 0u, before + 64));
+  fakeCudaReset();
+  EXPECT_THAT(fakeCudaGetCounts(),
+              testing::FieldsAre(0u, 0u, 0u, 0u, 0u, 0u, 0u, 0u, 0u));
 }

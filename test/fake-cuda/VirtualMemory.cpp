@@ -45,8 +45,7 @@ static Status enterVmm(const char *call, const std::function<void()> &body) {
 }
 
 static void requireDevice(MemLocation location) {
-  require(location.type == locationTypeDevice && location.id >= 0 &&
-          location.id < numDevices);
+  require(location.type == locationTypeDevice && isDevice(location.id));
 }
 
 static void requireProperties(const MemAllocationProp &prop) {
@@ -118,6 +117,7 @@ Status cuMemAddressFree(DevicePtr address, size_t size) {
 Status cuMemCreate(MemHandle *handle, size_t size,
                    const MemAllocationProp *prop, unsigned long long flags) {
   return enterVmm(__func__, [&] {
+    traceBytes(size);
     requireProperties(*prop);
     requireGranular(0, size);
     require(!flags);
