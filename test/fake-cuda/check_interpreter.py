@@ -93,6 +93,9 @@ def real_cases(s, lanes):
 def conversion_cases(lanes):
     for s, r in itertools.permutations([t for t in BITS if t != "i128"], 2):
         source, result = vector(s, lanes), vector(r, lanes)
+        # LLVM 22 emits wrong PTX for these: they compare with a constant, or lose the sign.
+        if (s in REALS and r == "i1") or (s, r) == ("i1", "bfloat"):
+            continue
         if s in REALS and r in INTEGERS:
             for op in ["fptosi", "fptoui"]:
                 yield Case(s, r, f"%r = call {result} @llvm.{op}.sat({source} %a)", lanes)
@@ -142,12 +145,13 @@ float rsqrtf(float x) { return 1 / sqrt(x); }
 double rsqrt(double x) { return 1 / sqrt(x); }
 float powif(float x, int n) { return powf(x, n); }
 double powi(double x, int n) { return pow(x, n); }
-__bf16 __truncsfbf2(float x) {
+// A float stands in for the result, since returning a __bf16 would call this function.
+float __truncsfbf2(float x) {
   unsigned bits = __builtin_bit_cast(unsigned, x);
-  unsigned short rounded = x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-  return __builtin_bit_cast(__bf16, rounded);
+  bits = x != x ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1);
+  return __builtin_bit_cast(float, bits >> 16);
 }
-__bf16 __truncdfbf2(double x) { return __truncsfbf2(x); }
+float __truncdfbf2(double x) { return __truncsfbf2(x); }
 """
 
 
