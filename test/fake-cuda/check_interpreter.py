@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# ruff: noqa: SIM905
 """Compiles each scalar operation for the host and to PTX, and compares the results.
 
 The host's math library is the reference for libdevice's functions.
