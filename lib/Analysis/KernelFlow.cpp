@@ -109,6 +109,7 @@ KernelFlow::KernelFlow(const ModuleBuffers &buffers, int32_t device,
                          uses.mayBeTransferred || sources.isUnknown ||
                          (sources.place.kind == Allocator::Devmem &&
                           sources.place.scope != Scope::Host);
+      sources.isShared &= !isConstantGlobal(value);
     }
   if (staysOnHost)
     for (const FreeGroup &group : findFreeGroups(buffers))
@@ -146,6 +147,29 @@ Value KernelFlow::getKernelArgument(OpOperand &operand) const {
     return {};
   return kernel.getArgument(operand.getOperandNumber() -
                             launch.getKernelOperands().getBeginOperandIndex());
+}
+
+KernelFlow::Uses KernelFlow::getUses(OpOperand &operand,
+                                     const BufferFlow &flow) const {
+  Operation *op = operand.getOwner();
+  Uses uses;
+  if (getLaunch(op)) {
+    uses.byKernel = true;
+    return uses;
+  }
+  BufferOpInterface answers(op);
+  if (std::optional<BufferAlias> view = matchView(op))
+    return getUses(view->value);
+  if (answers.getAccessExecutor() == Executor::Transfer ||
+      isa<memref::DimOp>(op))
+    return uses;
+  if (!llvm::is_contained({Executor::Here, Executor::Parallel},
+                          answers.getAccessExecutor()) ||
+      !flow.getUse(operand).aliases.empty() || isa<CallOpInterface>(op) ||
+      op->hasTrait<OpTrait::IsTerminator>())
+    return getUses(operand.get());
+  uses.byHost = true;
+  return uses;
 }
 
 bool KernelFlow::isWrittenBy(OpOperand &operand, const BufferFlow &flow) const {

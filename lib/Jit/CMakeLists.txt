@@ -3,6 +3,7 @@ devmem_export(DevmemJitCall)
 
 add_devmem_library(DevmemJit
   SOURCES
+    BackEndErrors.cpp
     CodeGen.cpp
     CudaTarget.cpp
     Executable.cpp

@@ -10,6 +10,7 @@
 #include "Kernels.h"
 #include "Libraries.h"
 #include "Transforms/Utils.h"
+#include "Workarounds.h"
 #include "devmem/Jit/CudaHooks.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -125,6 +126,7 @@ public:
         failed(run("gpu-launch-sink-index-computations,gpu-kernel-outlining")))
       return failure();
     mergeKernelModules(module);
+    callRemainders(module);
     if (failed(run(("gpu-lower-to-nvvm-pipeline{cubin-format=llvm cubin-chip=" +
                     *chip + " cubin-features=" + getPtxFeature(*chip) + "}")
                        .str())))

@@ -11,6 +11,7 @@
 
 #include "devmem/Jit/Executable.h"
 
+#include "BackEndErrors.h"
 #include "CodeGen.h"
 #include "Instrumentation.h"
 #include "Libraries.h"
@@ -28,6 +29,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/BuryPointer.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -227,9 +229,9 @@ Executable::create(ModuleOp module, const JitTarget &target,
   module->setAttr(
       LLVM::LLVMDialect::getDataLayoutAttrName(),
       StringAttr::get(module.getContext(), generator->getDataLayout()));
-  llvm::LLVMContext llvmContext;
+  auto llvmContext = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> llvmModule =
-      translateModuleToLLVMIR(module, llvmContext);
+      translateModuleToLLVMIR(module, *llvmContext);
   if (!llvmModule)
     return nullptr;
   generator->setTarget(*llvmModule);
@@ -242,12 +244,19 @@ Executable::create(ModuleOp module, const JitTarget &target,
     return nullptr;
   result->traits = {markConcurrency(*llvmModule), options.keepsMemory,
                     target.getWaitForDevices(), options.eagerDevice};
-  if (failed(report(module, generator->optimize(*llvmModule))))
-    return nullptr;
-  redirectToHooks(*llvmModule, getHooks(target));
-  deferOpenMP(*llvmModule, options);
-  if (failed(report(
-          module, generator->emitObject(*llvmModule).moveInto(result->object))))
+  bool isFatal = false;
+  llvm::Error error = catchBackEndErrors(*llvmContext, isFatal, [&] {
+    if (llvm::Error error = generator->optimize(*llvmModule))
+      return error;
+    redirectToHooks(*llvmModule, getHooks(target));
+    deferOpenMP(*llvmModule, options);
+    return generator->emitObject(*llvmModule).moveInto(result->object);
+  });
+  if (isFatal) {
+    llvm::BuryPointer(std::move(llvmModule));
+    llvm::BuryPointer(std::move(llvmContext));
+  }
+  if (failed(report(module, std::move(error))))
     return nullptr;
   if (failed(result->link(module, target, options)))
     return nullptr;

@@ -6,6 +6,7 @@
 
 #include "Guards.h"
 
+#include "Kernels.h"
 #include "devmem/Dialect/Location.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,11 +31,14 @@ public:
 
   void guard(cf::AssertOp op);
   void guard(memref::AllocOp op);
+  void guard(gpu::LaunchOp op);
 
 private:
   /// Calls `hook(location, argument)` here unless `ok` holds.
   void require(Value ok, StringRef hook, function_ref<Value()> getArgument);
   Value getString(StringRef text);
+  /// Calls a function of the runtime that takes no argument.
+  Value callRuntime(StringRef name, Type result);
   Value getConstant(int64_t value) {
     return arith::ConstantIntOp::create(b, b.getI64Type(), value);
   }
@@ -65,6 +69,16 @@ Value GuardBuilder::getString(StringRef text) {
         b.getStringAttr(bytes));
   }
   return LLVM::AddressOfOp::create(b, global);
+}
+
+Value GuardBuilder::callRuntime(StringRef name, Type result) {
+  auto callee = module.lookupSymbol<LLVM::LLVMFuncOp>(name);
+  if (!callee) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    callee = LLVM::LLVMFuncOp::create(top, module.getLoc(), name,
+                                      LLVM::LLVMFunctionType::get(result, {}));
+  }
+  return LLVM::CallOp::create(b, callee, ValueRange()).getResult();
 }
 
 void GuardBuilder::require(Value ok, StringRef hook,
@@ -149,12 +163,56 @@ void GuardBuilder::guard(memref::AllocOp op) {
   require(allocated, "devmemHookNullMalloc", [&] { return bytes; });
 }
 
+/// A kernel's own assertion would end all use of CUDA in the process. So a
+/// thread that fails one raises the queue's alarm, and stops.
+void GuardBuilder::guard(gpu::LaunchOp op) {
+  SmallVector<cf::AssertOp> assertions(op.getBody().getOps<cf::AssertOp>());
+  if (assertions.empty())
+    return;
+  b.setLoc(op.getLoc());
+  b.setInsertionPoint(op);
+  Type pointer = b.getType<LLVM::LLVMPointerType>();
+  Value alarm = callRuntime("devmemQueueGetAlarm", pointer);
+  Value hasAlarm = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, alarm,
+                                        LLVM::ZeroOp::create(b, pointer));
+  for (cf::AssertOp assertion : assertions) {
+    b.setInsertionPoint(op);
+    Value message = getString(formatLocation(assertion.getLoc()) + ": " +
+                              assertion.getMsg().str());
+    Block *before = assertion->getBlock();
+    Block *check = before->splitBlock(assertion);
+    Block *raise = b.createBlock(check);
+    LLVM::StoreOp::create(b, message, alarm);
+    gpu::TerminatorOp::create(b);
+    b.setInsertionPointToEnd(before);
+    // True is the greater.
+    cf::CondBranchOp::create(b,
+                             arith::CmpIOp::create(b, arith::CmpIPredicate::ugt,
+                                                   hasAlarm,
+                                                   assertion.getArg()),
+                             raise, check);
+  }
+  // A launch on the queue is checked at the next wait.
+  if (op.getAsyncToken())
+    return;
+  b.setInsertionPointAfter(op);
+  location = formatLocation(op.getLoc());
+  Value status = callRuntime("devmemQueueWait", b.getI32Type());
+  require(arith::CmpIOp::create(b, arith::CmpIPredicate::eq, status,
+                                arith::ConstantIntOp::create(b, 0, 32)),
+          "devmemHookAssertion",
+          [&] { return callRuntime("devmemGetLastError", pointer); });
+}
+
 void mlir::devmem::insertGuards(ModuleOp module) {
   module.getContext()
       ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect,
                     LLVM::LLVMDialect>();
   SmallVector<Operation *> ops;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->hasAttr(kMappedAttrName) &&
+        !op->getParentOp()->hasTrait<OpTrait::SingleBlock>())
+      ops.push_back(op);
     if (op != module &&
         isa<ModuleOp, gpu::GPUModuleOp, gpu::LaunchOp, omp::TargetOp>(op))
       return WalkResult::skip();
@@ -168,6 +226,8 @@ void mlir::devmem::insertGuards(ModuleOp module) {
   for (Operation *op : llvm::reverse(ops)) {
     if (auto alloc = dyn_cast<memref::AllocOp>(op))
       builder.guard(alloc);
+    else if (auto launch = dyn_cast<gpu::LaunchOp>(op))
+      builder.guard(launch);
     else
       builder.guard(cast<cf::AssertOp>(op));
   }

@@ -9,21 +9,18 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "BackEndErrors.h"
 #include "Kernels.h"
 #include "devmem/Jit/Devices.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
-
-#include <mutex>
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -101,48 +98,17 @@ FailureOr<std::string> mlir::devmem::chooseChip(Location loc, StringRef wanted,
   return getName();
 }
 
-/// Runs `work`, and gives the message of LLVM's fatal error if that ended it.
-/// What the work owned then is lost.
-static std::optional<std::string> catchFatalError(function_ref<void()> work) {
-  static std::mutex mutex;
-  static thread_local std::optional<std::string> message;
-  std::lock_guard lock(mutex);
-  llvm::ScopedFatalErrorHandler handler([](void *, const char *reason, bool) {
-    if (auto *recovery = llvm::CrashRecoveryContext::GetCurrent()) {
-      message = reason;
-      recovery->HandleExit(1);
-    }
-    llvm::errs() << "LLVM ERROR: " << reason << '\n';
-  });
-  llvm::CrashRecoveryContext::Enable();
-  bool ended = llvm::CrashRecoveryContext().RunSafely(work);
-  llvm::CrashRecoveryContext::Disable();
-  if (!ended && !message)
-    message = "the back end crashed";
-  return std::exchange(message, std::nullopt);
-}
-
 static FailureOr<std::string> emitPtx(Location loc, StringRef bitcode,
                                       NVVM::NVVMTargetAttr chip) {
   const llvm::Target *target = findTarget(loc);
   if (!target)
     return failure();
-  std::string errors;
+  auto context = std::make_unique<llvm::LLVMContext>();
   SmallString<0> ptx;
-  auto work = [&] {
-    llvm::LLVMContext context;
-    // By default an error, such as for an unsupported type, exits.
-    context.setDiagnosticHandlerCallBack(
-        [](const llvm::DiagnosticInfo *info, void *errors) {
-          if (info->getSeverity() != llvm::DS_Error)
-            return;
-          llvm::raw_string_ostream stream(*static_cast<std::string *>(errors));
-          llvm::DiagnosticPrinterRawOStream printer(stream);
-          info->print(printer);
-        },
-        &errors);
+  bool isFatal = false;
+  llvm::Error error = catchBackEndErrors(*context, isFatal, [&] {
     std::unique_ptr<llvm::Module> module =
-        cantFail(llvm::parseBitcodeFile({bitcode, ""}, context));
+        cantFail(llvm::parseBitcodeFile({bitcode, ""}, *context));
     std::unique_ptr<llvm::TargetMachine> machine(target->createTargetMachine(
         llvm::Triple(kTriple), chip.getChip(), chip.getFeatures(), {}, {}));
     llvm::raw_svector_ostream stream(ptx);
@@ -150,13 +116,14 @@ static FailureOr<std::string> emitPtx(Location loc, StringRef bitcode,
     machine->addPassesToEmitFile(passes, stream, nullptr,
                                  llvm::CodeGenFileType::AssemblyFile);
     passes.run(*module);
-  };
-  if (std::optional<std::string> fatal = catchFatalError(work))
-    errors = *fatal;
-  if (errors.empty())
+    return llvm::Error::success();
+  });
+  if (isFatal)
+    llvm::BuryPointer(std::move(context));
+  if (!error)
     return std::string(ptx);
   return emitError(loc) << "cannot compile the kernels for " << chip.getChip()
-                        << ": " << StringRef(errors).split('\n').first;
+                        << ": " << toString(std::move(error));
 }
 
 LogicalResult mlir::devmem::compileToPtx(ModuleOp module) {

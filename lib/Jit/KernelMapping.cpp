@@ -45,6 +45,7 @@ static gpu::LaunchOp createLaunch(ImplicitLocOpBuilder &b,
           total, b.createOrFold<arith::SubIOp>(blockSize, one)),
       blockSize);
   auto launch = gpu::LaunchOp::create(b, blocks, one, one, blockSize, one, one);
+  launch->setDiscardableAttr(mlir::devmem::kMappedAttrName, b.getUnitAttr());
   b.setInsertionPointToStart(&launch.getBody().front());
   b.setInsertionPoint(gpu::TerminatorOp::create(b));
   if (extents.empty())

@@ -63,6 +63,9 @@ static bool needsLibdevice(Operation *op) {
 }
 
 static bool runsInKernel(Operation *op) {
+  // Upstream cannot lower this one for a GPU.
+  if (isa<math::IPowIOp>(op))
+    return false;
   return isa_and_present<arith::ArithDialect, complex::ComplexDialect,
                          index::IndexDialect, linalg::LinalgDialect,
                          math::MathDialect>(op->getDialect()) ||
@@ -86,15 +89,10 @@ static bool writesSharedHostMemory(Operation *op) {
   });
 }
 
-static bool hasAssertion(Operation *op) {
-  return op->walk([](cf::AssertOp) { return WalkResult::interrupt(); })
-      .wasInterrupted();
-}
-
 /// Whether `op` is worth a kernel wherever its buffers are.
 static bool hasParallelWork(Operation *raw) {
   auto op = dyn_cast<linalg::LinalgOp>(raw);
-  if (!op || !op.getNumLoops() || hasAssertion(op) ||
+  if (!op || !op.getNumLoops() ||
       !linalg::isParallelIterator(op.getIteratorTypesArray().front()))
     return false;
   return llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
@@ -147,11 +145,6 @@ private:
 
   void collect() {
     Calls calls(module);
-    module.walk([&](func::FuncOp function) {
-      for (unsigned index : llvm::seq(function.getNumArguments()))
-        hasDeviceArguments |=
-            getMarkedArgumentScope(function, index) == Scope::Device;
-    });
     module.walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (isLaunch(op))
         return WalkResult::skip();
@@ -163,12 +156,8 @@ private:
         refused.emplace_back(op, std::move(reason));
       else if (hasParallelWork(op))
         mark(op);
-      // A kernel's failed assertion ends the use of CUDA in the process.
-      else if (hasDeviceArguments || !hasAssertion(op))
-        candidates.push_back(op);
       else
-        refused.emplace_back(op, "it has an assertion, and no argument of the "
-                                 "module is marked as device memory");
+        candidates.push_back(op);
       return WalkResult::skip();
     });
   }
@@ -255,7 +244,7 @@ private:
   }
 
   ModuleOp module;
-  bool hasMath = hasLibdevice(), hasDeviceArguments = false;
+  bool hasMath = hasLibdevice();
   /// The ops that could be kernels, and are not yet marked.
   SmallVector<Operation *> candidates;
   SmallVector<std::pair<Operation *, std::string>> refused;

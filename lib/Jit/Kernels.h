@@ -12,6 +12,10 @@
 
 namespace mlir::devmem {
 
+/// Marks a launch that `mapToLaunch` made. Its threads do not wait for each
+/// other.
+inline constexpr StringLiteral kMappedAttrName = "devmem_mapped";
+
 /// Marks as `devmem.kernel` each linalg op that has parallel work, and each
 /// other op that would else bring its buffers back from the device. Fails if
 /// an op on device memory cannot be a kernel.

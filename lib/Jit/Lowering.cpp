@@ -135,6 +135,7 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module, bool forExecutable,
   if (failed(run(module, "convert-bufferization-to-memref,expand-realloc")))
     return failure();
   expandStridedCopies(module);
+  narrowExponents(module);
   if (failed(run(module, "convert-linalg-to-loops,scf-forall-to-parallel")))
     return failure();
   prepareParallelLoops(module);

@@ -8,8 +8,10 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -146,4 +148,60 @@ void mlir::devmem::freeInDefaultSpace(ModuleOp module) {
     dealloc.getMemrefMutable().assign(memref::MemorySpaceCastOp::create(
         builder, dealloc.getLoc(), *plain, dealloc.getMemref()));
   });
+}
+
+/// Beyond 2^30, only its sign and its parity matter to most powers.
+static void narrowExponent(math::FPowIOp op) {
+  auto type = dyn_cast<IntegerType>(op.getRhs().getType());
+  if (!type || type.getWidth() == 32)
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value exponent = op.getRhs();
+  if (type.getWidth() < 32) {
+    op.getRhsMutable().assign(
+        arith::ExtSIOp::create(b, b.getI32Type(), exponent));
+    return;
+  }
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantIntOp::create(b, type, value);
+  };
+  Value parity = arith::AndIOp::create(b, exponent, constant(1));
+  exponent = arith::MinSIOp::create(
+      b, exponent, arith::AddIOp::create(b, constant(1 << 30), parity));
+  exponent = arith::MaxSIOp::create(
+      b, exponent, arith::AddIOp::create(b, constant(-(1 << 30)), parity));
+  op.getRhsMutable().assign(
+      arith::TruncIOp::create(b, b.getI32Type(), exponent));
+}
+
+void mlir::devmem::narrowExponents(ModuleOp module) {
+  module.getContext()->loadDialect<arith::ArithDialect>();
+  module.walk(narrowExponent);
+}
+
+/// Upstream chooses LLVM's `frem`, and then refuses it.
+static void callRemainder(arith::RemFOp op, gpu::GPUModuleOp module) {
+  Type type = op.getType();
+  if (!type.isFloat())
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Type wide = type.isF64() ? type : b.getF32Type();
+  FailureOr<LLVM::LLVMFuncOp> function = LLVM::lookupOrCreateFn(
+      b, module, type.isF64() ? "__nv_fmod" : "__nv_fmodf", {wide, wide}, wide);
+  if (failed(function))
+    return;
+  SmallVector<Value, 2> operands(op->getOperands());
+  if (wide != type)
+    for (Value &operand : operands)
+      operand = arith::ExtFOp::create(b, wide, operand);
+  Value result = LLVM::CallOp::create(b, *function, operands).getResult();
+  op.replaceAllUsesWith(
+      wide == type ? result : arith::TruncFOp::create(b, type, result));
+  op.erase();
+}
+
+void mlir::devmem::callRemainders(ModuleOp module) {
+  module.getContext()->loadDialect<LLVM::LLVMDialect>();
+  for (gpu::GPUModuleOp kernels : module.getOps<gpu::GPUModuleOp>())
+    kernels.walk([&](arith::RemFOp op) { callRemainder(op, kernels); });
 }

@@ -14,6 +14,15 @@ using namespace devmem::cuda;
 // A plain pointer stays usable in destructors that run after the thread's own.
 static thread_local Queue *ownQueue = nullptr;
 
+Queue::~Queue() {
+  // The thread's record of failures may be gone.
+  std::string error;
+  if (const Driver *driver = alarm ? cuda::getDriver(error) : nullptr)
+    if (ContextScope scope(*driver, alarmContext);
+        scope.getStatus() == Status::Success)
+      driver->memFreeHost(static_cast<void *>(alarm));
+}
+
 Queue *Queue::find() { return ownQueue; }
 
 Queue &Queue::get() {
@@ -133,18 +142,41 @@ DevmemStatus Queue::deactivate(DevmemStatus status) {
   return status ? status : check(*opened.driver, names::ctxPopCurrent, result);
 }
 
+const char **Queue::getAlarm() {
+  if (calls.back().isAsynchronous)
+    return nullptr;
+  OpenDevice home;
+  void *memory = nullptr;
+  if (!alarm && !openDevice(device, home) &&
+      !runRelaxedIn(home.context, [&](const Driver &driver) {
+        return DEVMEM_DRIVER_CALL(memHostAlloc, &memory, sizeof *alarm,
+                                  memHostPortable | memHostDeviceMap);
+      })) {
+    alarmContext = home.context;
+    alarm = static_cast<const char **>(memory);
+    *alarm = nullptr;
+  }
+  return alarm;
+}
+
+DevmemStatus Queue::checkAlarm() {
+  if (const char *message = alarm ? std::exchange(*alarm, nullptr) : nullptr)
+    return fail(DEVMEM_ERROR_INVALID_ARGUMENT, message);
+  return DEVMEM_SUCCESS;
+}
+
 DevmemStatus Queue::wait() {
   Call &call = calls.back();
   if (!isActive && call.followsWork)
     DEVMEM_TRY(activate(call.device));
   call.isAsynchronous = false;
   if (!isActive)
-    return DEVMEM_SUCCESS;
+    return checkAlarm();
   // After a failure the work may still be running, and `abandon` follows.
   DEVMEM_TRY(synchronize());
   call.followsWork = false;
   holdings.letGo();
-  return deactivate(DEVMEM_SUCCESS);
+  return deactivate(checkAlarm());
 }
 
 DevmemStatus Queue::leave() {
@@ -160,6 +192,8 @@ void Queue::abandon() {
     return;
   if (!streamInfo.capturing && synchronize())
     opened.driver->ctxSynchronize();
+  if (alarm)
+    *alarm = nullptr;
   holdings.letGo();
   deactivate(DEVMEM_SUCCESS);
 }

@@ -15,6 +15,8 @@ namespace devmem {
 /// piece of work until the host has waited for that, or a ticket has taken it.
 class Queue {
 public:
+  ~Queue();
+
   /// The calling thread's.
   static Queue &get();
   /// Null if the thread has never used one.
@@ -35,6 +37,8 @@ public:
   DevmemStatus wait();
   DevmemStatus leave();
   void abandon();
+
+  const char **getAlarm();
 
   bool isActiveOn(int32_t other) const { return isActive && device == other; }
   bool isInCall() const { return calls.size() > 1; }
@@ -62,10 +66,15 @@ private:
 
   DevmemStatus chooseStream(Call &call);
   DevmemStatus synchronize();
+  DevmemStatus checkAlarm();
   DevmemStatus deactivate(DevmemStatus status);
 
   std::vector<Call> calls = {Call()};
   std::vector<Constants::Pin> acquired;
+
+  /// In pinned memory, once a kernel has needed it.
+  const char **alarm = nullptr;
+  cuda::Context alarmContext = nullptr;
 
   bool isActive = false;
   int32_t device = 0;

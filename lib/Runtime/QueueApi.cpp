@@ -15,8 +15,10 @@ static DevmemStatus run(const char *action, Body body, size_t bytes = 0) {
   return guard([&] {
     DevmemStatus status = body();
     Queue *queue = Queue::find();
+    // A kernel's failed assertion says it all.
+    bool isPlain = status == DEVMEM_ERROR_INVALID_ARGUMENT;
     return status
-               ? publish(status, action,
+               ? publish(status, isPlain ? "" : action,
                          queue ? queue->getDevice() : DEVMEM_HOST_DEVICE, bytes)
                : status;
   });
@@ -114,6 +116,15 @@ void devmemQueueAbandon(void) {
       queue->abandon();
       return DEVMEM_SUCCESS;
     });
+}
+
+const char **devmemQueueGetAlarm(void) {
+  const char **alarm = nullptr;
+  guard([&] {
+    alarm = Queue::get().getAlarm();
+    return DEVMEM_SUCCESS;
+  });
+  return alarm;
 }
 
 int32_t devmemQueueHoldsContext(int32_t device) {

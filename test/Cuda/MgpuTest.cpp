@@ -21,8 +21,12 @@ using testing::HasSubstr;
 
 namespace {
 constexpr const char *ptx = R"(.version 8.0
+.target sm_70
+.address_size 64
 .visible .entry increment(.param .u64 .ptr .align 1 data)
 {
+  .reg .b32 %r<4>;
+  .reg .b64 %rd<3>;
   ld.param.b64 %rd1, [data];
   mov.u32 %r1, %tid.x;
   mad.wide.u32 %rd2, %r1, 4, %rd1;

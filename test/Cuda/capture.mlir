@@ -8,7 +8,7 @@
 // RUN: %{check}
 // REDEFINE: %{pool} = native
 // RUN: %{check}
-// expect: 15
+// expect: 20
 
 !words = memref<4xi32>
 module attributes {gpu.container_module} {

@@ -199,10 +199,6 @@ class Check:
         self.last = self.last[0], self.last[1] if self.setting.has_callers else fitted[1]
         peaks = re.findall(r"stats measured#.* peak-bytes=(\d+)", errors)
         outputs = printed.split(f"{SEPARATOR}\n")[:-1]
-        # The fake driver interprets only some instructions.
-        if "is not run, because of" in errors:
-            self.tally["had a kernel skipped, or were run with one"] += len(self.graphs)
-            outputs = [None] * len(outputs)
         return zip(outputs, map(int, peaks), strict=True)
 
     def allowance(self, graph, budget, remarks, errors):
@@ -226,7 +222,7 @@ class Check:
         expected = expected.split(f"{SEPARATOR}\n")[:-1]
         results = self.execute(output, budgets)
         for graph, wanted, (printed, peak) in zip(calls, expected, results, strict=True):
-            if printed not in (wanted, None):
+            if printed != wanted:
                 details = f"got {printed.split()[-4:]}, and not {wanted.split()[-4:]}"
                 raise Failure("the output differs", details, [graph.seed])
             if peak > (allowed := self.allowance(graph, budgets[graph], metrics[graph], errors)):
@@ -296,6 +292,10 @@ def passes_a_buffer_twice(graph):
 def run_batch(arguments, seeds):
     setting, tally = choose_setting(seeds[0] // BATCH, arguments), collections.Counter()
     graphs = [Graph(seed, setting.target != "cuda") for seed in seeds]
+    # Without it, a function with a workspace rightly warns that its callees allocate.
+    if any(graph.has_workspace for graph in graphs):
+        options = tuple(option for option in setting.options if option != "across-calls=false")
+        setting = replace(setting, options=options)
     # Only callers in the module may pass a buffer twice that is written.
     apart = [graph for graph in graphs if setting.has_callers or passes_a_buffer_twice(graph)]
     # Callers may allocate for all their graphs at once.

@@ -64,7 +64,8 @@ public:
     bool mayBePoison = false;
     /// The stack or a mutable global, whose next use no free announces.
     bool isUnmanaged = false;
-    /// Memory that work on a stream may touch, by way of any alias.
+    /// Memory that work on a stream may touch, by way of any alias, and that is
+    /// no constant.
     bool isShared = false;
 
     bool join(const Sources &other);
@@ -77,6 +78,9 @@ public:
 
   Uses getUses(Value value) const { return nodes[ids.at(value)].uses; }
   Sources getSources(Value value) const { return nodes[ids.at(value)].sources; }
+  /// Who may touch the buffer by way of this operand; all that may happen to
+  /// its value, where that cannot be told apart.
+  Uses getUses(OpOperand &operand, const BufferFlow &flow) const;
   /// Whether a kernel may write the buffer by way of this operand.
   bool isWrittenBy(OpOperand &operand, const BufferFlow &flow) const;
 

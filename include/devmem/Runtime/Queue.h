@@ -81,6 +81,11 @@ DEVMEM_API DevmemStatus devmemQueueLeave(void);
 /// constants that the call has acquired. Leaves the last failure as it is.
 DEVMEM_API void devmemQueueAbandon(void);
 
+/// Gives pinned memory in which a kernel may store the address of a message.
+/// The thread's next devmemQueueWait then fails with that. NULL in an
+/// asynchronous call, which need not wait, and if there is no such memory.
+DEVMEM_API const char **devmemQueueGetAlarm(void);
+
 /// Whether the queue has made the context of `device` current.
 DEVMEM_API int32_t devmemQueueHoldsContext(int32_t device);
 

@@ -172,9 +172,8 @@ static StringRef findCopyObstacle(func::FuncOp function, unsigned index,
   return memory.mayBeBusy ? "asynchronous work may still be using it" : "";
 }
 
-/// Whether outside callers may get a result that is not theirs alone.
-static bool mayNotBeOwned(func::FuncOp function, unsigned index,
-                          const ResultSummary &result) {
+bool mlir::devmem::mayNotBeOwned(FunctionOpInterface function, unsigned index,
+                                 const ResultSummary &result) {
   // Of owned results that are one buffer, the first keeps it.
   ResultSummary alone = result;
   llvm::erase_if(alone.siblings, [&](unsigned sibling) {

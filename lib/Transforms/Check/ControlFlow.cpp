@@ -210,8 +210,10 @@ bool Checker::visitStructured(Operation *op) {
 /// Regions that run at a time, and a number of times, that is not known.
 void Checker::visitOpaqueRegions(Operation *op) {
   BufferRegionOpInterface regions(op);
-  llvm::SaveAndRestore innerSide(side,
-                                 getSide(regions.getRegionExecutor(), side));
+  llvm::SaveAndRestore innerSide(
+      side, getSide(isFutureKernel(op) ? Executor::Kernel
+                                       : regions.getRegionExecutor(),
+                    side));
   bool isTask = isa<async::ExecuteOp>(op);
   SmallVector<LoopCounter, 1> counters = regions.getLoopCounters();
   bool repeats = isa<LoopLikeOpInterface>(op) ||

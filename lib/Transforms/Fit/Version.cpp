@@ -9,6 +9,7 @@
 #include "Transforms/Abi/DistinctArguments.h"
 #include "Transforms/Shrink/ElideCopies.h"
 #include "Transforms/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -94,6 +95,32 @@ static void addWork(ModuleOp module, DenseMap<FunctionId, Outcome> &outcomes) {
   }
 }
 
+static constexpr StringLiteral kCopyAttrName = "devmem.fit_copy";
+
+/// Numbers the copies that go if the planner merges their two buffers. Returns
+/// whether there are any.
+static bool numberMergeableCopies(ModuleOp module) {
+  int64_t count = 0;
+  module.walk([&](memref::CopyOp copy) {
+    if (llvm::all_of(copy->getOperands(), [](Value buffer) {
+          return isPlainAllocation(
+              getViewedBuffer(buffer, AliasKind::Reshaped).getDefiningOp());
+        }))
+      copy->setAttr(kCopyAttrName, Builder(copy).getI64IntegerAttr(count++));
+  });
+  return count > 0;
+}
+
+static void eraseMergedCopies(ModuleOp module, ModuleOp planned) {
+  DenseSet<Attribute> left = {Attribute()};
+  planned.walk(
+      [&](memref::CopyOp copy) { left.insert(copy->getAttr(kCopyAttrName)); });
+  module.walk([&](memref::CopyOp copy) {
+    if (!left.contains(copy->getAttr(kCopyAttrName)))
+      copy.erase();
+  });
+}
+
 static void addPeaks(Outcome &outcome, ArrayRef<CallPeak> peaks,
                      int64_t stackBytes) {
   LocationAttr unbounded;
@@ -117,8 +144,11 @@ LogicalResult fit::judge(Version &version, LowerFn lower) {
     if (!function.isExternal() && !version.changed.contains(getId(function)))
       unchanged.insert(getId(function));
   });
-  addWork(unchanged.empty() ? trial.get() : elideIn(trial, unchanged).get(),
-          outcomes);
+  std::optional<ModuleCopy> counted;
+  if (numberMergeableCopies(trial.get()) || !unchanged.empty())
+    counted.emplace(elideIn(trial, unchanged));
+  else
+    addWork(trial.get(), outcomes);
   struct Before {
     unsigned numArguments;
     int64_t stackBytes;
@@ -137,6 +167,10 @@ LogicalResult fit::judge(Version &version, LowerFn lower) {
   markTrial(trial.get());
   if (failed(lower(trial.get())))
     return failure();
+  if (counted) {
+    eraseMergedCopies(counted->get(), trial.get());
+    addWork(counted->get(), outcomes);
+  }
   // A function that was split for its callers in the module comes first.
   forEachFunction(trial.get(), [&](FunctionOpInterface function) {
     auto before = pending.find(getId(function));

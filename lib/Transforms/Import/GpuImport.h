@@ -34,8 +34,10 @@ void moveLaunchToStream(Operation *launch, Value stream);
 /// Whether `op` is a gpu op that is ordered by tokens that are not streams.
 bool hasForeignTokens(Operation *op);
 
-/// Makes public functions return host copies of the buffers that kernels touch.
-void stageResults(ModuleOp module, int32_t device);
+/// Makes public functions return host copies of the buffers that kernels touch,
+/// and marked results in their scope. With `mustOwn` that includes results
+/// which may not be the function's own.
+void stageResults(ModuleOp module, int32_t device, bool mustOwn);
 
 /// Gives kernels copies of the host memory whose allocator cannot be changed.
 /// Those of constants are marked as resident, given a naive or caching pool.

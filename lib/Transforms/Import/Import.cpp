@@ -87,7 +87,7 @@ struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
 
     bool isAuto = memrefScope == MemRefScope::Auto;
     if (isAuto)
-      stageResults(module, *gpuDevice);
+      stageResults(module, *gpuDevice, inferred.memref);
     std::optional<ModuleBuffers> buffers(module);
     if (warnings != Warnings::Off)
       warnOfDoubtfulResults(*buffers);

@@ -83,6 +83,10 @@ void importMemRefs(ArrayRef<FreeGroup> groups, const Calls &calls,
 /// Rewrites `omp.target_allocmem` and `omp.target_freemem`.
 void importOpenMP(ModuleOp module);
 
+/// Whether outside callers may get a result that is not theirs alone.
+bool mayNotBeOwned(FunctionOpInterface function, unsigned index,
+                   const ResultSummary &result);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_LIB_TRANSFORMS_IMPORT_IMPORT_H

@@ -194,15 +194,58 @@ private:
            });
   }
 
+  /// The first op of its block that may hand a host allocation to a copy. The
+  /// block's end if there is none.
+  Operation *findExposure(Value root, const BufferFlow &flow) {
+    auto [known, isNew] = exposures.try_emplace(root);
+    if (!isNew)
+      return known->second;
+    Block *block = root.getParentBlock();
+    Operation *first = &block->back();
+    std::optional<SmallVector<Value>> aliases =
+        flow.findAliases(root, ~size_t(0));
+    for (Value alias : *aliases)
+      for (Operation *user : alias.getUsers())
+        if (isa<CallOpInterface>(user) ||
+            BufferOpInterface(user).getAccessExecutor() == Executor::Transfer)
+          if (Operation *step = block->findAncestorOpInBlock(*user);
+              step && step->isBeforeInBlock(first))
+            first = step;
+    return known->second = first;
+  }
+
+  /// Whether queued work may be touching `buffer` when `op` runs. A result that
+  /// is copied out at the end may hold the host's temporaries until then.
+  bool isSharedAt(Operation *op, Value buffer) {
+    KernelFlow::Sources sources = kernels.getSources(buffer);
+    if (!sources.isShared)
+      return false;
+    const BufferFlow &flow =
+        buffers.getFlow(op->getParentOfType<FunctionOpInterface>());
+    return llvm::any_of(flow.findRoots(buffer), [&](Value root) {
+      KernelFlow::Sources own = kernels.getSources(root);
+      KernelFlow::Uses uses = kernels.getUses(root);
+      if (!own.isShared)
+        return false;
+      if (flow.getOrigin(root) != Origin::Allocation ||
+          own.place.scope != Scope::Host || own.isUnknown || uses.byKernel ||
+          uses.isRegistered || hasAny(flow.getFacts(root).fate, Fate::Hidden) ||
+          !flow.findSurvivors(root).empty())
+        return true;
+      Operation *step = root.getParentBlock()->findAncestorOpInBlock(*op);
+      return !step || !step->isBeforeInBlock(findExposure(root, flow));
+    });
+  }
+
   /// For the op's own effects, and not those of its regions.
-  bool seesWork(Operation *op) const {
+  bool seesWork(Operation *op) {
     if (isLaunch(op))
       return true;
     if (isa<AllocOp, BoundOp, SizeOp, gpu::SetDefaultDeviceOp>(op) ||
         managesResident(op) || BufferOpInterface(op).getAssertedFlag())
       return getStream(op) != nullptr;
     auto isShared = [&](Value value) {
-      return !value || !isBuffer(value) || kernels.getSources(value).isShared;
+      return !value || !isBuffer(value) || isSharedAt(op, value);
     };
     if (auto free = dyn_cast<DeallocOp>(op))
       return free.getStream() || isShared(free.getMemref());
@@ -302,6 +345,7 @@ private:
   SetVector<Operation *> queued;
   llvm::MapVector<const Calls::Node *, Role> functions;
   DenseMap<Operation *, Role> roles;
+  DenseMap<Value, Operation *> exposures;
   /// The ops that get a wait, or a leave, in front of them.
   SmallVector<Operation *> waits, returns;
 };

@@ -59,7 +59,7 @@ static void reallocateIn(memref::AllocOp original, Scope scope,
 }
 
 void Round::stageResults(const Calls::Node &node,
-                         const ResultMemories &memories) {
+                         const ResultMemories &memories, bool mustOwn) {
   if (node.isInternal)
     return;
   const CallSummary &summary = buffers.getSummary(node.function);
@@ -82,16 +82,29 @@ void Round::stageResults(const Calls::Node &node,
     Stager stager(exit);
     for (auto [operand, result] :
          llvm::zip(exit->getOpOperands(), summary.results)) {
-      if (inPlace.contains(&operand) ||
-          result.allocator.kind != Allocator::MemRef ||
-          result.mayBeBorrowed() || hasAny(result.fate, Fate::Hidden) ||
-          !stager.canStage(operand.get()))
+      unsigned index = operand.getOperandNumber();
+      if (inPlace.contains(&operand) || !stager.canStage(operand.get()) ||
+          hasAny(result.fate, Fate::Hidden) ||
+          (result.mayBeFresh() && result.allocator.kind != Allocator::MemRef))
+        continue;
+      // The module's own callers must go on getting the buffer itself.
+      bool isLent = result.mayBeBorrowed();
+      if (isLent ? !mustOwn || isCalledByModule(node) ||
+                       isBorrowedResult(node.function, index) ||
+                       !mayNotBeOwned(node.function, index, result) ||
+                       (result.mayBeFresh() && !result.isInferred) ||
+                       result.mayBeUnknown
+                 : !result.mayBeFresh())
         continue;
       Scope scope =
-          getMarkedResultScope(node.function, operand.getOperandNumber())
-              .value_or(Scope::Host);
+          getMarkedResultScope(node.function, index).value_or(Scope::Host);
+      auto isTouchedByKernel = [&](Value root) {
+        return flow.getOrigin(root) == Origin::Argument &&
+               kernels.getUses(root).byKernel;
+      };
       if (scope == Scope::Host &&
-          !kernels.getSources(operand.get()).isKernelBuffer)
+          !kernels.getSources(operand.get()).isKernelBuffer &&
+          llvm::none_of(flow.findRoots(operand.get()), isTouchedByKernel))
         continue;
       // The module's own callers may reach around a view. If it is not known
       // how far, the buffer stays on the host and each launch gets a copy.
@@ -99,7 +112,8 @@ void Round::stageResults(const Calls::Node &node,
           memories.get(node.function, operand.getOperandNumber());
       bool showsRest = memory.isPartial && isCalledByModule(node);
       bool hasSpan = memory.span && ShapedType::isStatic(*memory.span);
-      if (scope == Scope::Host && showsRest && !hasSpan)
+      if ((scope == Scope::Host && showsRest && !hasSpan) ||
+          (isLent && (memory.mayBePoison || memory.mayBeBusy)))
         continue;
       Staged staged{
           {operand.get()}, /*isWritten=*/false, "a result", memory.alignment};
@@ -117,8 +131,9 @@ void Round::stageResults(const Calls::Node &node,
         stager.copyIn(staged);
       else
         stager.copyIn(staged, allocateMarked);
-      setInferred(staged.allocation.getDefiningOp(), result.isInferred);
-      if (!result.isInferred)
+      setInferred(staged.allocation.getDefiningOp(),
+                  isLent || result.isInferred);
+      if (!isLent && !result.isInferred)
         memref::DeallocOp::create(stager, operand.get());
       operand.set(staged.standIns.front());
     }
@@ -277,13 +292,25 @@ void Round::stageAtEntry(const Calls::Node &node, PoolChoice constantPool) {
   SmallVector<AllocOp> residents;
   // The uses are listed before the copies and checks add their own.
   SmallVector<SmallVector<OpOperand *>> uses;
-  for (const Staged &one : staged)
+  SmallVector<KernelFlow::Uses> usersOfCopies;
+  for (const Staged &one : staged) {
     uses.emplace_back(llvm::make_pointer_range(one.originals[0].getUses()));
+    // The host can go on reading a constant where it is.
+    if (one.originals[0].getDefiningOp())
+      llvm::erase_if(uses.back(), [&](OpOperand *use) {
+        KernelFlow::Uses users = kernels.getUses(*use, flow);
+        return users.byHost && !users.byKernel && !users.needsDevice &&
+               !users.needsPinned;
+      });
+    usersOfCopies.emplace_back();
+    for (OpOperand *use : uses.back())
+      usersOfCopies.back().join(kernels.getUses(*use, flow));
+  }
   for (size_t i = 0; i < numArguments; ++i)
     for (const Staged &other : llvm::concat<const Staged>(
              ArrayRef(staged).take_front(i), ArrayRef(others)))
       stager.requireDisjoint(other, staged[i]);
-  for (auto [one, itsUses] : llvm::zip(staged, uses)) {
+  for (auto [one, itsUses, whoUses] : llvm::zip(staged, uses, usersOfCopies)) {
     one.alignment = demands.lookup(one.originals[0]).alignment;
     one.mayBeOnDevice = mayBeOnDevice(one.originals[0]);
     if (isa<BlockArgument>(one.originals[0]) && isCalledByModule(node) &&
@@ -291,7 +318,6 @@ void Round::stageAtEntry(const Calls::Node &node, PoolChoice constantPool) {
       emitWarning(function.getLoc())
           << "only the elements of " << one.name << " are copied to the "
           << "device, but a cast may reach beyond them";
-    KernelFlow::Uses whoUses = kernels.getUses(one.originals[0]);
     Operation *global = one.originals[0].getDefiningOp();
     if (global)
       one.originals[0] = stager.clone(*global)->getResult(0);
@@ -299,11 +325,10 @@ void Round::stageAtEntry(const Calls::Node &node, PoolChoice constantPool) {
     if (global && type.getLayout().isIdentity() && !whoUses.needsPinned &&
         llvm::is_contained({PoolChoice::Naive, PoolChoice::Caching},
                            constantPool)) {
-      stager.copyIn(one, [&, &one = one](MemRefType, ValueRange) {
-        return allocateResident(stager, type,
-                                whoUses.byHost ? Scope::Managed : Scope::Device,
-                                device, constantPool, one.alignment);
-      });
+      Value copy = allocateResident(
+          stager, type, whoUses.byHost ? Scope::Managed : Scope::Device, device,
+          constantPool, one.alignment);
+      stager.copyIn(one, [&](MemRefType, ValueRange) { return copy; });
       residents.push_back(one.allocation.getDefiningOp<AllocOp>());
     } else {
       stager.copyIn(one);
@@ -323,11 +348,11 @@ void Round::stageAtEntry(const Calls::Node &node, PoolChoice constantPool) {
   }
 }
 
-void mlir::devmem::stageResults(ModuleOp module, int32_t device) {
+void mlir::devmem::stageResults(ModuleOp module, int32_t device, bool mustOwn) {
   Round round(module, device);
   ResultMemories memories(round.buffers);
   for (const Calls::Node *node : round.getHostFunctions())
-    round.stageResults(*node, memories);
+    round.stageResults(*node, memories, mustOwn);
 }
 
 /// Whether a call in the module gives kernels memory that a private body would

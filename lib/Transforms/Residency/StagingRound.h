@@ -53,7 +53,8 @@ struct Round {
   llvm::SetVector<memref::GlobalOp> findMutableGlobals(const Calls::Node &node);
   bool mayBeWidened(OpOperand &operand);
   void addUnstagedAliases(Operation *launch, LaunchInputs &inputs);
-  void stageResults(const Calls::Node &node, const ResultMemories &memories);
+  void stageResults(const Calls::Node &node, const ResultMemories &memories,
+                    bool mustOwn);
   bool mayShowCopies(const Calls::Node &node) const;
   bool isOverwrittenFirst(BlockArgument argument) const;
   bool canBeResultItself(OpOperand &returned, Scope scope,

@@ -1,4 +1,5 @@
-// Runs `step` three times: from a graph, directly, and from the graph again.
+// Runs `step` directly, which loads its kernels, and then from a graph,
+// directly, and from the graph again.
 
 #include <stdint.h>
 #include <stdio.h>
@@ -19,9 +20,12 @@ int main(void) {
   int32_t *sum;
   if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) ||
       cuCtxSetCurrent(context) || cuStreamCreate(&stream, 1) ||
-      cuMemAllocManaged(&sum, 16, 1) || cuStreamBeginCapture_v2(stream, 0))
+      cuMemAllocManaged(&sum, 16, 1))
     return 1;
   memset(sum, 0, 16);
+  step(stream, sum, sum, 0, 4, 1);
+  if (cuStreamBeginCapture_v2(stream, 0))
+    return 1;
   step(stream, sum, sum, 0, 4, 1);
   if (cuStreamEndCapture(stream, &graph) ||
       cuGraphInstantiateWithFlags(&executable, graph, 0) ||

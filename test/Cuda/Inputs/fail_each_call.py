@@ -20,7 +20,7 @@ def run(**switches):
 
 
 clean = run(TRACE="1")
-calls = re.findall(r"^(cu\w+) -> (\d+)$", clean.stderr, re.M)
+calls = re.findall(r"^(cu\w+) -> (\d+)", clean.stderr, re.M)
 assert clean.returncode == 0 and len(calls) > 10, clean.stderr
 
 # In this suite only `may_fail` ops get an error. Each pushes and pops around its call.
