@@ -16,7 +16,8 @@ using namespace mlir;
 using namespace mlir::devmem;
 
 bool mlir::devmem::isLaunch(Operation *op) {
-  return isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op) || isFutureKernel(op);
+  return isa<gpu::LaunchOp>(op) || isa<gpu::LaunchFuncOp>(op) ||
+         isFutureKernel(op);
 }
 
 Operation *mlir::devmem::getLaunch(Operation *op) {

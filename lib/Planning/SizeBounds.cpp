@@ -94,14 +94,26 @@ std::optional<int64_t> SizeBounds::boundIndex(Value index, Operation *op) {
   return std::max<int64_t>(most.getSExtValue(), 0);
 }
 
+/// The values of which a branch, a loop or a select passes one on as `memref`.
+/// Upstream's getControlFlowPredecessors crashes on some ops with regions.
+static SmallVector<Value> findPredecessors(Value memref,
+                                           const BufferFlow &flow) {
+  Operation *op = memref.getDefiningOp();
+  if (!op && memref.getParentBlock()->isEntryBlock())
+    op = memref.getParentBlock()->getParentOp();
+  if (flow.getOrigin(memref) != Origin::None ||
+      (op && !isa<RegionBranchOpInterface, SelectLikeOpInterface>(op)))
+    return {};
+  return llvm::to_vector(flow.getSources(memref));
+}
+
 /// That of a memref which a branch or a loop passes on, by all that it may be.
 std::optional<int64_t> SizeBounds::boundMerged(Value memref, unsigned dimension,
                                                Operation *op) {
   int64_t most = 0;
   auto visit = [&](Value value) {
-    if (auto sources = getControlFlowPredecessors(value))
-      return sources->empty() ? WalkContinuation::interrupt()
-                              : WalkContinuation::advanceTo(*sources);
+    if (auto sources = findPredecessors(value, flow); !sources.empty())
+      return WalkContinuation::advanceTo(sources);
     std::optional<int64_t> own;
     if (value.getType() == memref.getType())
       own = boundExtent(value, dimension,
@@ -121,7 +133,7 @@ std::optional<int64_t> SizeBounds::boundExtent(Value memref, unsigned dimension,
   if (most || depth == kMaxDepth)
     return most;
   llvm::SaveAndRestore deeper(depth, depth + 1);
-  if (getControlFlowPredecessors(memref))
+  if (!findPredecessors(memref, flow).empty())
     return boundMerged(memref, dimension, op);
   Operation *maker = memref.getDefiningOp();
   if (!maker)

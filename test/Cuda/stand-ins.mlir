@@ -33,7 +33,7 @@ func.func @unranked(%ranked: memref<400xi32>, %same: memref<*xi32>) {
 // CHECK-LABEL: func.func @assumes
 // CHECK: %[[ALIGNMENT:.*]] = llvm.mlir.constant(4096 : i64)
 // CHECK: llvm.call @__devmem_pool_alloc({{.*}}, %[[ALIGNMENT]],
-// CHECK: memref.assume_alignment
+// CHECK: call @assumes_body
 func.func @assumes(%buffer: memref<400xi32>) {
   %three = arith.constant 3 : i32
   %aligned = memref.assume_alignment %buffer, 4096 : memref<400xi32>

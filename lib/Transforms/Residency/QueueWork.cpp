@@ -241,7 +241,7 @@ private:
   bool seesWork(Operation *op) {
     if (isLaunch(op))
       return true;
-    if (isa<AllocOp, BoundOp, SizeOp, gpu::SetDefaultDeviceOp>(op) ||
+    if (isa<AllocOp, BoundOp, SizeOp>(op) || isa<gpu::SetDefaultDeviceOp>(op) ||
         managesResident(op) || BufferOpInterface(op).getAssertedFlag())
       return getStream(op) != nullptr;
     auto isShared = [&](Value value) {

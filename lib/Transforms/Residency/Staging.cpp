@@ -348,13 +348,6 @@ void Round::stageAtEntry(const Calls::Node &node, PoolChoice constantPool) {
   }
 }
 
-void mlir::devmem::stageResults(ModuleOp module, int32_t device, bool mustOwn) {
-  Round round(module, device);
-  ResultMemories memories(round.buffers);
-  for (const Calls::Node *node : round.getHostFunctions())
-    round.stageResults(*node, memories, mustOwn);
-}
-
 /// Whether a call in the module gives kernels memory that a private body would
 /// have to copy around each launch.
 static bool passesForeignMemory(const Round &round, const Calls::Node &node) {
@@ -368,7 +361,8 @@ static bool passesForeignMemory(const Round &round, const Calls::Node &node) {
 
 /// Sends the module's calls to a private body where neither kind of copy will
 /// do: where an argument that cannot wait for a launch may show that it is one,
-/// or a call passes device memory or poison. Returns whether there are any.
+/// or a call passes poison, or passes or gets what kernels use. Returns whether
+/// there are any.
 static bool separateOwnCalls(Round &round) {
   SmallVector<const Calls::Node *> toSplit;
   for (const Calls::Node *node : round.getHostFunctions()) {
@@ -404,7 +398,15 @@ static bool separateOwnCalls(Round &round) {
                    .isForeign;
              });
     };
-    if (llvm::any_of(function.getArguments(), needsBody) &&
+    auto goesBackToKernels = [&](CallOpInterface call) {
+      return llvm::any_of(call->getResults(), [&](OpResult result) {
+        return isBuffer(result) && round.kernels.getUses(result).byKernel &&
+               !getMarkedResultScope(function, result.getResultNumber());
+      });
+    };
+    if ((llvm::any_of(function.getArguments(), needsBody) ||
+         (llvm::any_of(node->callSites, goesBackToKernels) &&
+          !passesForeignMemory(round, *node))) &&
         llvm::none_of(function.getArguments(), isFilledOnHost))
       toSplit.push_back(node);
   }
@@ -414,6 +416,15 @@ static bool separateOwnCalls(Round &round) {
                  round.symbols);
   }
   return !toSplit.empty();
+}
+
+void mlir::devmem::stageResults(ModuleOp module, int32_t device, bool mustOwn) {
+  std::optional<Round> round(std::in_place, module, device);
+  if (separateOwnCalls(*round))
+    round.emplace(module, device);
+  ResultMemories memories(round->buffers);
+  for (const Calls::Node *node : round->getHostFunctions())
+    round->stageResults(*node, memories, mustOwn);
 }
 
 LogicalResult mlir::devmem::stageInputs(ModuleOp module, int32_t device,

@@ -43,7 +43,7 @@ for name, views in PAIRS.items():
 }}
 func.func @{form}_{name}() {{
   %zero = arith.constant 0 : i32
-  %a = memref.alloc() : memref<4x6xi32>
+  %a = memref.alloca() : memref<4x6xi32>
   linalg.fill ins(%zero : i32) outs(%a : memref<4x6xi32>)""")
         for i, (offset, sizes, strides) in enumerate(views):
             print(f"""

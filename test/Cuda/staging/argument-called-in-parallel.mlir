@@ -22,7 +22,7 @@ func.func @main() -> i32 {
   %c2 = arith.constant 2 : index
   %n = arith.constant 5000 : index
   %z = arith.constant 0 : i32
-  %a = memref.alloc() : memref<4xi32>
+  %a = memref.alloca() : memref<4xi32>
   memref.store %z, %a[%c0] : memref<4xi32>
   memref.store %z, %a[%c1] : memref<4xi32>
   %two = arith.constant 2 : i32

@@ -10,6 +10,7 @@ FREE_VALUES = {
     "i64": ["address", "src", "dst", "handle"],
     "index": ["n", "rows", "cols", "bytes", "offset"],
     "memref<?x4xf32>": ["buffer"],
+    "memref<8xf32>": ["weights", "copy"],
     "!devmem.stream": ["stream", "other"],
     "!devmem.pool<device>": ["pool"],
     "!devmem.pool<device, native>": ["native"],
