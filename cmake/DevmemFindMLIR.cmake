@@ -32,7 +32,7 @@ if(NOT TARGET MLIRIR OR LLVM_VERSION_MAJOR LESS oldest)
     "MLIRConfig.cmake, or set DEVMEM_ENABLE_MLIR=OFF to build only the runtime and the packer.")
 elseif(NOT LLVM_VERSION_MAJOR IN_LIST DEVMEM_MLIR_VERSIONS)
   message(WARNING "devmem is tested with MLIR ${tested}, and this is ${LLVM_VERSION_MAJOR}. "
-    "If it does not compile, start at lib/Support/Compatibility.h.")
+    "If it does not compile, start at include/devmem/Support/Compatibility.h.")
 endif()
 list(APPEND DEVMEM_MLIR_PREFIXES /usr/lib/llvm-${LLVM_VERSION_MAJOR})
 if(mlir_is_imported)

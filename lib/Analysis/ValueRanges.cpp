@@ -112,7 +112,6 @@ static RangeFn getRangeFn(Arithmetic::Kind kind) {
   static constexpr std::pair<Arithmetic::Kind, RangeFn> kFunctions[] = {
       {Arithmetic::Add, &ConstantRange::add},
       {Arithmetic::Sub, &ConstantRange::sub},
-      {Arithmetic::Mul, &ConstantRange::multiply},
       {Arithmetic::DivS, &ConstantRange::sdiv},
       {Arithmetic::DivU, &ConstantRange::udiv},
       {Arithmetic::RemS, &ConstantRange::srem},
@@ -132,6 +131,10 @@ std::optional<ConstantRange> ValueRanges::getOfResult(OpResult result) {
   Operation *op = result.getOwner();
   unsigned width = getWidth(result);
   auto [kind, map] = BufferOpInterface(op).getArithmetic();
+  if (kind == Arithmetic::Mul) {
+    ConstantRange lhs = get(op->getOperand(0));
+    return lhs.multiply(get(op->getOperand(1)));
+  }
   if (RangeFn apply = getRangeFn(kind)) {
     ConstantRange lhs = get(op->getOperand(0));
     return (lhs.*apply)(get(op->getOperand(1)));

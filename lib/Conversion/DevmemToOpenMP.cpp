@@ -195,7 +195,8 @@ struct RemoveScopeMarks : OpConversionPattern<LLVM::LLVMFuncOp> {
 };
 
 struct DevmemToLLVMInterface : ConvertToLLVMPatternInterface {
-  using ConvertToLLVMPatternInterface::ConvertToLLVMPatternInterface;
+  explicit DevmemToLLVMInterface(Dialect *dialect)
+      : ConvertToLLVMPatternInterface(dialect) {}
 
   void loadDependentDialects(MLIRContext *context) const final {
     context->loadDialect<LLVM::LLVMDialect>();

@@ -78,7 +78,7 @@ bool mlir::devmem::runsOneArm(Operation *op) {
     return false;
   SmallVector<RegionSuccessor> arms;
   branch.getSuccessorRegions(RegionBranchPoint::parent(), arms);
-  return (llvm::none_of(arms, [](auto &arm) { return arm.isParent(); }) ||
+  return (llvm::none_of(arms, [](auto &arm) { return !arm.getSuccessor(); }) ||
           llvm::any_of(op->getRegions(), std::mem_fn(&Region::empty))) &&
          llvm::all_of(op->getRegions(), [&](Region &arm) {
            return arm.empty() ? op->getNumResults() == 0

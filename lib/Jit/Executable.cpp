@@ -69,7 +69,7 @@ static ArrayRef<char> getLargeConstant(LLVM::GlobalOp global) {
   while (auto array = dyn_cast<LLVM::LLVMArrayType>(scalar))
     scalar = array.getElementType();
   ArrayRef<char> bytes;
-  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(elements))
+  if (auto dense = dyn_cast<DenseElementsAttr>(elements))
     bytes = dense.getRawData();
   else if (auto resource = dyn_cast<DenseResourceElementsAttr>(elements))
     bytes = resource.getData();

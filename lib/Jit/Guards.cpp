@@ -177,8 +177,11 @@ void GuardBuilder::guard(gpu::LaunchOp op) {
                                         LLVM::ZeroOp::create(b, pointer));
   for (cf::AssertOp assertion : assertions) {
     b.setInsertionPoint(op);
-    Value message = getString(formatLocation(assertion.getLoc()) + ": " +
-                              assertion.getMsg().str());
+    // Outlining would move a constant, and so its string, to the device.
+    Value message =
+        LLVM::PtrToIntOp::create(b, b.getI64Type(),
+                                 getString(formatLocation(assertion.getLoc()) +
+                                           ": " + assertion.getMsg().str()));
     Block *before = assertion->getBlock();
     Block *check = before->splitBlock(assertion);
     Block *raise = b.createBlock(check);

@@ -14,6 +14,7 @@
 #include "Kernels.h"
 #include "devmem/Analysis/KernelFlow.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -62,30 +63,57 @@ static bool needsLibdevice(Operation *op) {
              op->getDialect());
 }
 
+/// The host has library functions for these.
+static bool convertsWideInteger(Operation *op) {
+  auto isWide = [](Type type) {
+    return getElementTypeOrSelf(type).getIntOrFloatBitWidth() > 64;
+  };
+  return isa<arith::FPToSIOp, arith::FPToUIOp, arith::SIToFPOp,
+             arith::UIToFPOp>(op) &&
+         (isWide(op->getOperand(0).getType()) ||
+          isWide(op->getResult(0).getType()));
+}
+
 static bool runsInKernel(Operation *op) {
-  // Upstream cannot lower this one for a GPU.
-  if (isa<math::IPowIOp>(op))
+  // Upstream cannot lower these for a GPU.
+  if (isa<math::IPowIOp>(op) || convertsWideInteger(op))
     return false;
   return isa_and_present<arith::ArithDialect, complex::ComplexDialect,
                          index::IndexDialect, linalg::LinalgDialect,
                          math::MathDialect>(op->getDialect()) ||
          isa<affine::AffineApplyOp, affine::AffineMaxOp, affine::AffineMinOp,
-             cf::AssertOp, memref::DimOp, memref::LoadOp, scf::ForOp, scf::IfOp,
-             scf::YieldOp>(op);
+             cf::AssertOp, memref::CopyOp, memref::DimOp, memref::LoadOp,
+             memref::StoreOp, scf::ForOp, scf::IfOp, scf::YieldOp>(op);
+}
+
+std::string mlir::devmem::findKernelObstacle(Operation *op) {
+  std::string name = "'" + llvm::to_string(op->getName()) + "'";
+  if (llvm::any_of(op->getOperandTypes(), isHostOnly) ||
+      llvm::any_of(op->getResultTypes(), isHostOnly))
+    return "it has floats of over 64 bits";
+  if (!runsInKernel(op))
+    return "it holds " + name;
+  if (needsLibdevice(op) && !hasLibdevice())
+    return name + " needs libdevice, and none of CUDA_PATH, CUDA_HOME and "
+                  "CUDA_ROOT names a toolkit that has it";
+  return {};
 }
 
 /// Whether threads share host memory that a kernel could only get a copy of.
 static bool writesSharedHostMemory(Operation *op) {
-  if (!op->getParentOfType<scf::ParallelOp>() &&
-      !op->getParentOfType<scf::ForallOp>())
+  Operation *parallel = op->getParentOp();
+  while (parallel && !isa<scf::ForallOp, scf::ParallelOp>(parallel))
+    parallel = parallel->getParentOp();
+  if (!parallel)
     return false;
-  return llvm::any_of(op->getOpOperands(), [](OpOperand &operand) {
-    return isBuffer(operand.get()) &&
-           hasAny(getEffect(operand), BufferEffect::Write) &&
-           llvm::is_contained(
-               {Provider::Stack, Provider::Global},
-               getAllocatingProvider(
-                   getViewedBuffer(operand.get()).getDefiningOp()));
+  return llvm::any_of(op->getOpOperands(), [&](OpOperand &operand) {
+    if (!isBuffer(operand.get()) ||
+        !hasAny(getEffect(operand), BufferEffect::Write))
+      return false;
+    Operation *source = getViewedBuffer(operand.get()).getDefiningOp();
+    auto provider = getAllocatingProvider(source);
+    return provider == Provider::Global ||
+           (provider == Provider::Stack && !parallel->isAncestor(source));
   });
 }
 
@@ -114,7 +142,7 @@ public:
 
 private:
   /// Why `op` cannot be a kernel, or nothing.
-  std::string findObstacle(Operation *op) const {
+  static std::string findObstacle(Operation *op) {
     auto structured = dyn_cast<linalg::LinalgOp>(op);
     if (structured && !structured.hasPureBufferSemantics())
       return "it has tensor operands";
@@ -126,15 +154,11 @@ private:
       return "threads share the stack buffer or global that it writes";
     std::string reason;
     op->walk([&](Operation *inner) {
-      std::string name = "'" + llvm::to_string(inner->getName()) + "'";
-      if (llvm::any_of(inner->getOperandTypes(), isHostOnly) ||
-          llvm::any_of(inner->getResultTypes(), isHostOnly))
-        reason = "it has floats of over 64 bits";
-      else if (inner != op && !runsInKernel(inner))
-        reason = "it holds " + name;
-      else if (needsLibdevice(inner) && !hasMath)
-        reason = name + " needs libdevice, and none of CUDA_PATH, CUDA_HOME "
-                        "and CUDA_ROOT names a toolkit that has it";
+      // Threads could race on what a payload writes by itself.
+      if (inner != op && isa<memref::CopyOp, memref::StoreOp>(inner))
+        reason = "it holds '" + llvm::to_string(inner->getName()) + "'";
+      else if (reason.empty())
+        reason = findKernelObstacle(inner);
     });
     return reason;
   }
@@ -173,12 +197,12 @@ private:
     constexpr int64_t kMaxElements = 8;
     MemRefType type = store.getMemRefType();
     Value root = flow.getUniqueRoot(store.getMemRef());
-    if (!root || isBuffer(store.getValue()) ||
-        !isa<func::FuncOp>(store->getParentOp()))
+    if (!root || isBuffer(store.getValue()))
       return false;
     if (isa<BlockArgument>(root))
       return isOnDevice(kernels.getSources(root));
-    return root.getDefiningOp<memref::AllocOp>() && type.hasStaticShape() &&
+    return isa<func::FuncOp>(store->getParentOp()) &&
+           root.getDefiningOp<memref::AllocOp>() && type.hasStaticShape() &&
            type.getNumElements() <= kMaxElements && type == root.getType();
   }
 
@@ -244,13 +268,32 @@ private:
   }
 
   ModuleOp module;
-  bool hasMath = hasLibdevice();
   /// The ops that could be kernels, and are not yet marked.
   SmallVector<Operation *> candidates;
   SmallVector<std::pair<Operation *, std::string>> refused;
 };
 } // namespace
 
+/// So that there is one form of load and one of store to look at.
+static void expandAffineAccesses(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  auto getIndices = [&](auto access) {
+    rewriter.setInsertionPoint(access);
+    return *affine::expandAffineMap(rewriter, access.getLoc(),
+                                    access.getAffineMap(),
+                                    access.getMapOperands());
+  };
+  module.walk([&](Operation *op) {
+    if (auto load = dyn_cast<affine::AffineLoadOp>(op))
+      rewriter.replaceOpWithNewOp<memref::LoadOp>(op, load.getMemRef(),
+                                                  getIndices(load));
+    else if (auto store = dyn_cast<affine::AffineStoreOp>(op))
+      rewriter.replaceOpWithNewOp<memref::StoreOp>(
+          op, store.getValue(), store.getMemRef(), getIndices(store));
+  });
+}
+
 LogicalResult mlir::devmem::markKernels(ModuleOp module) {
+  expandAffineAccesses(module);
   return KernelMarker(module).run();
 }

@@ -51,7 +51,8 @@ static std::optional<Slice> findSlice(memref::LoadOp load) {
       if (launch && (launch != user || isFutureKernel(user)))
         slice.launches.insert(launch);
       else if (!user->getNumRegions() && user->getNumResults() &&
-               (isMemoryEffectFree(user) || matchView(user)) &&
+               (matchView(user) || (isMemoryEffectFree(user) &&
+                                    findKernelObstacle(user).empty())) &&
                llvm::all_of(user->getResultTypes(), hasKnownSize) &&
                slice.ops.size() < kMaxOps)
         slice.ops.insert(user);
@@ -119,6 +120,7 @@ void mlir::devmem::moveScalarLoads(ModuleOp module) {
   SmallVector<memref::LoadOp> loads;
   module.walk([&](memref::LoadOp load) {
     if (load.getType().isIntOrIndexOrFloat() && !getLaunch(load) &&
+        findKernelObstacle(load).empty() &&
         load->getParentOfType<FunctionOpInterface>() &&
         !load->getParentOfType<linalg::LinalgOp>())
       loads.push_back(load);

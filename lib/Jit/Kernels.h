@@ -21,6 +21,9 @@ inline constexpr StringLiteral kMappedAttrName = "devmem_mapped";
 /// an op on device memory cannot be a kernel.
 LogicalResult markKernels(ModuleOp module);
 
+/// Why a kernel cannot hold `op`, its regions aside, or nothing.
+std::string findKernelObstacle(Operation *op);
+
 /// Has kernels load for themselves the scalars that only they need, and the
 /// host load from a copy what is in an argument on the device.
 void moveScalarLoads(ModuleOp module);

@@ -210,7 +210,8 @@ DevmemStatus Queue::end(DevmemReleaseCallback release, void *userData,
     if (!wasCaptured)
       ended = Tickets::get().findEnded(opened.context);
     if (!(status = Tickets::get().add(work))) {
-      ticket = std::exchange(holdings, {}).id;
+      ticket = wasCaptured ? 0 : holdings.id;
+      holdings = {};
       status = deactivate(status);
       calls.pop_back();
       Tickets::get().end(ended);

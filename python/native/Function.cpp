@@ -167,8 +167,8 @@ static nb::object toPython(const DevmemValue &value, PyObject **objects,
                       ? std::make_shared<Owner>(result, view.device)
                       : arguments[value.viewOf].share(view.device),
                   (value.flags & DEVMEM_VALUE_READ_ONLY) != 0};
-  if (ticket)
-    tensor.owner->lastWrite = ticket;
+  if (ticket && value.viewOf < 0)
+    tensor.owner->noteCall(ticket, /*stream=*/nullptr, /*writes=*/true);
   return nb::cast(std::move(tensor));
 }
 
@@ -212,7 +212,7 @@ nb::object PyFunction::call(nb::handle tuple, nb::handle keywords) const {
   void *handle = stream.value_or(nullptr);
   for (size_t i = 0; i < count; ++i)
     if (Owner *owner = arguments[i].findOwner())
-      owner->orderAfterWrite(handle);
+      owner->orderAfterCalls(handle, parameters[i].isWritten);
 
   // The work may outlast the caller's references.
   using Keepsakes = std::vector<std::shared_ptr<const void>>;
@@ -236,9 +236,8 @@ nb::object PyFunction::call(nb::handle tuple, nb::handle keywords) const {
   PyEval_RestoreThread(thread);
   jitLibrary.check(status);
   for (size_t i = 0; ticket && i < count; ++i)
-    if (Owner *owner = arguments[i].findOwner();
-        owner && parameters[i].isWritten)
-      owner->lastWrite = ticket;
+    if (Owner *owner = arguments[i].findOwner())
+      owner->noteCall(ticket, handle, parameters[i].isWritten);
   if (info.numResults == 0)
     return nb::none();
   return toPython(results, info.numResults, objects.data(), arguments.data(),

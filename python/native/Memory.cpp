@@ -28,16 +28,34 @@ void Owner::lendToStream(const void *data, void *stream) {
     mayBeInUse = true;
 }
 
-void Owner::waitForWrite() {
-  if (DevmemTicket ticket = lastWrite) {
-    nb::gil_scoped_release release;
-    check(devmemTicketWait(ticket));
+void Owner::noteCall(DevmemTicket ticket, void *stream, bool writes) {
+  if (!writes) {
+    lastReads[stream] = ticket;
+    return;
   }
+  lastWrite = ticket;
+  lastReads.clear();
 }
 
-void Owner::orderAfterWrite(void *stream) {
-  if (DevmemTicket ticket = lastWrite)
-    check(devmemTicketPrecede(ticket, stream));
+void Owner::waitForCalls(bool writes) {
+  if (!lastWrite && lastReads.empty())
+    return;
+  std::vector<DevmemTicket> tickets{lastWrite};
+  if (writes)
+    for (auto [stream, ticket] : lastReads)
+      tickets.push_back(ticket);
+  nb::gil_scoped_release release;
+  for (DevmemTicket ticket : tickets)
+    check(devmemTicketWait(ticket));
+}
+
+void Owner::orderAfterCalls(void *stream, bool writes) {
+  if (lastWrite)
+    check(devmemTicketPrecede(lastWrite, stream));
+  // A read will stand for the last with its handle, be that another stream's.
+  for (auto [reader, ticket] : lastReads)
+    if (writes || reader == stream)
+      check(devmemTicketPrecede(ticket, stream));
 }
 
 const std::shared_ptr<DevmemPool> &PyPool::get() const {
@@ -217,6 +235,8 @@ void devmem::python::defineMemory(nb::module_ &module) {
                raise(PyExc_ValueError,
                      "the array must be on the host, not on " +
                          jit::toString(source.device));
+             if (Owner *owner = argument.findOwner())
+               owner->waitForCalls(/*writes=*/false);
              Shape shape(source.shape, source.shape + source.ndim);
              PyTensor target =
                  allocate(self, getByteSize(shape, source.dtype), 0)

@@ -17,6 +17,7 @@
 #include "devmem/Runtime/Tensor.h"
 
 #include <atomic>
+#include <map>
 #include <memory>
 
 namespace devmem::python {
@@ -32,17 +33,22 @@ public:
   /// stream or on DEVMEM_STREAM_ANY.
   void lendToStream(const void *data, void *stream);
 
-  /// The last asynchronous call that may have written the memory.
-  std::atomic<DevmemTicket> lastWrite = 0;
-  /// These throw. They make the host, or a stream, wait for that call.
-  void waitForWrite();
-  void orderAfterWrite(void *stream);
+  /// Notes an asynchronous call that `orderAfterCalls` has been asked about.
+  void noteCall(DevmemTicket ticket, void *stream, bool writes);
+  /// These throw. They make the host, or a stream, wait for the asynchronous
+  /// calls that write the memory and, if it is to be written, that read it.
+  void waitForCalls(bool writes);
+  void orderAfterCalls(void *stream, bool writes);
 
 private:
   std::shared_ptr<const void> memory;
   DLDevice device;
   /// Whether no pool knows the streams, so that the device must be waited for.
   std::atomic<bool> mayBeInUse = false;
+  /// The last call that wrote, and each stream's last that has read since. The
+  /// GIL guards them.
+  DevmemTicket lastWrite = 0;
+  std::map<void *, DevmemTicket> lastReads;
 };
 
 /// `view` has strides, no byte offset, and arrays that last as long as `owner`

@@ -147,9 +147,9 @@ static void lendToStream(const PyTensor &tensor, nb::handle stream) {
   tensor.owner->lendToStream(tensor.view.data, handle);
   // A consumer of managed or pinned memory that names no stream is the host.
   if (stream.is_none() && jit::isHostAccessible(tensor.view.device))
-    tensor.owner->waitForWrite();
+    tensor.owner->waitForCalls(!tensor.isReadOnly);
   else if (number != -1)
-    tensor.owner->orderAfterWrite(handle);
+    tensor.owner->orderAfterCalls(handle, !tensor.isReadOnly);
 }
 
 static nb::object exportTensor(PyTensor tensor, nb::handle stream,
@@ -160,7 +160,7 @@ static nb::object exportTensor(PyTensor tensor, nb::handle stream,
   bool isDownloaded =
       goesToHost && device.device_type == kDLCUDA && copy != false;
   if (goesToHost)
-    tensor.owner->waitForWrite();
+    tensor.owner->waitForCalls(!isDownloaded && !tensor.isReadOnly);
   if (isDownloaded)
     tensor = copyToHost(tensor);
   else if (goesToHost && jit::isHostAccessible(device))
@@ -212,7 +212,7 @@ static nb::dict getCudaArrayInterface(const PyTensor &tensor) {
     raise(PyExc_AttributeError, "a tensor of " + jit::toString(view.dtype) +
                                     " on " + jit::toString(view.device) +
                                     " has no __cuda_array_interface__");
-  tensor.owner->waitForWrite();
+  tensor.owner->waitForCalls(!tensor.isReadOnly);
   tensor.owner->lendToStream(view.data, DEVMEM_STREAM_ANY);
   int bytes = view.dtype.bits / 8;
   nb::dict result;
@@ -272,7 +272,7 @@ void devmem::python::defineTensor(nb::module_ &module) {
           [](nb::pointer_and_handle<PyTensor> self) {
             nb::object source = nb::borrow(self.h);
             if (self.p->view.device.device_type == kDLCUDA) {
-              self.p->owner->waitForWrite();
+              self.p->owner->waitForCalls(/*writes=*/false);
               source = nb::cast(copyToHost(*self.p));
             }
             return source.attr("__array__")();

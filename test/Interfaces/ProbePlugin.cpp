@@ -21,6 +21,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "devmem/Support/Compatibility.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
@@ -34,10 +35,10 @@ using namespace mlir::devmem;
 // MLIR cannot give a type ID to a class in an anonymous namespace.
 namespace probe {
 struct ResourceA : SideEffects::Resource::Base<ResourceA> {
-  StringRef getName() final { return "a"; }
+  StringRef getName() DEVMEM_RESOURCE_CONST final { return "a"; }
 };
 struct ResourceB : SideEffects::Resource::Base<ResourceB> {
-  StringRef getName() final { return "b"; }
+  StringRef getName() DEVMEM_RESOURCE_CONST final { return "b"; }
 };
 
 template <typename Derived, template <typename> class... Traits>

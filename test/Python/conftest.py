@@ -1,9 +1,11 @@
 import os
 import subprocess
 import sys
+from ctypes import c_void_p
 from pathlib import Path
 
 import pytest
+from fake_cuda import Driver
 
 import devmem
 
@@ -49,3 +51,15 @@ def python():
 @pytest.fixture(scope="session")
 def module():
     return devmem.compile(SOURCE / "test/Python/Inputs/functions.mlir", opt_level=1)
+
+
+@pytest.fixture(scope="session")
+def driver():
+    return Driver()
+
+
+@pytest.fixture
+def stream(driver):
+    handle = driver.create_stream()
+    yield handle
+    driver.call("cuStreamDestroy_v2", c_void_p(handle))

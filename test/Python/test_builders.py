@@ -81,6 +81,8 @@ def test_every_op_has_a_builder_that_works(source):
     ods = "".join(path.read_text() for path in source.glob("include/devmem/Dialect/*Ops.td"))
     ops = set(re.findall(r'Op<"([a-z_.]+)"', ods))
     assert {op.replace(".", "_") for op in ops} == {n for n in vars(Builder) if n[0] != "_"}
+    # Only a pass has a use for these.
+    ops = {op for op in ops if not op.startswith(("queue.", "constant."))}
     assert ops == set(re.findall(r'"devmem\.([a-z_.]+)"\(', check_program(jax_ir)))
 
 

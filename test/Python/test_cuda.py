@@ -1,9 +1,7 @@
-"""On the fake driver, which runs queued work only when a wait forces it, and aborts on a race."""
+"""Calls on CUDA, with streams and with arrays of other frameworks."""
 
-import ctypes
 import gc
-import struct
-from ctypes import byref, c_size_t, c_uint64, c_void_p
+from ctypes import c_uint64
 
 import numpy as np
 import pytest
@@ -11,7 +9,6 @@ import tvm_ffi
 from test_call import floats
 
 import devmem
-from devmem import _install
 
 IR = """
 func.func @square(%x: tensor<?xf32>) -> tensor<?xf32> {
@@ -34,49 +31,6 @@ func.func @fill(%stream: !devmem.stream, %x: memref<?xf32>, %value: f32) -> i64 
   return %handle : i64
 }
 """
-
-
-class Driver:
-    def __init__(self):
-        # Whoever opens libcuda.so.1 from now on gets this one.
-        self.library = ctypes.CDLL(_install.LIB.resolve().parent / "test/fake-cuda/libcuda.so.1")
-        self.library.fakeCudaGetCallCount.restype = c_uint64
-        context = c_void_p()
-        self.call("cuInit", 0)
-        self.call("cuDevicePrimaryCtxRetain", byref(context), 0)
-        self.call("cuCtxSetCurrent", context)
-
-    def call(self, name, *arguments):
-        assert getattr(self.library, name)(*arguments) == 0
-
-    def count(self, name):
-        return self.library.fakeCudaGetCallCount(name.encode())
-
-    def queue_fill(self, tensor, value, stream):
-        (bits,) = struct.unpack("I", struct.pack("f", value))
-        address, count = c_void_p(tensor.data_ptr()), c_size_t(tensor.nbytes // 4)
-        self.call("cuMemsetD32Async", address, bits, count, c_void_p(stream))
-
-    def read(self, tensor):
-        """Copies on the default stream, which waits for no other."""
-        out = np.empty(tensor.shape, np.float32)
-        addresses = map(c_void_p, (out.ctypes.data, tensor.data_ptr()))
-        self.call("cuMemcpyAsync", *addresses, c_size_t(out.nbytes), None)
-        self.call("cuStreamSynchronize", None)
-        return out.tolist()
-
-
-@pytest.fixture(scope="module")
-def driver():
-    return Driver()
-
-
-@pytest.fixture
-def stream(driver):
-    handle = c_void_p()
-    driver.call("cuStreamCreate", byref(handle), 1)  # Non-blocking.
-    yield handle.value
-    driver.call("cuStreamDestroy_v2", handle)
 
 
 @pytest.fixture(scope="module")
@@ -141,15 +95,18 @@ def test_a_stream_argument_gets_the_callers(driver, stream):
 
 
 def test_memory_is_not_reused_under_a_consumers_work(driver, on_device, stream):
-    y = on_device.square(devmem.empty(64, device="cuda"), stream=stream)
+    x = devmem.empty(64, device="cuda")
+    y = on_device.square(x, stream=stream)
     driver.queue_fill(y, 1, stream)
-    address = y.data_ptr()
+    address, waits = y.data_ptr(), driver.count("cuCtxSynchronize")
     del y
     blocks = [devmem.empty(64, device="cuda") for _ in range(8)]
-    (again,) = [block for block in blocks if block.data_ptr() == address]
-    driver.queue_fill(again, 5, None)
-    driver.call("cuCtxSynchronize")
-    assert driver.read(again) == [5] * 64
+    for block in blocks:
+        driver.queue_fill(block, 5, None)
+    assert address not in [block.data_ptr() for block in blocks]
+    assert driver.count("cuCtxSynchronize") == waits
+    # The stream itself may have it at once.
+    assert on_device.square(x, stream=stream).data_ptr() == address
 
 
 def test_devices_are_checked(driver, on_device):
@@ -185,16 +142,19 @@ def test_the_caller_brings_result_and_workspace(driver):
         module.cube(x, y, devmem.empty(size, "uint8"))
 
 
-def test_host_code_on_device_memory_is_refused(driver):
-    ir = """func.func @dot(%x: memref<4xf32>, %out: memref<f32>) {
-      linalg.dot ins(%x, %x : memref<4xf32>, memref<4xf32>) outs(%out : memref<f32>)
+def test_an_op_that_cannot_be_a_kernel_says_why(driver):
+    ir = """func.func @f(%x: memref<4xi32>) {
+      linalg.map ins(%x : memref<4xi32>) outs(%x : memref<4xi32>) (%a: i32, %old: i32) {
+        %power = math.ipowi %a, %a : i32
+        linalg.yield %power : i32
+      }
       return
     }"""
-    with pytest.raises(devmem.CompileError, match="2:7: error: .* device memory from the host"):
+    with pytest.raises(devmem.CompileError, match="2:7: error: .* because it holds 'math.ipowi'"):
         devmem.compile(ir, "cuda", argument_scope="device")
-    x, out = floats(4), np.zeros((), np.float32)
-    devmem.compile(ir, "cuda").dot(x, out)
-    assert out == 14
+    x = np.arange(4, dtype=np.int32)
+    devmem.compile(ir, "cuda").f(x)
+    assert x.tolist() == [1, 1, 4, 27]
 
 
 def test_managed_memory(driver, on_device):
@@ -257,3 +217,97 @@ def test_strided_host_arrays():
     array = np.arange(6, dtype=np.float32)
     devmem.compile(ir, "cuda").double(array[::2], array[::-2])
     assert array.tolist() == [0, 9, 4, 7, 8, 5]
+
+
+def test_a_reversed_array_below_its_pointer(driver):
+    view = "memref<?xf32, strided<[?]>>"
+    ir = f"""func.func @f(%x: {view}, %y: {view}) {{
+      linalg.add ins(%x, %y : {view}, {view}) outs(%y : {view})
+      return
+    }}"""
+    array = np.arange(6, dtype=np.float32)
+    devmem.compile(ir, "cuda").f(array[4::-2], array[::-2])
+    assert array.tolist() == [0, 1, 2, 5, 4, 9]
+
+
+def test_arrays_go_to_the_device_and_back(driver):
+    array = np.arange(12, dtype=np.int16).reshape(3, 4)[::-1, ::2]
+    tensor = devmem.to_device(array)
+    assert (tensor.device, tensor.dtype) == ("cuda:0", "int16")
+    assert (
+        tensor.numpy().tolist() == np.from_dlpack(tensor, device="cpu").tolist() == array.tolist()
+    )
+    with pytest.raises(BufferError, match="without a copy"):
+        tensor.__dlpack__(dl_device=(1, 0), copy=False)
+    with pytest.raises(ValueError, match="must be on the host"):
+        devmem.to_device(tensor)
+
+
+def test_a_returned_gpu_alloc_is_the_callers(driver):
+    ir = """func.func @f() -> memref<4xf32> {
+      %one = arith.constant 1.0 : f32
+      %a = gpu.alloc () : memref<4xf32>
+      gpu.memset %a, %one : memref<4xf32>, f32
+      return %a : memref<4xf32>
+    }"""
+    gc.collect()
+    used = devmem.Pool.default("cuda").stats().used
+    assert devmem.compile(ir, "cuda").f().numpy().tolist() == [1] * 4
+    assert devmem.Pool.default("cuda").stats().used == used
+
+
+def test_only_arguments_of_kernels_are_tied_to_their_device(driver):
+    ir = """func.func @f(%x: memref<4xf32>, %far: memref<4xf32>) {
+      %d0 = arith.constant 0 : i32
+      %d1 = arith.constant 1 : i32
+      linalg.add ins(%x, %x : memref<4xf32>, memref<4xf32>) outs(%x : memref<4xf32>)
+      devmem.copy %x on %d0 scope(device) to %far on %d1 scope(device)
+          : memref<4xf32> to memref<4xf32>
+      return
+    }"""
+    module = devmem.compile(ir, "cuda", argument_scope="device")
+    x, far = devmem.empty(4, device="cuda:0"), devmem.empty(4, device="cuda:1")
+    driver.queue_fill(x, 3, None)
+    module.f(x, far)
+    assert far.numpy().tolist() == [6] * 4
+    with pytest.raises(ValueError, match="argument 1 .* must be on cuda:0"):
+        module.f(far, far)
+
+
+def test_a_managed_array_gives_its_producers_stream(driver, on_device, stream):
+    x = devmem.empty(4, device="cuda", scope="managed")
+    array = tvm_ffi.core.DLTensorTestWrapper(tvm_ffi.from_dlpack(x))
+    with tvm_ffi.use_raw_stream(tvm_ffi.device("cuda:0"), stream):
+        driver.queue_fill(x, 3, stream)
+        assert on_device.square(array).numpy().tolist() == [9] * 4
+
+
+def test_the_chip(driver):
+    ir = """module attributes {gpu.container_module} {
+      gpu.module @k { gpu.func @g() kernel {
+        nvvm.cp.async.commit.group
+        gpu.return
+      } }
+      func.func @f() {
+        %c1 = arith.constant 1 : index
+        gpu.launch_func @k::@g blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)
+        return
+      }
+    }"""
+    assert ".target sm_80" in devmem.lower(ir, "cuda", stage="llvm")
+    assert ".target sm_90" in devmem.lower(ir, "cuda", stage="llvm", chip="sm_90")
+    with pytest.raises(devmem.CompileError, match="cannot compile the kernels for sm_70"):
+        devmem.compile(ir, "cuda", chip="sm_70")
+    with pytest.raises(devmem.CompileError, match="no chip 'sm_1'"):
+        devmem.compile(ir, "cuda", chip="sm_1")
+    with pytest.raises(devmem.CompileError, match="only for the target 'cuda'"):
+        devmem.compile(IR, chip="sm_80")
+
+
+def test_a_host_call_does_not_open_the_driver(python, driver):
+    code = f"""if True:
+        import devmem, numpy
+        devmem.compile({IR!r}).twice(numpy.ones(4, "f4"), 4)
+        print("libcuda" in open("/proc/self/maps").read())"""
+    folder = driver.folder / "unversioned"
+    assert python(code, LD_LIBRARY_PATH=str(folder)) == "False\n"

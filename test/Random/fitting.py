@@ -112,7 +112,9 @@ class Check:
             build = Path(shutil.which("devmem-run")).resolve().parents[1]
             environment["LD_LIBRARY_PATH"] = str(build / "test/fake-cuda")
         status, output, errors = execute(*self.last, environment)
-        head = re.search("(warning|error): .*", errors)
+        # With or without fit, a buffer that has several frees is not planned.
+        fair = "(?!.*takes a workspace, but)" * self.setting.has_frees
+        head = re.search(f"(warning|error): {fair}.*", errors)
         if head and not (may_refuse and re.search("cannot fit|to align them", head[0])):
             kind = re.sub(r"0x\w+|\d+", "N", head[0])[:80]
             raise Failure(kind, errors[head.start() :][:1500])

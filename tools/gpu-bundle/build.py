@@ -89,15 +89,18 @@ def main() -> None:
         sys.exit(f"{build} was configured without the tests")
     llvm = find_llvm(build) / "bin"
 
-    for folder in ("lib", "tests"):
+    for folder in ("counting", "lib", "tests"):
         (bundle / folder).mkdir(parents=True, exist_ok=True)
     for expected in bundle.glob("tests/*.expected"):
         expected.with_suffix("").unlink(missing_ok=True)
         expected.unlink()
-    for pattern in ("libdevmem_runtime.so*", "libdevmem_mgpu.so*"):
+    for pattern in ("libdevmem_runtime.so*", "libdevmem_mgpu.so*", "libdevmem_jit.so*"):
         for library in (build / "lib").glob(pattern):
-            shutil.copy(library, bundle / "lib")
+            (bundle / "lib" / library.name).unlink(missing_ok=True)
+            shutil.copy(library, bundle / "lib", follow_symlinks=False)
     shutil.copy(build / "bin/cuda-bench", bundle)
+    shutil.copy(build / "bin/cuda-jit-check", bundle)
+    shutil.copy(build / "tools/gpu-bundle/counting/libcuda.so.1", bundle / "counting")
     shutil.copy(Path(__file__).with_name("run"), bundle)
 
     tests = [t for t in find_tests(build / "bin/devmem-run", args.only) if args.only.search(t.name)]

@@ -7,6 +7,7 @@
 #ifndef DEVMEM_DIALECT_DEVMEM_H
 #define DEVMEM_DIALECT_DEVMEM_H
 
+#include "devmem/Support/Compatibility.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
@@ -23,12 +24,12 @@ namespace mlir::devmem {
 /// The statistics of all pools. Allocating, freeing and trimming write it, so
 /// that two `pool.stat` ops are not merged across them.
 struct PoolResource : SideEffects::Resource::Base<PoolResource> {
-  StringRef getName() final { return "DevmemPool"; }
+  StringRef getName() DEVMEM_RESOURCE_CONST final { return "DevmemPool"; }
 };
 
 /// Written by the ops whose purpose is to fail, so that they are never dead.
 struct FailureResource : SideEffects::Resource::Base<FailureResource> {
-  StringRef getName() final { return "DevmemFailure"; }
+  StringRef getName() DEVMEM_RESOURCE_CONST final { return "DevmemFailure"; }
 };
 
 /// Marks a kernel launch whose operands are known to be where it can touch

@@ -49,8 +49,12 @@ uint64_t getAlignment(Operation *allocation, uint64_t option);
 template <>
 struct llvm::DenseMapInfo<mlir::devmem::Memory> {
   using Memory = mlir::devmem::Memory;
-  using ValueInfo = DenseMapInfo<mlir::Value>;
-  static Memory getEmptyKey() { return {{}, {}, ValueInfo::getEmptyKey()}; }
+  // Templates, since only those versions of LLVM that ask for them have them.
+  template <typename ValueInfo = DenseMapInfo<mlir::Value>>
+  static Memory getEmptyKey() {
+    return {{}, {}, ValueInfo::getEmptyKey()};
+  }
+  template <typename ValueInfo = DenseMapInfo<mlir::Value>>
   static Memory getTombstoneKey() {
     return {{}, {}, ValueInfo::getTombstoneKey()};
   }

@@ -32,7 +32,8 @@ extern "C" {
 /// The call may return before its work ends, and may be captured in a graph.
 #define DEVMEM_QUEUE_ASYNCHRONOUS 2u
 
-/// Names the work of one asynchronous call. 0 is work that has ended.
+/// Names the work of one asynchronous call. 0 is nothing to wait for: work that
+/// has ended, or was captured.
 typedef uint64_t DevmemTicket;
 
 typedef void (*DevmemReleaseCallback)(void *userData);
@@ -50,7 +51,7 @@ DEVMEM_API DevmemStatus devmemQueueBegin(int32_t device, void *stream,
 DEVMEM_API DevmemStatus devmemQueueEnd(DevmemReleaseCallback release,
                                        void *userData, DevmemTicket *ticket);
 
-/// Makes the host wait for the work. Captured work is not waited for.
+/// Makes the host wait for the work.
 DEVMEM_API DevmemStatus devmemTicketWait(DevmemTicket ticket);
 
 /// Orders the work that is next queued on `stream` after the ticket's.

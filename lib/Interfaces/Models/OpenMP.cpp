@@ -6,6 +6,7 @@
 
 #include "Models.h"
 
+#include "devmem/Support/Compatibility.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -71,7 +72,7 @@ struct OpenMPModel : OpModel<OpenMPModel> {
   /// Without its barrier, a thread still does its share of a loop at once.
   WorkEnd getWorkEnd(Operation *op) const {
     bool isDeferred =
-        isa<TaskOp>(op) || (isa<TaskloopOp>(op) && op->hasAttr("nogroup")) ||
+        isa<TaskOp>(op) || (isa<OmpTaskloopOp>(op) && op->hasAttr("nogroup")) ||
         (isa<TargetOp, TargetEnterDataOp, TargetExitDataOp, TargetUpdateOp>(
              op) &&
          op->hasAttr("nowait"));

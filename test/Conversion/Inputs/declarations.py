@@ -5,7 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-HEADERS = ["devmem/Runtime/Runtime.h", "omp.h", "sched.h", "stdio.h", "stdlib.h"]
+HEADERS = [
+    "devmem/Runtime/Queue.h",
+    "devmem/Runtime/Runtime.h",
+    "omp.h",
+    "sched.h",
+    "stdio.h",
+    "stdlib.h",
+]
 FUNCTION = re.compile(r"^(?:declare|define weak) (?!extern_weak)(.*) @(\w+)\((.*)\)", re.M)
 TYPE = re.compile(r"\b(?:void|ptr|i\d+)\b|\.\.\.")
 

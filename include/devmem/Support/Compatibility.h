@@ -1,0 +1,44 @@
+//===- Compatibility.h - What differs between versions of MLIR --*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// No other file asks for the version. Nothing here is a stable interface.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_SUPPORT_COMPATIBILITY_H
+#define DEVMEM_SUPPORT_COMPATIBILITY_H
+
+#include "llvm/Config/llvm-config.h"
+
+#if LLVM_VERSION_MAJOR < 23
+
+/// Qualifies `SideEffects::Resource::getName`.
+#define DEVMEM_RESOURCE_CONST
+
+namespace mlir::omp {
+class TaskloopOp;
+} // namespace mlir::omp
+
+namespace mlir::devmem {
+/// The op that has a task loop's clauses.
+using OmpTaskloopOp = omp::TaskloopOp;
+} // namespace mlir::devmem
+
+#else
+
+#define DEVMEM_RESOURCE_CONST const
+
+namespace mlir::omp {
+class TaskloopContextOp;
+} // namespace mlir::omp
+
+namespace mlir::devmem {
+using OmpTaskloopOp = omp::TaskloopContextOp;
+} // namespace mlir::devmem
+
+#endif
+
+#endif // DEVMEM_SUPPORT_COMPATIBILITY_H
