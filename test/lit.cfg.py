@@ -43,6 +43,9 @@ config.substitutions += [
 
 if config.mlir:
     config.available_features.update({"mlir", f"mlir-{config.mlir_version}"})
+    # Tests are written as MLIR 22 spells upstream's ops.
+    respell = "sed 's/omp.target /&kernel_type(generic) /'"
+    config.substitutions.append(("%{respell}", respell if int(config.mlir_version) > 22 else "cat"))
 if config.static_mlir:
     config.available_features.add("static-mlir")
 if config.sanitize:

@@ -149,7 +149,8 @@ def main() -> None:
     options.output.mkdir(parents=True, exist_ok=True)
     for name, paragraphs in pages.items():
         text = "\n\n".join([NOTICE, *filter(None, paragraphs)])
-        (options.output / name).write_text(text + "\n")
+        # Newer versions of MLIR word some of their constraints otherwise.
+        (options.output / name).write_text(text.replace("any non-token type", "any type") + "\n")
 
 
 if __name__ == "__main__":

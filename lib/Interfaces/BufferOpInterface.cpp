@@ -32,11 +32,14 @@ getUpstreamEffects(Operation *op) {
 
 SmallVector<SideEffects::Resource *, 1>
 mlir::devmem::getOtherResources(Operation *op) {
+  // Not by `isa`, which may hold for each resource that has one as its parent.
+  const TypeID known[] = {
+      SideEffects::DefaultResource::getResourceID(),
+      SideEffects::AutomaticAllocationScopeResource::getResourceID(),
+      PoolResource::getResourceID(), FailureResource::getResourceID()};
   SmallVector<SideEffects::Resource *, 1> resources;
   for (const MemoryEffects::EffectInstance &effect : getUpstreamEffects(op))
-    if (!isa<SideEffects::DefaultResource,
-             SideEffects::AutomaticAllocationScopeResource, PoolResource,
-             FailureResource>(effect.getResource()))
+    if (!llvm::is_contained(known, effect.getResource()->getResourceID()))
       resources.push_back(effect.getResource());
   return resources;
 }

@@ -188,6 +188,7 @@ static void defineAdapter(Function *adapter, const Hook &hook,
   Module &module = *adapter->getParent();
   IRBuilder<> b(BasicBlock::Create(module.getContext(), "", adapter));
   SmallVector<Value *> arguments(make_pointer_range(adapter->args()));
+  arguments.truncate(std::min(arguments.size(), hook.maxArguments));
   for (const char *name : hook.extraArguments) {
     Function *extra = module.getFunction(name);
     arguments.push_back(

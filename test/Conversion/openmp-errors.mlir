@@ -1,4 +1,4 @@
-// RUN: devmem-opt %s --split-input-file --verify-diagnostics --convert-devmem-to-openmp
+// RUN: %{respell} %s | devmem-opt --split-input-file --verify-diagnostics --convert-devmem-to-openmp
 
 func.func @raw(%device: i32, %p: i64, %pattern: i32) {
   %negative = arith.constant -1 : i8

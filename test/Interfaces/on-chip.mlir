@@ -9,7 +9,7 @@
 // CHECK-NOT: memref.alloc
 // CHECK-COUNT-2: memref.dealloc
 // REMARK-DAG: Buffers=5, Bytes=49152, LowerBound=49152, Memory="host, space 1"
-// REMARK-DAG: Buffers=5, Bytes=1048768, LowerBound=1048768, Memory=host{{$}}
+// REMARK-DAG: Buffers=5, Bytes=1048768, LowerBound=1048768, Memory=host{{$|, RemarkId}}
 
 // The budget holds the larger arena, and not the sum of both.
 // RUN: devmem-opt %s --devmem-memref-pipeline='max-workspace-bytes=1048768 report=%t.json' \

@@ -31,14 +31,14 @@ func.func @stored(%list: memref<!buf>) {
 }
 
 func.func @backwards() {
-  // CHECK-DAG: advice.mlir:[[@LINE+1]]:8: {{.*}}Reason="its layout has a negative stride{{[^"]*"$}}
+  // CHECK-DAG: advice.mlir:[[@LINE+1]]:8: {{.*}}Reason="its layout has a negative stride{{[^"]*"($|, RemarkId=[0-9]+$)}}
   %a = memref.alloc() : memref<4xi32, strided<[-1], offset: 3>>
   return
 }
 
 func.func private @external() -> (!buf {devmem.owned})
 func.func private @either(%c: i1) -> !buf {
-  // CHECK-DAG: advice.mlir:[[@LINE+1]]:8: {{.*}}Reason="it shares a function's result with memory from elsewhere"{{$}}
+  // CHECK-DAG: advice.mlir:[[@LINE+1]]:8: {{.*}}Reason="it shares a function's result with memory from elsewhere"{{$|, RemarkId=[0-9]+$}}
   %a = memref.alloc() : !buf
   %b = call @external() : () -> !buf
   %m = arith.select %c, %a, %b : !buf

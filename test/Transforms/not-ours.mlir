@@ -51,7 +51,7 @@ func.func private @called_by_threads(%out: !shared) {
 }
 
 func.func private @synchronize() {
-  nvvm.barrier0
+  nvvm.barrier
   return
 }
 

@@ -1,8 +1,8 @@
-// RUN: devmem-opt %s --split-input-file --devmem-import --devmem-place | FileCheck %s
-// RUN: devmem-opt %s --split-input-file --devmem-import --devmem-place=pool=none \
+// RUN: %{respell} %s | devmem-opt --split-input-file --devmem-import --devmem-place | FileCheck %s
+// RUN: %{respell} %s | devmem-opt --split-input-file --devmem-import --devmem-place=pool=none \
 // RUN:   | FileCheck %s --check-prefix=NONE --implicit-check-not=pool \
 // RUN:     --implicit-check-not=devmem.temporary
-// RUN: devmem-opt %s --split-input-file --devmem-import --devmem-place --remarks-filter=devmem \
+// RUN: %{respell} %s | devmem-opt --split-input-file --devmem-import --devmem-place --remarks-filter=devmem \
 // RUN:   -o /dev/null 2>&1 | grep -o 'Reason=.*' | FileCheck %s --check-prefix=WHY
 
 // NONE: devmem.target_allocmem

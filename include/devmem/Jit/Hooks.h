@@ -10,6 +10,7 @@
 #include "devmem/Jit/Frame.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace devmem::jit {
@@ -24,6 +25,9 @@ struct Hook {
   /// Functions whose addresses it gets after the replaced function's arguments.
   /// So it uses whichever vendor library the module was linked with.
   std::vector<const char *> extraArguments = {};
+  /// The most that it gets of the replaced function's, to which a newer MLIR
+  /// may add.
+  size_t maxArguments = SIZE_MAX;
 };
 
 /// The `symbol` and `address` of a Hook.

@@ -296,6 +296,7 @@ std::vector<Hook> devmem::jit::getCudaHooks() {
       {setHandler});
   add("mgpuModuleLoadJIT", DEVMEM_HOOK(devmemHookMgpuModuleLoad),
       {"mgpuSetDefaultDevice", "devmemMgpuModuleLoadNow", setHandler});
+  hooks.back().maxArguments = 2;
   add("mgpuMemAlloc", DEVMEM_HOOK(devmemHookMgpuMemAlloc),
       {"mgpuMemFree", "devmemMgpuGetDefaultDevice", setHandler});
   add("mgpuMemFree", DEVMEM_HOOK(devmemHookMgpuMemFree));

@@ -97,14 +97,13 @@ static void addWork(ModuleOp module, DenseMap<FunctionId, Outcome> &outcomes) {
 
 static constexpr StringLiteral kCopyAttrName = "devmem.fit_copy";
 
-/// Numbers the copies that go if the planner merges their two buffers. Returns
-/// whether there are any.
+/// Numbers the copies that go if the pipeline puts one buffer in the other.
+/// Returns whether there are any.
 static bool numberMergeableCopies(ModuleOp module) {
   int64_t count = 0;
   module.walk([&](memref::CopyOp copy) {
     if (llvm::all_of(copy->getOperands(), [](Value buffer) {
-          return isPlainAllocation(
-              getViewedBuffer(buffer, AliasKind::Reshaped).getDefiningOp());
+          return isPlainAllocation(getViewedBuffer(buffer).getDefiningOp());
         }))
       copy->setAttr(kCopyAttrName, Builder(copy).getI64IntegerAttr(count++));
   });

@@ -1,6 +1,6 @@
 // A limit on buffers puts no check into an offloaded region.
 
-// RUN: devmem-run %s --pipeline-options=max-buffer-bytes=1024 | FileCheck %s --match-full-lines
+// RUN: %{respell} %s | devmem-run --pipeline-options=max-buffer-bytes=1024 | FileCheck %s --match-full-lines
 // CHECK: 7
 
 func.func @main() -> i32 {
