@@ -77,8 +77,11 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
     import.constantPool = options.pool;
   pm.addPass(createImportPass(import));
 
-  if (options.sanitize)
+  if (options.sanitize) {
+    // Its checks of accesses are host code.
+    addUserPasses(pm, options.launches);
     pm.addPass(createSanitizePass({options.alignment, target}));
+  }
 
   PlanPassOptions plan;
   plan.alignment = options.alignment;

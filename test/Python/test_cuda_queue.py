@@ -74,7 +74,11 @@ def test_a_call_makes_few_driver_calls(driver, stream, request, name, waits, has
 def test_host_arrays_go_in_once_and_out_once(driver, source):
     step, arguments = compile_decoder(source).step, start()
     counts = driver.measure(lambda: step(*arguments))
-    assert (counts.to_device, counts.to_host, counts.waits) == (128 + 4 + 4, 128 + 24 + 4, 1)
+    # No kernel needs the position's array.
+    assert (counts.to_device, counts.to_host) == (128 + 4, 128 + 24)
+    square = devmem.compile(IR, "cuda").square
+    counts = driver.measure(lambda: square(floats(4)))
+    assert (counts.to_device, counts.to_host, counts.waits) == (16, 16, 1)
 
 
 def test_an_output_is_not_uploaded(driver):

@@ -39,9 +39,7 @@ func.func @assign(%from: memref<?xf32>, %x: memref<?xf32> {devmem.donated_to = 0
 @pytest.fixture(scope="module", params=["openmp", "memref", "cuda"])
 def donating(request):
     if request.param == "cuda":
-        import test_cuda
-
-        test_cuda.Driver()
+        request.getfixturevalue("driver")
     return devmem.compile(IR, request.param)
 
 
