@@ -10,7 +10,7 @@
 // REDEFINE: %{name} = LOOP
 // RUN: %{check}
 // LOOP-COUNT-4: cuLaunchKernel
-// LOOP-NEXT: cuStreamSynchronize
+// LOOP-NEXT: cuStreamSynchronize -> 0
 // LOOP-NOT: {{.}}
 
 // A global goes over once for the loop, and once more after the host has changed it.

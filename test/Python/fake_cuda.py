@@ -13,7 +13,17 @@ from devmem import _install
 class Counts(ctypes.Structure):
     _fields_ = [
         (name, c_uint64)
-        for name in "calls launches fills copies to_device to_host waits skipped peak".split()
+        for name in (
+            "calls",
+            "launches",
+            "fills",
+            "copies",
+            "to_device",
+            "to_host",
+            "waits",
+            "skipped",
+            "peak",
+        )
     ]
 
     @property

@@ -147,7 +147,7 @@ def test_constants_are_uploaded_once_and_go_with_their_module(driver, source, ex
     module, results = compile_decoder(source, argument_scope="device"), []
     driver.library.fakeCudaReset()
     threads = [
-        threading.Thread(target=lambda own=own, f=module.step: results.append(f(*own)[1]))
+        threading.Thread(target=lambda own=own, f=module.step, to=results: to.append(f(*own)[1]))
         for own in arguments
     ]
     for thread in threads:
@@ -160,7 +160,8 @@ def test_constants_are_uploaded_once_and_go_with_their_module(driver, source, ex
     assert get_used() == used
 
 
-WEIGHTS = """func.func @f(%x: tensor<393216xf32> {devmem.donated_to = 0 : i64}) -> tensor<393216xf32> {
+WEIGHTS = """func.func @f(%x: tensor<393216xf32> {devmem.donated_to = 0 : i64})
+    -> tensor<393216xf32> {
   %w = arith.constant dense<VALUE> : tensor<393216xf32>
   %y = arith.addf %x, %w : tensor<393216xf32>
   return %y : tensor<393216xf32>
@@ -173,7 +174,8 @@ def test_an_idle_constant_is_given_up_before_an_allocation_fails(python, driver)
         import devmem, numpy
         x = devmem.to_device(numpy.zeros(393216, "f4"))
         options = dict(argument_scope="device", opt_level=0)
-        a, b = (devmem.compile({WEIGHTS!r}.replace("VALUE", v), "cuda", **options) for v in ("1.0", "4.0"))
+        ir = {WEIGHTS!r}
+        a, b = (devmem.compile(ir.replace("VALUE", v), "cuda", **options) for v in ("1.0", "4.0"))
         print(a.f(b.f(a.f(x))).numpy()[-1], devmem.Pool.default("cuda").stats().used >> 19)"""
     environment = {"LD_LIBRARY_PATH": str(driver.folder), "DEVMEM_POOL_LIMIT": "4MiB"}
     assert python(code, **environment) == "6.0 6\n"

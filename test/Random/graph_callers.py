@@ -52,7 +52,7 @@ def write_helper(name):
 
 
 class Caller:
-    """If the graph `is_placed`, the pipeline has run without this caller, and will not change it."""
+    """If the graph `is_placed`, the pipeline has run without this caller, and leaves it."""
 
     def __init__(self, graph, is_placed):
         self.graph, self.brings_workspace = graph, is_placed and graph.has_workspace
@@ -115,7 +115,8 @@ class Caller:
                 arguments.append(results[i])
             extents = sum(value.shape.count(DYNAMIC) for value in arguments)
             b.emit(
-                f"%need:2 = func.call {graph.name}_workspace_size(%n, %trips, %flag{', %n' * extents})"
+                f"%need:2 = func.call {graph.name}_workspace_size"
+                f"(%n, %trips, %flag{', %n' * extents})"
                 f" : (index, index, i1{', index' * extents}) -> (index, index)"
             )
             workspace = Value("", (DYNAMIC,), "i8", None)

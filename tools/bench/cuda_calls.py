@@ -28,18 +28,29 @@ class Counts(ctypes.Structure):
 
     _fields_ = [
         (name, ctypes.c_uint64)
-        for name in "calls launches fills copies to_device to_host waits skipped peak".split()
+        for name in (
+            "calls",
+            "launches",
+            "fills",
+            "copies",
+            "to_device",
+            "to_host",
+            "waits",
+            "skipped",
+            "peak",
+        )
     ]
 
 
 def make_arguments(program: str) -> list[Any]:
-    random, arrays = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    arrays: list[Any] = []
     for memref in Forward(program).inputs:
         *extents, element = memref.removeprefix("memref<").removesuffix(">").split("x")
         shape = [workloads.SMALL_EXTENT if extent == "?" else int(extent) for extent in extents]
         if element == "f32":
             # A vector may be a variance.
-            values = random.uniform(0 if len(shape) == 1 else -0.4, 0.4, shape)
+            values: Any = random.uniform(0 if len(shape) == 1 else -0.4, 0.4, shape)
         else:
             values = random.integers(0, 7, shape)
         arrays.append(np.array(values, DTYPES[element]))
