@@ -104,6 +104,7 @@ bool Moves::collectDependents(RunId run, Key limit) {
       group.push_back(other);
     return group.size() <= maxChain / 4;
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the group grows.
   for (size_t i = 0; i < group.size(); ++i) {
     const Timeline::Run &member = timeline[group[i]];
     const Graph::Node &node = graph.nodes[member.task];

@@ -236,7 +236,7 @@ void Queue::release(const void *copy) {
                             [&](const auto &pin) { return pin->copy == copy; });
   if (found == acquired.rend())
     return;
-  Constants::Pin pin = *found;
+  Constants::Pin pin = std::move(*found);
   acquired.erase(std::next(found).base());
   if (!isActive || !holdings.constants.insert(pin).second)
     Constants::get().unpin(pin);

@@ -11,7 +11,7 @@
 // CHECK-NEXT:    call @__devmem_nest_0(%[[PA]], %[[PB]], %[[DA]], %[[DB]])
 // CHECK-SAME:      arg_attrs = [{llvm.noalias}, {llvm.noalias}, {}, {}]
 // CHECK:       func private @__devmem_nest_0(%[[P:.*]]: !llvm.ptr, %[[Q:.*]]: !llvm.ptr,
-// CHECK-SAME:    llvm.linkage = #llvm.linkage<internal>, passthrough = ["alwaysinline"]
+// CHECK-SAME:    llvm.linkage = #llvm.linkage<internal>, {{(llvm.)?}}passthrough = ["alwaysinline"]
 // CHECK:         llvm.insertvalue %[[P]], %{{.*}}[1]
 // CHECK:         llvm.insertvalue %[[Q]], %{{.*}}[1]
 // CHECK:         linalg.matmul

@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import ROOT, capture, find_llvm, print_table
 from inputs.forward import Forward
-from real_models import FUSION, PACKAGES, count_bytes
+from real_models import ELEMENT_BYTES, FUSION, PACKAGES, count_bytes
 
 FROM_JAX = [
     *(f"mlp_train{suffix}" for suffix in ("", "_donated", "_remat", "_fused", "_loop")),
@@ -39,6 +39,15 @@ REORDER = "--pipeline-options=reorder=true"
 BUFFERIZE = (
     "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map"
+)
+
+# MLIR's own planner, from version 23. It needs frees, and results that are arguments.
+PLANNER = "static-memory-planner-analysis"
+PLANNER_PIPELINE = (
+    "--pass-pipeline=builtin.module("
+    "buffer-results-to-out-params{hoist-static-allocs modify-public-functions},"
+    "buffer-deallocation-pipeline,"
+    f"func.func(optimize-allocation-liveness,{PLANNER}{{algorithm=best-fit}}))"
 )
 
 # In a dry run these keep an allocation that has lost its uses.
@@ -131,6 +140,19 @@ class Bench:
             self.measure(program, *DEVMEM, REORDER),
         ]
 
+    def measure_planner(self, name: str) -> int | str:
+        """Empty unless all sizes are static, in a straight line, and nothing is donated."""
+        if name.endswith(("_donated", "_loop", "_scan", "_dynamic")):
+            return ""
+        program = self.read(name)
+        usage = count_bytes(self.optimize(program, PLANNER_PIPELINE))
+        results = (re.findall(r"<([\dx]*)(\w+)>", memref)[0] for memref in Forward(program).outputs)
+        held = sum(
+            math.prod(map(int, shape.split("x")[:-1])) * ELEMENT_BYTES[element]
+            for shape, element in results
+        )
+        return usage.peak + held if usage else ""
+
     def measure_peers(self, name: str, python: Path) -> list[int | str]:
         """A cell is empty where the peer does not take the program, or its plan has a loop."""
 
@@ -188,14 +210,17 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.build / "bin", find_llvm(options.build), python, folder)
     has_peers = bool(python) and not options.no_peers
+    has_planner = PLANNER in bench.optimize("", "--help")
 
     def measure(name: str) -> list[object]:
         if not options.no_check:
             bench.check(name, bench.read(name, ".small"), [[], [REORDER]])
         peers = bench.measure_peers(name, python) if python and has_peers else []
-        return [f"`{name}`", *bench.measure_own(name), *peers]
+        planner = [bench.measure_planner(name)] if has_planner else []
+        return [f"`{name}`", *bench.measure_own(name), *peers, *planner]
 
     header = ["Peak bytes", "Stock", "devmem", "devmem, `reorder`", *["XLA", "IREE"] * has_peers]
+    header += ["MLIR's planner"] * has_planner
     print_table(header, map(measure, options.names or WORKLOADS))
 
 

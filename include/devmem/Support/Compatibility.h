@@ -25,6 +25,9 @@ class TaskloopOp;
 namespace mlir::devmem {
 /// The op that has a task loop's clauses.
 using OmpTaskloopOp = omp::TaskloopOp;
+
+/// Stands before the name of an `llvm.func`'s attribute on a `func.func`.
+inline constexpr char kLLVMFuncAttrPrefix[] = "";
 } // namespace mlir::devmem
 
 #else
@@ -37,6 +40,7 @@ class TaskloopContextOp;
 
 namespace mlir::devmem {
 using OmpTaskloopOp = omp::TaskloopContextOp;
+inline constexpr char kLLVMFuncAttrPrefix[] = "llvm.";
 } // namespace mlir::devmem
 
 #endif

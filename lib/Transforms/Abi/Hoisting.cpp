@@ -7,6 +7,7 @@
 #include "Hoisting.h"
 
 #include "DonationMarks.h"
+#include "Transforms/FunctionAttributes.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
@@ -78,12 +79,13 @@ static void eraseWithSlice(Operation *op, ArrayRef<Operation *> slice) {
 /// The function now touches an argument's memory where it had its own, and may
 /// return that. LLVM would rely on attributes that say otherwise.
 static void dropClaimsAboutMemory(func::FuncOp function) {
-  function->removeAttr("memory_effects");
+  function->removeAttr(getLLVMAttrName(function, "memory_effects"));
   function->removeAttr("llvm.readnone");
   for (unsigned index : llvm::seq(function.getNumResults()))
     function.removeResultAttr(
         index, StringAttr::get(function.getContext(), "llvm.noalias"));
-  auto passthrough = function->getAttrOfType<ArrayAttr>("passthrough");
+  std::string attribute = getLLVMAttrName(function, "passthrough");
+  auto passthrough = function->getAttrOfType<ArrayAttr>(attribute);
   if (!passthrough)
     return;
   auto isKept = [](Attribute entry) {
@@ -92,9 +94,9 @@ static void dropClaimsAboutMemory(func::FuncOp function) {
     auto name = dyn_cast<StringAttr>(entry);
     return !name || name.getValue() != "memory";
   };
-  function->setAttr("passthrough", ArrayAttr::get(function.getContext(),
-                                                  llvm::filter_to_vector(
-                                                      passthrough, isKept)));
+  function->setAttr(
+      attribute, ArrayAttr::get(function.getContext(),
+                                llvm::filter_to_vector(passthrough, isKept)));
 }
 
 LogicalResult mlir::devmem::hoistToCallers(Operation *allocation,

@@ -210,7 +210,7 @@ private:
       return step.accesses.push_back({outside, /*writes=*/false});
     }
     step.usesArguments = true;
-    if (auto found = arguments.find(root); found != arguments.end()) {
+    if (auto *found = arguments.find(root); found != arguments.end()) {
       step.writesArgument |= writes;
       add(found->second);
       return step.accesses.push_back({outside, /*writes=*/false});

@@ -24,6 +24,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "LoopNests.h"
+#include "Transforms/FunctionAttributes.h"
 #include "Transforms/Utils.h"
 #include "devmem/Transforms/Passes.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
@@ -56,7 +57,7 @@ static bool isBetterOutOfLine(const LoopNest &nest, unsigned nestsInFunction) {
   // Only inlining gives a nest its function's choice of instructions.
   Operation *function = nest.op->getParentOfType<FunctionOpInterface>();
   for (StringRef name : {"passthrough", "target_cpu", "target_features"})
-    if (function->hasAttr(name))
+    if (function->hasAttr(getLLVMAttrName(function, name)))
       return false;
   if (!nest.doubts.empty())
     return false;
@@ -219,7 +220,8 @@ func::FuncOp Outliner::createFunction(const LoopNest &nest,
   // LLVM would make one call of the two, and drop the claims.
   if (!nest.doubts.empty())
     attributes.push_back("nomerge");
-  function->setAttr("passthrough", b.getStrArrayAttr(attributes));
+  function->setAttr(getLLVMAttrName(function, "passthrough"),
+                    b.getStrArrayAttr(attributes));
   b.setInsertionPointToStart(function.addEntryBlock());
 
   IRMapping inside;

@@ -6,6 +6,7 @@
 
 #include "AccessChecks.h"
 #include "Transforms/Abi/CallerWorkspace.h"
+#include "Transforms/FunctionAttributes.h"
 #include "Transforms/Import/Import.h"
 #include "Transforms/Materialize/InsertFrees.h"
 #include "Transforms/Utils.h"
@@ -55,13 +56,13 @@ static bool staysInSight(StorageAllocOp alloc) {
 
 /// AddressSanitizer instruments only the functions that ask for it.
 static void askForAddressSanitizer(Operation *function) {
-  constexpr StringLiteral kName = "passthrough";
+  std::string name = getLLVMAttrName(function, "passthrough");
   Builder builder(function);
   SmallVector<Attribute> attributes = {
       builder.getStringAttr("sanitize_address")};
-  if (auto old = function->getAttrOfType<ArrayAttr>(kName))
+  if (auto old = function->getAttrOfType<ArrayAttr>(name))
     llvm::append_range(attributes, old);
-  function->setAttr(kName, builder.getArrayAttr(attributes));
+  function->setAttr(name, builder.getArrayAttr(attributes));
 }
 
 namespace {
