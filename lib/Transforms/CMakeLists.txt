@@ -42,6 +42,7 @@ add_devmem_library(DevmemTransforms
   Fit/Verdict.cpp
   Fit/Version.cpp
   Fit/Work.cpp
+  Groups.cpp
   Import/DialectAllocator.cpp
   Import/GpuTokens.cpp
   Import/Import.cpp

@@ -8,6 +8,7 @@
 
 #include "Prepare.h"
 #include "Search.h"
+#include "Transforms/Groups.h"
 #include "Transforms/Import/Import.h"
 #include "Transforms/Utils.h"
 #include "Verdict.h"
@@ -16,7 +17,6 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/Support/Threading.h"
 
 namespace mlir::devmem {
@@ -28,29 +28,9 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::fit;
 
-using Group = SmallVector<FunctionOpInterface>;
-
-/// The functions whose plans depend on each other, with callees first. A group
-/// is searched in a copy of the module that has no other.
-static SmallVector<Group, 0> findGroups(ModuleOp module, const Calls &calls) {
-  llvm::EquivalenceClasses<const Calls::Node *> classes;
-  ArrayRef<Calls::Node *> nodes = calls.getBottomUpOrder();
-  bool isOneGroup = llvm::any_of(nodes, [&](const Calls::Node *node) {
-    return node->isAddressTaken || node->function->getParentOp() != module;
-  });
-  for (const Calls::Node *node : nodes) {
-    classes.unionSets(node, isOneGroup ? nodes.front() : node);
-    for (const Calls::Node *callee : node->callees)
-      classes.unionSets(node, callee);
-  }
-  llvm::MapVector<const Calls::Node *, Group> groups;
-  for (const Calls::Node *node : nodes)
-    groups[classes.getLeaderValue(node)].push_back(node->function);
-  return llvm::to_vector<0>(llvm::make_second_range(groups));
-}
-
 namespace {
-/// Fits the functions of one group, callees first.
+/// Fits the functions of one group, callees first, in a copy of the module that
+/// has no other.
 class GroupFitter {
 public:
   GroupFitter(const SearchContext &context) : context(context) {}

@@ -12,6 +12,7 @@
 #include "ReorderTrial.h"
 #include "RotateSlots.h"
 #include "Transforms/Abi/CallerWorkspace.h"
+#include "Transforms/Groups.h"
 #include "Transforms/Import/Import.h"
 #include "Transforms/RunTimeChecks.h"
 #include "Transforms/Utils.h"
@@ -95,9 +96,11 @@ namespace {
 /// Plans callees first, so that what they hand up is planned in their callers.
 class ModulePlanner {
 public:
-  /// A trial has no `report`.
-  ModulePlanner(ModuleOp module, const PlanOptions &options, PlanReport *report)
-      : module(module), options(options), report(report) {}
+  /// A trial has no `report`. The `cautious` functions do not hand up freely.
+  ModulePlanner(ModuleOp module, const PlanOptions &options, PlanReport *report,
+                DenseSet<StringAttr> cautious = {})
+      : module(module), options(options), report(report),
+        cautious(std::move(cautious)) {}
 
   /// `tryReordering` is asked only for the message of a workspace that is too
   /// large.
@@ -139,7 +142,12 @@ public:
 
   /// After a trial, how far the functions that allocate for themselves are
   /// above their ceilings.
-  double getExcess() const { return excess; }
+  double getExcess(ArrayRef<StringAttr> functions) const {
+    double sum = 0;
+    for (StringAttr name : functions)
+      sum += excess.lookup(name);
+    return sum;
+  }
 
 private:
   void listNotImported(ArrayRef<FreeGroup> groups) {
@@ -179,6 +187,7 @@ private:
   }
 
   LogicalResult planFunction(Calls::Node &node) {
+    StringAttr name = SymbolTable::getSymbolName(node.function);
     std::optional<PlanContext> context;
     auto analyse = [&](bool hasChanged) {
       Ceiling ceiling =
@@ -186,6 +195,7 @@ private:
       context.emplace(hasChanged ? buffers->refresh(node.function)
                                  : buffers->getFlow(&node),
                       *callees, options);
+      context->options.handsUpFreely = !cautious.contains(name);
       context->checksOwnLimit = hasOwnLimit(node);
       context->ceiling = std::move(ceiling);
     };
@@ -212,7 +222,7 @@ private:
     if (report)
       report->add(plan, context->flow);
     else if (!handsUp)
-      excess += Headroom(*context, plan).getExcess();
+      excess[name] += Headroom(*context, plan).getExcess();
     if (plan.excess) {
       plan.excess->emitError(node.function, *plan.limit,
                              fitsIfReordered && fitsIfReordered());
@@ -259,7 +269,8 @@ private:
   const PlanOptions &options;
   PlanReport *report;
   function_ref<bool()> fitsIfReordered;
-  double excess = 0;
+  DenseSet<StringAttr> cautious;
+  DenseMap<StringAttr, double> excess;
   std::optional<ModuleBuffers> buffers;
   std::optional<CalleeEffects> callees;
   SymbolTableCollection symbols;
@@ -283,28 +294,57 @@ static bool allocatesMuch(FunctionOpInterface function) {
 }
 
 /// What callers allocate is held for the whole call. Only their own plans tell
-/// whether they have room for that, so this sets `handsUpFreely` by trials.
+/// whether they have room for that, so trials find the `cautious` functions.
+/// Each group chooses for itself, so that it is planned as `fit` has judged it.
 /// Returns whether the module is planned, since it `keepsTrial`.
-static bool chooseHandUps(ModuleOp module, PlanOptions &options,
-                          bool keepsTrial) {
-  double excess = 0;
-  auto tryPlan = [&](double mostExcess) {
+static bool chooseHandUps(ModuleOp module, const PlanOptions &options,
+                          bool keepsTrial, DenseSet<StringAttr> &cautious) {
+  auto mayHandUp = [](FunctionOpInterface function) {
+    return function.isPrivate() && allocatesMuch(function);
+  };
+  if (llvm::none_of(module.getOps<FunctionOpInterface>(), mayHandUp))
+    return false;
+  struct Choice {
+    SmallVector<StringAttr> functions;
+    double excess = 0;
+  };
+  std::vector<Choice> choices;
+  for (const Group &group : findGroups(module, Calls(module))) {
+    if (llvm::any_of(group, [](FunctionOpInterface function) {
+          return function->hasAttr(kCallerWorkspaceAttrName);
+        }))
+      keepsTrial = false;
+    else if (llvm::any_of(group, mayHandUp))
+      choices.push_back({llvm::map_to_vector(group, [](Operation *op) {
+        return SymbolTable::getSymbolName(op);
+      })});
+  }
+  // `choose` returns whether the trial was made with a group's final choice.
+  auto tryPlan = [&](auto choose) {
     return succeeded(changeCopy(module, [&](ModuleOp copy) {
-      ModulePlanner planner(copy, options, /*report=*/nullptr);
-      bool isPlanned = succeeded(planner.run("", ""));
-      excess = planner.getExcess();
-      return success(isPlanned && keepsTrial && excess <= mostExcess);
+      ModulePlanner planner(copy, options, /*report=*/nullptr, cautious);
+      bool isFinal = succeeded(planner.run("", "")) && keepsTrial;
+      for (Choice &choice : choices)
+        isFinal &= choose(choice, planner.getExcess(choice.functions));
+      return success(isFinal);
     }));
   };
-  if (tryPlan(/*mostExcess=*/0))
-    return true;
-  if (excess == 0)
+  if (choices.empty())
     return false;
-  double lower = excess - 1;
-  options.handsUpFreely = false;
-  bool isPlanned = tryPlan(lower);
-  options.handsUpFreely = excess > lower;
-  return isPlanned;
+  if (tryPlan([&](Choice &choice, double excess) {
+        choice.excess = excess;
+        if (excess > 0)
+          cautious.insert_range(choice.functions);
+        return excess == 0;
+      }))
+    return true;
+  return !cautious.empty() && tryPlan([&](Choice &choice, double excess) {
+    if (choice.excess == 0 || excess <= choice.excess - 1)
+      return true;
+    for (StringAttr name : choice.functions)
+      cautious.erase(name);
+    return false;
+  });
 }
 
 namespace {
@@ -327,11 +367,12 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
     PlanOptions options{alignment,        effort,        arenas,  acrossCalls,
                         acrossIterations, dynamicShapes, inPlace, reuseResults};
     bool isReported = planReport.isWanted() || getContext().getRemarkEngine();
-    if (hasChoiceOfHandUps(module) &&
-        chooseHandUps(module, options, !isReported))
+    DenseSet<StringAttr> cautious;
+    if (arenas && acrossCalls && !hasLimits(module) &&
+        chooseHandUps(module, options, !isReported, cautious))
       return success();
     auto plan = [&](ModuleOp target) {
-      return ModulePlanner(target, options, &planReport)
+      return ModulePlanner(target, options, &planReport, cautious)
           .run(maxBufferBytes, maxWorkspaceBytes,
                [&] { return fitsIfReordered(module, options); });
     };
@@ -358,18 +399,6 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
       return failure();
     });
     return fits;
-  }
-
-  bool hasChoiceOfHandUps(ModuleOp module) {
-    if (!arenas || !acrossCalls || hasLimits(module))
-      return false;
-    bool hasChoice = false;
-    for (auto function : module.getOps<FunctionOpInterface>()) {
-      if (function->hasAttr(kCallerWorkspaceAttrName))
-        return false;
-      hasChoice |= function.isPrivate() && allocatesMuch(function);
-    }
-    return hasChoice;
   }
 
   bool hasLimits(ModuleOp module) const {

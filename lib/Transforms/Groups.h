@@ -1,0 +1,22 @@
+//===- Groups.h - Functions that are planned together -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_GROUPS_H
+#define DEVMEM_LIB_TRANSFORMS_GROUPS_H
+
+#include "devmem/Analysis/Calls.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::devmem {
+
+/// Functions whose plans depend on each other, with callees first.
+using Group = SmallVector<FunctionOpInterface>;
+
+SmallVector<Group, 0> findGroups(ModuleOp module, const Calls &calls);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_GROUPS_H
