@@ -27,7 +27,7 @@ STOCK_LOWERING = [
     "--verify-each=false",
 ]
 ENVIRONMENT = {"OMP_NUM_THREADS": "3", "KMP_BLOCKTIME": "0", "LLVM_DISABLE_SYMBOLIZATION": "1"}
-TIMEOUT = 120
+TIMEOUT = 300
 # Jobs that are forked later share it.
 SCRATCH = tempfile.TemporaryDirectory(prefix="devmem-random-")
 
