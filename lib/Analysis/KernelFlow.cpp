@@ -11,6 +11,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -18,6 +19,12 @@ using namespace mlir::devmem;
 bool mlir::devmem::isLaunch(Operation *op) {
   return isa<gpu::LaunchOp>(op) || isa<gpu::LaunchFuncOp>(op) ||
          isFutureKernel(op);
+}
+
+SmallVector<Value> mlir::devmem::getUsedBuffers(Operation *op) {
+  SetVector<Value> used(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), used);
+  return llvm::filter_to_vector(used, isBuffer);
 }
 
 Operation *mlir::devmem::getLaunch(Operation *op) {

@@ -20,8 +20,7 @@ using namespace mlir;
 
 static constexpr int64_t kBlockSize = 256;
 
-/// Threads must not share an output element, as a loop's iterations may.
-static bool isThreadLoop(linalg::LinalgOp op, unsigned loop) {
+bool mlir::devmem::isThreadLoop(linalg::LinalgOp op, unsigned loop) {
   return linalg::isParallelIterator(op.getIteratorTypesArray()[loop]) &&
          llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
            return op.getMatchingIndexingMap(&output).isFunctionOfDim(loop);

@@ -19,24 +19,17 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
-#include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
-
-SmallVector<Value> mlir::devmem::getUsedBuffers(Operation *op) {
-  SetVector<Value> used(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), used);
-  return llvm::filter_to_vector(used, isBuffer);
-}
 
 static bool hasLibdevice() {
   StringRef toolkit = NVVM::getCUDAToolkitPath();
@@ -86,16 +79,20 @@ static bool runsInKernel(Operation *op) {
              memref::StoreOp, scf::ForOp, scf::IfOp, scf::YieldOp>(op);
 }
 
+static std::string quoteName(Operation *op) {
+  return "'" + llvm::to_string(op->getName()) + "'";
+}
+
 std::string mlir::devmem::findKernelObstacle(Operation *op) {
-  std::string name = "'" + llvm::to_string(op->getName()) + "'";
   if (llvm::any_of(op->getOperandTypes(), isHostOnly) ||
       llvm::any_of(op->getResultTypes(), isHostOnly))
     return "it has floats of over 64 bits";
   if (!runsInKernel(op))
-    return "it holds " + name;
+    return "it holds " + quoteName(op);
   if (needsLibdevice(op) && !hasLibdevice())
-    return name + " needs libdevice, and none of CUDA_PATH, CUDA_HOME and "
-                  "CUDA_ROOT names a toolkit that has it";
+    return quoteName(op) +
+           " needs libdevice, and none of CUDA_PATH, CUDA_HOME and "
+           "CUDA_ROOT names a toolkit that has it";
   return {};
 }
 
@@ -120,12 +117,7 @@ static bool writesSharedHostMemory(Operation *op) {
 /// Whether `op` is worth a kernel wherever its buffers are.
 static bool hasParallelWork(Operation *raw) {
   auto op = dyn_cast<linalg::LinalgOp>(raw);
-  if (!op || !op.getNumLoops() ||
-      !linalg::isParallelIterator(op.getIteratorTypesArray().front()))
-    return false;
-  return llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
-    return op.getMatchingIndexingMap(&output).isFunctionOfDim(0);
-  });
+  return op && op.getNumLoops() && isThreadLoop(op, 0);
 }
 
 namespace {
@@ -156,7 +148,7 @@ private:
     op->walk([&](Operation *inner) {
       // Threads could race on what a payload writes by itself.
       if (inner != op && isa<memref::CopyOp, memref::StoreOp>(inner))
-        reason = "it holds '" + llvm::to_string(inner->getName()) + "'";
+        reason = "it holds " + quoteName(inner);
       else if (reason.empty())
         reason = findKernelObstacle(inner);
     });
@@ -186,11 +178,6 @@ private:
     });
   }
 
-  static bool isOnDevice(KernelFlow::Sources sources) {
-    return sources.place.kind == Allocator::Devmem &&
-           sources.place.scope == Scope::Device;
-  }
-
   /// A store is a poor kernel, and many stores are worse than managed memory.
   static bool isWorthKernel(memref::StoreOp store, const KernelFlow &kernels,
                             const BufferFlow &flow) {
@@ -200,7 +187,7 @@ private:
     if (!root || isBuffer(store.getValue()))
       return false;
     if (isa<BlockArgument>(root))
-      return isOnDevice(kernels.getSources(root));
+      return kernels.getSources(root).isOnDevice();
     return isa<func::FuncOp>(store->getParentOp()) &&
            root.getDefiningOp<memref::AllocOp>() && type.hasStaticShape() &&
            type.getNumElements() <= kMaxElements && type == root.getType();
@@ -224,7 +211,7 @@ private:
           continue;
         classes.unionSets(key, root.getAsOpaquePointer());
         KernelFlow::Sources sources = kernels.getSources(root);
-        if (isOnDevice(sources) || sources.isKernelBuffer ||
+        if (sources.isOnDevice() || sources.isKernelBuffer ||
             (kernels.getUses(root).byKernel && !sources.isUnmanaged))
           classes.unionSets(key, device);
       }
@@ -259,7 +246,7 @@ private:
     KernelFlow kernels(buffers, /*device=*/0);
     for (const auto &[op, reason] : refused)
       for (Value buffer : getUsedBuffers(op))
-        if (isOnDevice(kernels.getSources(buffer)))
+        if (kernels.getSources(buffer).isOnDevice())
           return emitError(op->getLoc())
                  << "this op would touch device memory from the host. It "
                     "cannot be a kernel, because "

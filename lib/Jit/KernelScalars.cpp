@@ -143,8 +143,7 @@ void mlir::devmem::moveScalarLoads(ModuleOp module) {
       KernelFlow::Sources sources = kernels.getSources(load.getMemRef());
       // To load from the program's own device allocation is its mistake.
       bool isArgument =
-          sources.place.kind == Allocator::Devmem &&
-          sources.place.scope == Scope::Device &&
+          sources.isOnDevice() &&
           llvm::all_of(flow.findRoots(load.getMemRef()), [&](Value root) {
             return flow.getOrigin(root) == Origin::Argument;
           });

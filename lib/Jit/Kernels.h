@@ -8,6 +8,7 @@
 #define DEVMEM_LIB_JIT_KERNELS_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::devmem {
@@ -32,9 +33,9 @@ void moveScalarLoads(ModuleOp module);
 /// parallel loops.
 gpu::LaunchOp mapToLaunch(Operation *op);
 
-/// The operands of `op` and the values that its regions use, if they are
-/// memrefs.
-SmallVector<Value> getUsedBuffers(Operation *op);
+/// Whether each iteration of `loop` can have a thread. Threads must not share
+/// an output element, as a loop's iterations may.
+bool isThreadLoop(linalg::LinalgOp op, unsigned loop);
 
 /// Gives outlined kernels one `gpu.module`, so that the driver loads one.
 void mergeKernelModules(ModuleOp module);

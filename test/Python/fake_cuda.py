@@ -3,32 +3,16 @@
 import contextlib
 import ctypes
 import struct
+import sys
 from ctypes import byref, c_size_t, c_uint64, c_void_p
+from pathlib import Path
 
 import numpy as np
 
 from devmem import _install
 
-
-class Counts(ctypes.Structure):
-    _fields_ = [
-        (name, c_uint64)
-        for name in (
-            "calls",
-            "launches",
-            "fills",
-            "copies",
-            "to_device",
-            "to_host",
-            "waits",
-            "skipped",
-            "peak",
-        )
-    ]
-
-    @property
-    def others(self):
-        return self.calls - self.launches - self.fills - self.copies
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "fake-cuda"))
+from fake_cuda_counts import Counts
 
 
 class Driver:

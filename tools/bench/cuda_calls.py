@@ -12,8 +12,10 @@ import numpy as np
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test/fake-cuda"))
 import workloads  # noqa: E402
 from common import find_llvm, print_table  # noqa: E402
+from fake_cuda_counts import Counts  # noqa: E402
 from inputs.forward import Forward  # noqa: E402
 
 import devmem  # noqa: E402
@@ -21,25 +23,6 @@ import devmem  # noqa: E402
 DTYPES = {"f32": np.float32, "i32": np.int32, "i64": np.int64, "i1": np.bool_}
 HEADER = ["Workload", "Arguments", "Kernels", "Copies", "Other calls", "Host waits"]
 HEADER += ["Bytes in", "Bytes out", "Device peak", "Error"]
-
-
-class Counts(ctypes.Structure):
-    """FakeCudaCounts."""
-
-    _fields_ = [
-        (name, ctypes.c_uint64)
-        for name in (
-            "calls",
-            "launches",
-            "fills",
-            "copies",
-            "to_device",
-            "to_host",
-            "waits",
-            "skipped",
-            "peak",
-        )
-    ]
 
 
 def make_arguments(program: str) -> list[Any]:
@@ -104,9 +87,8 @@ def measure(driver: ctypes.CDLL, name: str, program: str, kinds: list[str]) -> l
         module.forward(*arguments)
         counts = driver.fakeCudaGetCounts()
         copies = counts.copies + counts.fills
-        others = counts.calls - counts.launches - copies
         transfers = [counts.to_device, counts.to_host]
-        figures = [counts.launches, copies, others, counts.waits, *transfers, peak]
+        figures = [counts.launches, copies, counts.others, counts.waits, *transfers, peak]
         rows.append([f"`{name}`", kind, *figures, f"{error:.0e}"])
         del module, arguments
         devmem.Pool.default("cuda").trim_to(0)

@@ -60,11 +60,8 @@ def child_seconds() -> float:
 
 def count_other_bytes(program: str) -> int:
     """Of the stack and the globals."""
-    pattern = r"(?m)^ *(?:%\S+ = memref\.alloca\(|memref\.global ).*? : memref<((?:\d+x)*)(\w+)"
-    return sum(
-        math.prod(map(int, shape.split("x")[:-1])) * real_models.ELEMENT_BYTES[element]
-        for shape, element in re.findall(pattern, program)
-    )
+    pattern = r"(?m)^ *(?:%\S+ = memref\.alloca\(|memref\.global ).*? : memref<(\w+)"
+    return sum(map(real_models.get_bytes, re.findall(pattern, program)))
 
 
 def count_workspace(program: str) -> int:

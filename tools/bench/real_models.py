@@ -39,6 +39,12 @@ class Usage:
         return f"{self.peak:,} ({self.allocations})"
 
 
+def get_bytes(array: str) -> int:
+    """Of a static shape and its element, such as 2x3xf32."""
+    *shape, element = array.split("x")
+    return math.prod(map(int, shape)) * ELEMENT_BYTES[element]
+
+
 def count_bytes(program: str) -> Usage | None:
     """Follows the allocations and frees of @forward, if they are static and in a straight line."""
     body = program[program.index("func.func @forward") :].partition("\n  }\n")[0]
@@ -46,8 +52,7 @@ def count_bytes(program: str) -> Usage | None:
     live = peak = 0
     for line in body.splitlines():
         if match := re.fullmatch(ALLOCATION, line):
-            *shape, element = match[2].split("x")
-            sizes[match[1]] = math.prod(map(int, shape)) * ELEMENT_BYTES[element]
+            sizes[match[1]] = get_bytes(match[2])
             live += sizes[match[1]]
             peak = max(peak, live)
         elif (match := re.match(r"    memref\.dealloc (%\w+)", line)) and match[1] in sizes:

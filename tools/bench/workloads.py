@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import ROOT, capture, find_llvm, print_table
 from inputs.forward import Forward
-from real_models import ELEMENT_BYTES, FUSION, PACKAGES, count_bytes
+from real_models import FUSION, PACKAGES, count_bytes, get_bytes
 
 FROM_JAX = [
     *(f"mlp_train{suffix}" for suffix in ("", "_donated", "_remat", "_fused", "_loop")),
@@ -146,11 +146,7 @@ class Bench:
             return ""
         program = self.read(name)
         usage = count_bytes(self.optimize(program, PLANNER_PIPELINE))
-        results = (re.findall(r"<([\dx]*)(\w+)>", memref)[0] for memref in Forward(program).outputs)
-        held = sum(
-            math.prod(map(int, shape.split("x")[:-1])) * ELEMENT_BYTES[element]
-            for shape, element in results
-        )
+        held = sum(get_bytes(re.findall(r"<(\w+)>", m)[0]) for m in Forward(program).outputs)
         return usage.peak + held if usage else ""
 
     def measure_peers(self, name: str, python: Path) -> list[int | str]:

@@ -18,6 +18,10 @@ bool isLaunch(Operation *op);
 Operation *getLaunch(Operation *op);
 Operation *getLaunch(OpOperand &operand);
 
+/// The operands of `op` and the values that its regions use, if they are
+/// memrefs.
+SmallVector<Value> getUsedBuffers(Operation *op);
+
 /// The `devmem.scope` of a function's argument or result, if it has one.
 std::optional<Scope> getMarkedArgumentScope(FunctionOpInterface function,
                                             unsigned index);
@@ -68,6 +72,9 @@ public:
     /// no constant.
     bool isShared = false;
 
+    bool isOnDevice() const {
+      return place.kind == Allocator::Devmem && place.scope == Scope::Device;
+    }
     bool join(const Sources &other);
   };
 

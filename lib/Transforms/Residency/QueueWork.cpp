@@ -21,7 +21,6 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::devmem {
@@ -133,11 +132,7 @@ private:
 
   /// The host's next use of such memory comes after a free or a return.
   bool areManaged(Operation *op) const {
-    SetVector<Value> used(llvm::from_range, op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), used);
-    return llvm::none_of(used, [&](Value value) {
-      if (!isBuffer(value))
-        return false;
+    return llvm::none_of(getUsedBuffers(op), [&](Value value) {
       KernelFlow::Sources sources = kernels.getSources(value);
       return sources.isUnmanaged || sources.mayBeAnywhere;
     });
