@@ -5,6 +5,7 @@ add_devmem_library(DevmemDialect
   DevmemOps.cpp
   Folds.cpp
   Location.cpp
+  MemoryDeclarations.cpp
   ResultMarks.cpp
   Sizes.cpp
   Verifiers.cpp)

@@ -6,6 +6,9 @@
 
 #include "devmem/Dialect/Devmem.h"
 
+#include "MemoryDeclarations.h"
+#include "mlir/IR/BuiltinOps.h"
+
 #include "devmem/Dialect/ResultMarks.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -160,7 +163,15 @@ DevmemDialect::verifyOperationAttribute(Operation *op,
   if (attribute.getName() == getScopeAttrName())
     return op->emitError() << "'" << getScopeAttrName()
                            << "' belongs on a function's argument or result";
-  return success();
+  if (attribute.getName() != kMemoriesAttrName)
+    return success();
+  auto emitError = [&] {
+    return mlir::emitError(op->getLoc())
+           << "in '" << kMemoriesAttrName << "': ";
+  };
+  if (!isa<ModuleOp>(op))
+    return emitError() << "it belongs on a module";
+  return readMemories(attribute.getValue(), emitError);
 }
 
 Type PoolType::parse(AsmParser &parser) {

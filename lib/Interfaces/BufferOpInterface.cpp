@@ -12,6 +12,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/MemOpInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -90,6 +91,13 @@ BufferAliases defaults::getBufferAliases(Operation *op) {
       add(view.getViewSource(), result, AliasKind::Shifted);
   }
   return aliases;
+}
+
+bool defaults::acceptsAnySpace(Operation *op) {
+  return BufferOpInterface(op).acceptsAnyStrides() ||
+         isa<BranchOpInterface, CallOpInterface,
+             MemorySpaceCastConsumerOpInterface, RegionBranchOpInterface,
+             RegionBranchTerminatorOpInterface, SelectLikeOpInterface>(op);
 }
 
 DimFactors defaults::getDimFactors(Operation *op, Value result,

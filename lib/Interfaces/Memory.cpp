@@ -6,6 +6,7 @@
 
 #include "devmem/Interfaces/Memory.h"
 
+#include "DeclaredMemory.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -37,8 +38,41 @@ std::string Memory::str() const {
   return text;
 }
 
+SmallVector<DeclaredMemory, 2>
+mlir::devmem::getDeclaredMemories(Operation *from) {
+  for (Operation *op = from; op; op = op->getParentOp())
+    if (Attribute value = isa<ModuleOp>(op)
+                              ? op->getDiscardableAttr(kMemoriesAttrName)
+                              : Attribute())
+      return readMemories(value, [&] { return emitError(op->getLoc()); })
+          .value_or(SmallVector<DeclaredMemory, 2>());
+  return {};
+}
+
+std::optional<DeclaredMemory>
+mlir::devmem::findDeclaredMemory(Operation *from, const Memory &memory) {
+  bool isOnDevice = memory.scope == Scope::Device && !memory.space;
+  std::optional<DeclaredMemory> found;
+  for (const DeclaredMemory &declared : getDeclaredMemories(from)) {
+    if (isOnDevice && isa_and_present<StringAttr>(declared.space))
+      return declared;
+    if (isSameSpace(declared.space, memory.space))
+      found = declared;
+  }
+  return found;
+}
+
+std::optional<int64_t> mlir::devmem::findCapacity(Operation *from,
+                                                  const Memory &memory) {
+  return findDeclaredMemory(from, memory).value_or(DeclaredMemory()).capacity;
+}
+
 uint64_t mlir::devmem::getAlignment(Operation *allocation, uint64_t option) {
-  uint64_t least = option ? option : Memory::of(allocation).isHost() ? 64 : 256;
+  Memory memory = Memory::of(allocation);
+  uint64_t least = option ? option : memory.isHost() ? 64 : 256;
+  if (auto declared = findDeclaredMemory(allocation, memory);
+      declared && declared->alignment)
+    least = declared->alignment;
   auto own = allocation->getAttrOfType<IntegerAttr>("alignment");
   return std::max(least, own ? own.getValue().getZExtValue() : 1);
 }

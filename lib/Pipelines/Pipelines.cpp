@@ -120,6 +120,7 @@ static void addMemoryPasses(OpPassManager &outer,
         options.device == -1 ? MemRefScope::Auto : options.memrefScope;
     pm.addPass(createCheckPass(check));
   }
+  pm.addPass(createDeclareMemoriesPass({options.capacity}));
   pm.addPass(createDonatePass({options.ownership, options.device}));
   if (options.plan && !options.sanitize)
     pm.addPass(createNoteCeilingsPass());

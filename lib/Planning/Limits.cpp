@@ -7,7 +7,6 @@
 #include "Limits.h"
 
 #include "devmem/Analysis/BufferSizes.h"
-#include "devmem/Packing/Table.h"
 
 #include <map>
 
@@ -23,16 +22,6 @@ InFlightDiagnostic Limit::emitExcess(Location loc, int64_t need,
 static void lower(std::optional<Limit> &limit, std::optional<Limit> other) {
   if (other && (!limit || other->bytes < limit->bytes))
     limit = other;
-}
-
-std::optional<int64_t> mlir::devmem::readBytes(Attribute value) {
-  if (auto text = dyn_cast<StringAttr>(value))
-    return ::devmem::packing::parseBytes(text.getValue());
-  auto number = dyn_cast<IntegerAttr>(value);
-  if (!number || !number.getValue().isIntN(63) ||
-      (!number.getType().isUnsignedInteger() && number.getValue().isNegative()))
-    return std::nullopt;
-  return number.getValue().getZExtValue();
 }
 
 /// Lowers `limit` to `value`, if there is one.

@@ -7,6 +7,7 @@
 #ifndef DEVMEM_LIB_PLANNING_LIMITS_H
 #define DEVMEM_LIB_PLANNING_LIMITS_H
 
+#include "Interfaces/DeclaredMemory.h"
 #include "devmem/Analysis/BufferFlow.h"
 
 namespace mlir::devmem {
@@ -15,9 +16,6 @@ inline constexpr StringLiteral kMaxBufferBytesAttrName =
     "devmem.max_buffer_bytes";
 inline constexpr StringLiteral kMaxWorkspaceBytesAttrName =
     "devmem.max_workspace_bytes";
-
-/// Reads an integer, or a text such as "1MiB".
-std::optional<int64_t> readBytes(Attribute value);
 
 /// One of the limits, as the user set it.
 struct Limit {

@@ -88,6 +88,8 @@ add_devmem_library(DevmemTransforms
   Shrink/Scheduler.cpp
   Shrink/SplitLifetimes.cpp
   Shrink/SplitLoop.cpp
+  Tiers/AssignSpaces.cpp
+  Tiers/DeclareMemories.cpp
   Utils.cpp
 
   LINK_LIBS DevmemPlanning DevmemRecompute)

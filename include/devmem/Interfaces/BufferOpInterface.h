@@ -36,6 +36,7 @@ void registerBufferOpInterfaceModels(DialectRegistry &registry);
 namespace defaults {
 BufferEffect getBufferEffect(Operation *op, OpOperand &operand);
 BufferAliases getBufferAliases(Operation *op);
+bool acceptsAnySpace(Operation *op);
 DimFactors getDimFactors(Operation *op, Value result, unsigned dimension);
 WorkEnd getWorkEnd(Operation *op);
 SmallVector<Value, 1> getWorkSignals(Operation *op);

@@ -77,6 +77,18 @@ def BufferOpInterface : Devmem_OpInterface<"BufferOpInterface"> {
       (ins), [{}],
       [{ return false; }]>,
     InterfaceMethod<[{
+        Whether the buffer of `operand` may move to another memory space. The
+        types of the op's views of it then change too. An op that can reach
+        only one memory answers no, and so forbids `spill` and `promote`.
+
+        Default: if the op accepts any strides, has upstream's
+        `MemorySpaceCastConsumerOpInterface`, or only passes the buffer on, as a
+        branch, a call or a select does.
+      }],
+      "bool", "acceptsAnySpace",
+      (ins "::mlir::OpOperand &":$operand), [{}],
+      [{ return ::mlir::devmem::defaults::acceptsAnySpace($_op); }]>,
+    InterfaceMethod<[{
         The one element that the op touches of a buffer, if there is one.
 
         Default: none.

@@ -58,6 +58,20 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "max-workspace-bytes",
       llvm::cl::desc(
           "The most temporary bytes that a call holds at once in one memory")};
+  Option<std::string> capacity{
+      *this, "capacity",
+      llvm::cl::desc(
+          "The size of each memory space, such as 1:64KiB,workgroup:48KiB")};
+  Option<bool> spill{
+      *this, "spill",
+      llvm::cl::desc(
+          "Move buffers that do not fit their memory space to space 0"),
+      llvm::cl::init(false)};
+  Option<bool> promote{
+      *this, "promote",
+      llvm::cl::desc(
+          "Move buffers from space 0 into scratchpads that have room"),
+      llvm::cl::init(false)};
   Option<std::string> fit{
       *this, "fit",
       llvm::cl::desc(

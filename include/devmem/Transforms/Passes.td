@@ -36,6 +36,55 @@ def UseAllocatorPass : Pass<"devmem-use-allocator", "ModuleOp"> {
   let options = [AllocatorOption];
 }
 
+def DeclareMemoriesPass : Pass<"devmem-declare-memories", "ModuleOp"> {
+  let summary = "Notes the size of each memory space in the module";
+  let description = [{
+    Adds each entry of `capacity` to the module's `devmem.memories` attribute,
+    where the other passes read it. An entry is `SPACE:SIZE`, and may go on with
+    `:alignment=N`, and with `:base=ADDRESS` or `:section=NAME`. A space is a
+    number, `workgroup`, or `device` for the default space of any device. What
+    an entry says replaces what the attribute says of the same thing.
+
+    In host code, a `memref.alloca` in a declared space other than 0 then
+    becomes a `memref.alloc` for devmem to plan and free.
+  }];
+  let options = [
+    Option<"capacity", "capacity", "std::string", "\"\"",
+      "The size of each memory space, such as 1:64KiB,workgroup:48KiB">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "gpu::GPUDialect", "memref::MemRefDialect"
+  ];
+}
+
+def AssignSpacesPass : Pass<"devmem-assign-spaces", "ModuleOp"> {
+  let summary = "Moves buffers between a scratchpad and memory space 0";
+  let description = [{
+    A scratchpad is a numbered memory space, other than 0, that has a capacity.
+    With `spill`, buffers that do not fit in theirs move to space 0. With
+    `promote`, static buffers of space 0 move into the room that is left. Both
+    choose so that the fewest bytes are read and written in space 0.
+
+    The types of a buffer's views change with it, as do those of the values
+    that branches and loops pass on, and the signatures of private functions. A
+    buffer stays where it is if a public or external function's signature has
+    its type, or if an op that uses it needs its memory space.
+
+    It runs in front of `--devmem-import`.
+  }];
+  let options = [
+    Option<"spill", "spill", "bool", "false",
+      "Move buffers that do not fit their memory space to space 0">,
+    Option<"promote", "promote", "bool", "false",
+      "Move buffers from space 0 into scratchpads that have room">,
+    Option<"lowering", "lowering", "std::string",
+      "\"devmem-import,devmem-plan\"",
+      "The passes that will follow, up to --devmem-plan">,
+    AlignmentOption,
+  ];
+  let dependentDialects = ["DevmemDialect", "memref::MemRefDialect"];
+}
+
 def CheckPass : Pass<"devmem-check", "ModuleOp"> {
   let summary = "Finds memory faults without running the program";
   let description = [{

@@ -34,6 +34,10 @@ struct AffineModel : OpModel<AffineModel> {
     return defaults::getBufferEffect(op, operand);
   }
 
+  bool acceptsAnySpace(Operation *op, OpOperand &) const {
+    return !isa<AffineDmaStartOp, AffineDmaWaitOp>(op);
+  }
+
   ElementIndex getAccessedElement(Operation *op) const {
     return TypeSwitch<Operation *, ElementIndex>(op)
         .Case<AffineLoadOp, AffineStoreOp>([](auto access) {

@@ -61,6 +61,12 @@ struct MemRefModel : OpModel<MemRefModel> {
   }
   bool isBufferCopy(Operation *op) const { return isa<memref::CopyOp>(op); }
 
+  /// The spaces of a transfer choose the engine that makes it.
+  bool acceptsAnySpace(Operation *op, OpOperand &) const {
+    return !isa<DmaStartOp, DmaWaitOp, ExtractAlignedPointerAsIndexOp,
+                MemorySpaceCastOp, ReallocOp>(op);
+  }
+
   SmallVector<AffineMap> getLoopMaps(Operation *op) const {
     if (!isBufferCopy(op) ||
         !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
@@ -72,11 +78,10 @@ struct MemRefModel : OpModel<MemRefModel> {
 
   ElementIndex getAccessedElement(Operation *op) const {
     return TypeSwitch<Operation *, ElementIndex>(op)
-        .Case<LoadOp, StoreOp, AtomicRMWOp, GenericAtomicRMWOp>(
-            [](auto access) {
-              return ElementIndex{&access.getMemrefMutable(),
-                                  access.getIndices()};
-            })
+        .Case<LoadOp, StoreOp, AtomicRMWOp, GenericAtomicRMWOp>([](auto
+                                                                       access) {
+          return ElementIndex{&access.getMemrefMutable(), access.getIndices()};
+        })
         .Case<DmaStartOp, DmaWaitOp>([](auto dma) {
           return ElementIndex{&dma.getTagMemRefMutable(), dma.getTagIndices()};
         })

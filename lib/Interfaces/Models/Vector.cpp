@@ -13,6 +13,7 @@ using namespace mlir::devmem;
 
 namespace {
 struct VectorModel : OpModel<VectorModel> {
+  bool acceptsAnySpace(Operation *, OpOperand &) const { return true; }
   Executor getAccessExecutor(Operation *) const { return Executor::Here; }
 };
 

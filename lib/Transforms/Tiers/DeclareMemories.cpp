@@ -1,0 +1,105 @@
+//===- DeclareMemories.cpp - The --devmem-declare-memories pass -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Interfaces/DeclaredMemory.h"
+#include "Transforms/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_DECLAREMEMORIESPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+/// A number, in any base, or else the text itself.
+static Attribute parseValue(StringRef text, Builder &builder) {
+  text = text.trim();
+  int64_t number;
+  if (text.getAsInteger(text.starts_with_insensitive("0x") ? 0 : 10, number))
+    return builder.getStringAttr(text);
+  return builder.getI64IntegerAttr(number);
+}
+
+/// Reads "SPACE:SIZE:NAME=VALUE...". `readMemories` judges the values.
+static FailureOr<Attribute> parseEntry(StringRef text, Builder &builder) {
+  SmallVector<StringRef> parts;
+  text.split(parts, ':');
+  if (parts.size() < 2)
+    return failure();
+  NamedAttrList fields;
+  fields.set("space", parts[0].trim() == "workgroup"
+                          ? builder.getAttr<gpu::AddressSpaceAttr>(
+                                gpu::AddressSpace::Workgroup)
+                          : parseValue(parts[0], builder));
+  fields.set("capacity", parseValue(parts[1], builder));
+  for (StringRef part : llvm::drop_begin(parts, 2)) {
+    auto [name, value] = part.split('=');
+    if (name.trim().empty() ||
+        fields.set(name.trim(), parseValue(value, builder)))
+      return failure();
+  }
+  return Attribute(fields.getDictionary(builder.getContext()));
+}
+
+/// Adds `entry` to `entries`, over what they say of its space.
+static void merge(SmallVector<Attribute> &entries, DictionaryAttr entry) {
+  auto *old = llvm::find_if(entries, [&](Attribute other) {
+    return isSameSpace(cast<DictionaryAttr>(other).get("space"),
+                       entry.get("space"));
+  });
+  if (old == entries.end()) {
+    entries.push_back(entry);
+    return;
+  }
+  NamedAttrList fields(cast<DictionaryAttr>(*old));
+  for (NamedAttribute field : entry)
+    fields.set(field.getName(), field.getValue());
+  *old = fields.getDictionary(entry.getContext());
+}
+
+static LogicalResult declare(ModuleOp module, StringRef option) {
+  Builder builder(module);
+  auto refuse = [&] {
+    return emitError(module.getLoc()) << "in option 'capacity': ";
+  };
+  SmallVector<Attribute> given, entries;
+  for (StringRef text : llvm::split(option, ',')) {
+    FailureOr<Attribute> entry = parseEntry(text, builder);
+    if (failed(entry))
+      return refuse() << "expected an entry such as 1:64KiB or "
+                         "1:64KiB:alignment=16, but found '"
+                      << text << "'";
+    given.push_back(*entry);
+  }
+  if (failed(readMemories(builder.getArrayAttr(given), refuse)))
+    return failure();
+  if (auto old = module->getAttrOfType<ArrayAttr>(kMemoriesAttrName))
+    llvm::append_range(entries, old);
+  for (Attribute entry : given)
+    merge(entries, cast<DictionaryAttr>(entry));
+  if (failed(readMemories(builder.getArrayAttr(entries), refuse)))
+    return failure();
+  module->setAttr(kMemoriesAttrName, builder.getArrayAttr(entries));
+  return success();
+}
+
+namespace {
+struct DeclareMemoriesPass
+    : MemoryPass<
+          mlir::devmem::impl::DeclareMemoriesPassBase<DeclareMemoriesPass>> {
+  using MemoryPass::MemoryPass;
+
+  LogicalResult runOnModule(ModuleOp module) override {
+    if (!capacity.empty() && failed(declare(module, capacity)))
+      return failure();
+    return success();
+  }
+};
+} // namespace
