@@ -6,6 +6,7 @@
 
 #include "Interfaces/DeclaredMemory.h"
 #include "Transforms/Utils.h"
+#include "devmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/StringExtras.h"
