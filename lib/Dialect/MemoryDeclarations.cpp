@@ -111,6 +111,7 @@ mlir::devmem::readMemories(Attribute value, ErrorEmitter emitError) {
         }))
       return emitError() << "space " << cast<DictionaryAttr>(entry).get("space")
                          << " is declared twice";
+    memory->index = memories.size();
     memories.push_back(*memory);
   }
   return memories;

@@ -25,6 +25,14 @@ struct DeclaredMemory {
   uint64_t alignment = 0;
   std::optional<uint64_t> base;
   StringAttr section;
+  /// Its place in the attribute.
+  unsigned index = 0;
+
+  /// Whether it is a numbered space, other than 0, with a capacity.
+  bool isScratchpad() const {
+    return capacity && isa_and_present<IntegerAttr>(space);
+  }
+  bool isDevice() const { return isa_and_present<StringAttr>(space); }
 };
 
 /// Reads an integer, or a text such as "1MiB".

@@ -21,6 +21,9 @@ std::optional<DeclaredMemory> findDeclaredMemory(Operation *from,
 /// The size of `memory`, if the user has given one.
 std::optional<int64_t> findCapacity(Operation *from, const Memory &memory);
 
+/// Whether the host's buffers of `type` are in a scratchpad.
+bool isInScratchpad(Operation *from, BaseMemRefType type);
+
 } // namespace mlir::devmem
 
 #endif // DEVMEM_LIB_INTERFACES_DECLAREDMEMORY_H

@@ -54,7 +54,7 @@ mlir::devmem::findDeclaredMemory(Operation *from, const Memory &memory) {
   bool isOnDevice = memory.scope == Scope::Device && !memory.space;
   std::optional<DeclaredMemory> found;
   for (const DeclaredMemory &declared : getDeclaredMemories(from)) {
-    if (isOnDevice && isa_and_present<StringAttr>(declared.space))
+    if (isOnDevice && declared.isDevice())
       return declared;
     if (isSameSpace(declared.space, memory.space))
       found = declared;
@@ -65,6 +65,13 @@ mlir::devmem::findDeclaredMemory(Operation *from, const Memory &memory) {
 std::optional<int64_t> mlir::devmem::findCapacity(Operation *from,
                                                   const Memory &memory) {
   return findDeclaredMemory(from, memory).value_or(DeclaredMemory()).capacity;
+}
+
+bool mlir::devmem::isInScratchpad(Operation *from, BaseMemRefType type) {
+  return type.getMemorySpace() &&
+         findDeclaredMemory(from, {Scope::Host, -1, {}, type.getMemorySpace()})
+             .value_or(DeclaredMemory())
+             .isScratchpad();
 }
 
 uint64_t mlir::devmem::getAlignment(Operation *allocation, uint64_t option) {

@@ -8,6 +8,7 @@
 
 #include "Once.h"
 #include "Transforms/Fit/Fit.h"
+#include "Transforms/Tiers/AssignSpaces.h"
 #include "devmem/Conversion/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -48,20 +49,10 @@ static bool usesQueue(const PipelineOptions &options, BackendChoice target) {
           options.pool == PoolChoice::Naive);
 }
 
-/// The passes that settle a program's peak. `fit` runs them for each of its
-/// trials, which have no limits and no report.
-static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
-                              BackendChoice target, bool isTrial) {
-  if (options.plan && options.elideCopies && !options.sanitize)
-    pm.addPass(createElideCopiesPass());
-
-  if (options.reorder)
-    pm.addPass(createReorderPass());
-  addUserPasses(pm, options.kernels);
-  if (options.plan || options.callerWorkspace)
-    pm.addPass(createResultsToArgumentsPass(
-        {options.callerWorkspace, options.ownership}));
-
+/// The passes that plan buffers whose types are settled. Trials have no limits
+/// but the capacities, and no report.
+static void addImportAndPlan(OpPassManager &pm, const PipelineOptions &options,
+                             BackendChoice target, bool isTrial) {
   MemRefScope autoScope =
       target == BackendChoice::Cuda ? MemRefScope::Auto : MemRefScope::Host;
   ImportPassOptions import;
@@ -98,6 +89,32 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
     plan.report = options.report;
   }
   pm.addPass(createPlanPass(plan));
+}
+
+/// The passes that settle a program's peak. `fit` runs them for each of its
+/// trials.
+static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
+                              BackendChoice target, bool isTrial) {
+  if (options.plan && options.elideCopies && !options.sanitize)
+    pm.addPass(createElideCopiesPass());
+
+  if (options.reorder)
+    pm.addPass(createReorderPass());
+  addUserPasses(pm, options.kernels);
+  if (options.plan || options.callerWorkspace)
+    pm.addPass(createResultsToArgumentsPass(
+        {options.callerWorkspace, options.ownership}));
+
+  if (options.spill || options.promote) {
+    OpPassManager trial(ModuleOp::getOperationName());
+    addImportAndPlan(trial, options, target, /*isTrial=*/true);
+    AssignSpacesPassOptions assign;
+    assign.spill = options.spill;
+    assign.promote = options.promote;
+    assign.alignment = options.alignment;
+    pm.addPass(createAssignSpacesPass(assign, std::move(trial)));
+  }
+  addImportAndPlan(pm, options, target, isTrial);
 }
 
 /// The passes that come before the conversion to `target`.

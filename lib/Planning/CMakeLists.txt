@@ -1,5 +1,6 @@
 add_devmem_library(DevmemPlanning
   SOURCES
+  Accounts.cpp
   Arenas.cpp
   CallPeaks.cpp
   Ceilings.cpp

@@ -436,13 +436,16 @@ void CallPeaks::notePlan(const MemoryPlan &plan, PlanContext &context,
   handedUpBuffers.clear();
 }
 
-SmallVector<CallPeak, 1> CallPeaks::finish(Operation *function,
+SmallVector<CallPeak, 1> CallPeaks::finish(const MemoryPlan &plan,
+                                           Operation *function,
+                                           ArrayRef<const PackedArena *> lent,
                                            bool takesWorkspace) {
   std::vector<Held> own, all = std::exchange(handedUp, {});
+  DenseMap<const PackedArena *, SizeBound> lentSizes;
   for (Held one : held) {
     if (one.arena && one.arena->suitsCallers) {
       one.span = whole;
-      current.handedUp.push_back(one.size);
+      lentSizes[one.arena] = one.size;
       if (takesWorkspace)
         one.size.padded = one.size.bytes;
     } else {
@@ -452,6 +455,8 @@ SmallVector<CallPeak, 1> CallPeaks::finish(Operation *function,
       all.push_back(one);
   }
   current.own = findPeaks(own);
+  for (const PackedArena *arena : lent)
+    current.handedUp.push_back(lentSizes.lookup(arena));
 
   SmallVector<CallPeak, 1> peaks;
   for (const auto &[memory, size] : findPeaks(all)) {
@@ -460,6 +465,12 @@ SmallVector<CallPeak, 1> CallPeaks::finish(Operation *function,
     peak.bytes = toBytes(size.bytes);
     peak.padding = toBytes(size.padded) - peak.bytes;
     peak.unbounded = size.unbounded;
+    for (const Account &account : plan.accounts)
+      if (account.declaration && account.memory == memory)
+        peak.capacity = {
+            *account.declaration,
+            std::max<int64_t>(account.limit.bytes - account.globalBytes, 0),
+            account.excess ? account.excess->need - account.limit.bytes : 0};
   }
   summaries[function] = std::move(current);
   return peaks;

@@ -51,9 +51,11 @@ public:
   void noteHandedUp(ArrayRef<AllocOp> results, PlanContext &context);
   void notePlan(const MemoryPlan &plan, PlanContext &context,
                 unsigned firstHandedUp);
-  /// Gives the function's peaks, once `suitsCallers` tells which of the plan's
-  /// arenas its callers do allocate.
-  SmallVector<CallPeak, 1> finish(Operation *function, bool takesWorkspace);
+  /// Gives the function's peaks. Its callers allocate the arenas that are
+  /// `lent`, in the order of its arguments; null stands for an empty workspace.
+  SmallVector<CallPeak, 1> finish(const MemoryPlan &plan, Operation *function,
+                                  ArrayRef<const PackedArena *> lent,
+                                  bool takesWorkspace);
 
 private:
   SizeBounds getSizeBounds(PlanContext &context) const;

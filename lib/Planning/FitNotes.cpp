@@ -139,6 +139,10 @@ void mlir::devmem::attachPeaks(Operation *function, ArrayRef<CallPeak> peaks) {
         .addLocation("at", peak.opLoc ? peak.opLoc : UnknownLoc::get(context))
         .add("largest", writeList(context, peak.largest, writeBuffer))
         .addLocation("unbounded", peak.unbounded);
+    if (peak.capacity)
+      writer.addCount("declaration", peak.capacity->declaration)
+          .addCount("room", peak.capacity->room)
+          .addCount("excess", peak.capacity->excess);
   };
   function->setAttr(kPeaksAttrName, writeList(context, peaks, writePeak));
 }
@@ -163,6 +167,9 @@ mlir::devmem::readPeaks(Operation *function) {
                                 buffer.getLocation("at"));
     if (reader.has("unbounded"))
       peak.unbounded = reader.getLocation("unbounded");
+    if (reader.has("declaration"))
+      peak.capacity = {unsigned(reader.getCount("declaration")),
+                       reader.getCount("room"), reader.getCount("excess")};
   }
   return isValid ? std::optional(std::move(peaks)) : std::nullopt;
 }

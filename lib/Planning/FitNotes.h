@@ -30,6 +30,16 @@ struct CallPeak {
   /// one of which any number may be live, and which counts once: in recursion,
   /// in a parallel body, or never freed in a loop.
   LocationAttr unbounded;
+
+  struct Capacity {
+    /// The `index` of the memory's declaration.
+    unsigned declaration;
+    /// What the globals leave of it.
+    int64_t room;
+    /// How far the plan is above it.
+    int64_t excess;
+  };
+  std::optional<Capacity> capacity;
 };
 
 /// Has `--devmem-plan` leave the peaks of `function` on it.

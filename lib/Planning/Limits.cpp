@@ -7,6 +7,7 @@
 #include "Limits.h"
 
 #include "devmem/Analysis/BufferSizes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <map>
 
@@ -66,6 +67,10 @@ FailureOr<Limits> Limits::read(ModuleOp module, const Calls &calls,
       failed(readLimits(module, calls, "max-workspace-bytes", maxWorkspaceBytes,
                         kMaxWorkspaceBytesAttrName, limits.workspace)))
     return failure();
+
+  for (auto global : module.getOps<memref::GlobalOp>())
+    if (isInScratchpad(global, global.getType()))
+      limits.globals.push_back(global);
 
   // From the tightest limit up, so that each function is reached once.
   std::multimap<int64_t, Calls::Node *> roots;

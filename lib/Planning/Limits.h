@@ -44,9 +44,12 @@ public:
     return workspace.lookup(function);
   }
   bool limitsBuffers() const { return !buffer.empty(); }
+  /// The globals that take up room in a scratchpad.
+  ArrayRef<Operation *> getGlobals() const { return globals; }
 
 private:
   DenseMap<Operation *, std::optional<Limit>> buffer, workspace;
+  SmallVector<Operation *, 0> globals;
 };
 
 /// Such as "for one buffer of @f".

@@ -18,6 +18,13 @@ void MemoryPlan::reject(const Slot &slot, const Obstacle &obstacle) {
     unplanned.push_back({buffer.allocation, obstacle});
 }
 
+const Account *MemoryPlan::findExcess() const {
+  auto found = llvm::find_if(accounts, [](const Account &account) {
+    return account.excess.has_value();
+  });
+  return found == accounts.end() ? nullptr : &*found;
+}
+
 static void packArenas(std::vector<Arena> arenas, MemoryPlan &plan,
                        const packing::Options &options) {
   for (Arena &arena : arenas) {
@@ -91,7 +98,6 @@ static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
 static MemoryPlan makePlan(PlanContext &context, const CalleeNeeds &callees,
                            std::optional<Limit> limit, bool reusesResults) {
   MemoryPlan plan;
-  plan.limit = limit;
   findSlots(context, plan);
   shareSlots(context, plan);
   packing::Options options;
@@ -103,16 +109,16 @@ static MemoryPlan makePlan(PlanContext &context, const CalleeNeeds &callees,
 
   auto judge = [&] {
     plan.workspace = Workspace(context, plan, callees);
-    plan.excess =
-        limit ? plan.workspace.fit(*limit, options.effort) : std::nullopt;
+    plan.accounts = settleAccounts(plan.workspace, context, limit);
   };
   judge();
   // A split lowers the peak with the results, but may raise the workspace.
-  std::vector<PackedArena> whole =
-      limit && !plan.excess ? plan.arenas : std::vector<PackedArena>();
+  std::vector<PackedArena> whole = !plan.accounts.empty() && !plan.findExcess()
+                                       ? plan.arenas
+                                       : std::vector<PackedArena>();
   if (!context.takesWorkspace && lowerPeaks(context, plan, options))
     judge();
-  if (plan.excess && !whole.empty()) {
+  if (plan.findExcess() && !whole.empty()) {
     plan.arenas = std::move(whole);
     judge();
   }
@@ -130,7 +136,7 @@ MemoryPlan mlir::devmem::computePlan(PlanContext &context,
           plan.reused.empty() ? 0 : Headroom(context, plan).getExcess()) {
     MemoryPlan other =
         makePlan(context, callees, limit, /*reusesResults=*/false);
-    if (!other.excess && Headroom(context, other).getExcess() < excess)
+    if (!other.findExcess() && Headroom(context, other).getExcess() < excess)
       plan = std::move(other);
   }
   for (PackedArena &packed : plan.arenas)

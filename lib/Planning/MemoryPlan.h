@@ -7,8 +7,8 @@
 #ifndef DEVMEM_LIB_PLANNING_MEMORYPLAN_H
 #define DEVMEM_LIB_PLANNING_MEMORYPLAN_H
 
+#include "Accounts.h"
 #include "ReuseResults.h"
-#include "Workspace.h"
 
 namespace mlir::devmem {
 
@@ -22,6 +22,8 @@ struct MemoryPlan {
 
   /// Leaves the slot's buffers unplanned.
   void reject(const Slot &slot, const Obstacle &obstacle);
+  /// The first account that has an excess, or null.
+  const Account *findExcess() const;
 
   std::vector<Slot> slots;
   std::vector<PackedArena> arenas;
@@ -29,8 +31,7 @@ struct MemoryPlan {
   SmallVector<UnplannedBuffer, 0> unplanned;
 
   Workspace workspace;
-  std::optional<Limit> limit;
-  std::optional<Excess> excess;
+  std::vector<Account> accounts;
 };
 
 /// Changes no IR, and reports nothing. The `limit` is on the workspace.

@@ -46,6 +46,8 @@ struct PlanContext {
   bool takesWorkspace;
   /// Whether it checks dynamic sizes against a limit that its callers lack.
   bool checksOwnLimit = false;
+  /// Those that take up room in a scratchpad.
+  ArrayRef<Operation *> globals;
   /// Empty if the plan has none to stay below.
   Ceiling ceiling;
   BufferSizes sizes;

@@ -6,6 +6,7 @@
 
 #include "MemoryPlan.h"
 
+#include "Positions.h"
 #include "devmem/Dialect/Location.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -15,8 +16,6 @@ using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
 
 static constexpr size_t kBuffersNamed = 5;
-/// 64 times the steps of search.
-static constexpr unsigned kExtraEffort = 3;
 
 using Holding = Workspace::Holding;
 
@@ -43,7 +42,26 @@ static void addBuffer(Workspace &workspace, Value buffer, const Memory &memory,
     holding.span = loop->extent;
     holding.bytes *= countEarlierBuffers(buffer, context.flow);
     workspace.uncounted.emplace_back(memory, holding);
+    if (holding.isStatic)
+      workspace.others.emplace_back(memory.exported(), holding);
   }
+}
+
+static void addStackBuffer(Workspace &workspace, Value buffer,
+                           PlanContext &context) {
+  auto type = dyn_cast<MemRefType>(buffer.getType());
+  Operation *op = buffer.getDefiningOp();
+  if (!type || !isInScratchpad(op, type) ||
+      context.flow.getCalls().isDeviceCode(op))
+    return;
+  if (std::optional<int64_t> bytes =
+          getStaticByteSize(type, context.sizes.getDataLayout()))
+    workspace.others.push_back(
+        {{Scope::Host, -1, {}, type.getMemorySpace()},
+         {{context.order.getSpan(op).first, getWholeSpan(context.flow).last},
+          double(*bytes),
+          true,
+          op}});
 }
 
 /// Adds what was not imported, and what callees allocate to return it.
@@ -53,6 +71,8 @@ static void addForeignBuffers(Workspace &workspace, PlanContext &context) {
     if (auto alloc = value.getDefiningOp<memref::AllocOp>();
         alloc && !context.isCandidate(alloc))
       addBuffer(workspace, value, Memory::of(alloc), context);
+    if (flow.getOrigin(value) == Origin::Stack)
+      addStackBuffer(workspace, value, context);
     if (flow.getOrigin(value) != Origin::Call ||
         flow.getSummary(value).mayBeBorrowed())
       continue;
@@ -96,20 +116,26 @@ Workspace::Workspace(PlanContext &context, MemoryPlan &plan,
       auto bytes = double(need.staticBytes);
       if (need.staticBytes)
         memories[memory].push_back({span, bytes, true, call});
+      if (need.otherBytes)
+        others.push_back({memory, {span, double(need.otherBytes), true, call}});
       uncounted.push_back(
           {memory, {span, need.typicalBytes - bytes, true, call}});
     }
   });
+  for (Holdings &holdings : llvm::make_second_range(memories))
+    sortByAllocation(holdings);
+}
+
+void mlir::devmem::sortByAllocation(Workspace::Holdings &holdings) {
   // An arena that begins at a call is allocated before that call's results.
   auto getRank = [](const Holding &holding) {
     auto result = cast_if_present<OpResult>(holding.buffer);
     return std::tuple(holding.span.first,
                       result ? result.getResultNumber() + 1 : 0, holding.arena);
   };
-  for (Holdings &holdings : llvm::make_second_range(memories))
-    llvm::sort(holdings, [&](const Holding &a, const Holding &b) {
-      return getRank(a) < getRank(b);
-    });
+  llvm::sort(holdings, [&](const Holding &a, const Holding &b) {
+    return getRank(a) < getRank(b);
+  });
 }
 
 void Workspace::forEachHolding(
@@ -165,69 +191,6 @@ std::string mlir::devmem::describeWorkspace(const Memory &memory,
       .str();
 }
 
-void Excess::emitError(FunctionOpInterface function, Limit limit,
-                       bool fitsIfReordered) const {
-  InFlightDiagnostic error = limit.emitExcess(
-      function.getLoc(), need, describeWorkspace(memory, function));
-  for (auto [bytes, loc] : largest)
-    error.attachNote(loc) << bytes << " bytes from here are live at the peak";
-  if (mayFitIfTighter)
-    error.attachNote() << "a tighter plan may exist; raise 'effort'";
-  if (fitsIfReordered)
-    error.attachNote() << "the ops fit in another order; set 'reorder=true'";
-  error.attachNote() << "this limit only checks; 'fit=SIZE' repeats and chunks "
-                        "work to meet a budget, which counts results too";
-}
-
-static std::optional<Excess> fit(const Memory &memory,
-                                 Workspace::Holdings &holdings, Limit limit,
-                                 unsigned effort) {
-  DenseSet<const Holding *> retried;
-  while (true) {
-    LiveBytes::Peak peak = sumStatic(holdings).getPeak();
-    int64_t need = toBytes(peak.bytes);
-    if (need <= limit.bytes)
-      return std::nullopt;
-
-    SmallVector<const Holding *> held;
-    Holding *loose = nullptr;
-    int64_t waste = 0;
-    for (Holding &holding : holdings) {
-      if (!holding.isStatic || !holding.span.contains(peak.position))
-        continue;
-      held.push_back(&holding);
-      const packing::Plan *plan =
-          holding.arena ? &holding.arena->layout.plan : nullptr;
-      int64_t own = plan ? plan->height - plan->provedBound : 0;
-      waste += own;
-      if (own && !retried.contains(&holding))
-        loose = &holding;
-    }
-    bool mayFit = need - waste <= limit.bytes;
-    if (!loose || !mayFit)
-      return Excess{memory, need, findLargest(held), mayFit};
-
-    retried.insert(loose);
-    Layout &layout = loose->arena->layout;
-    packing::Options options;
-    options.capacity = std::max(layout.plan.provedBound,
-                                layout.plan.height - (need - limit.bytes));
-    options.effort = std::max(
-        effort, std::min(effort + kExtraEffort, packing::kMaxEffort - 1));
-    FailureOr<Layout> tighter = layOut(loose->arena->arena, options);
-    if (succeeded(tighter) && tighter->plan.height < layout.plan.height)
-      layout = std::move(*tighter);
-    loose->bytes = layout.plan.height;
-  }
-}
-
-std::optional<Excess> Workspace::fit(Limit limit, unsigned effort) {
-  for (auto &[memory, holdings] : memories)
-    if (std::optional<Excess> excess = ::fit(memory, holdings, limit, effort))
-      return excess;
-  return std::nullopt;
-}
-
 WorkspaceNeeds
 Workspace::getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const {
   auto isOwn = [&](const Holding &holding) {
@@ -245,11 +208,18 @@ Workspace::getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const {
     double &bytes = needs[memory.exported()].typicalBytes;
     bytes = std::fdim(bytes, result.bytes);
   }
+  llvm::SmallMapVector<Memory, LiveBytes, 1> fixed;
   for (const auto &[memory, holdings] : memories) {
     Holdings own;
     llvm::copy_if(holdings, std::back_inserter(own), isOwn);
-    needs[memory].staticBytes = toBytes(sumStatic(own).getPeak().bytes);
+    fixed[memory] = sumStatic(own);
+    needs[memory].staticBytes = toBytes(fixed[memory].getPeak().bytes);
   }
+  for (const auto &[memory, holding] : others)
+    fixed[memory].add(holding.span, holding.bytes);
+  for (const auto &[memory, live] : fixed)
+    needs[memory].otherBytes =
+        toBytes(live.getPeak().bytes) - needs[memory].staticBytes;
   return needs;
 }
 

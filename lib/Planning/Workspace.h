@@ -19,24 +19,14 @@ struct Need {
   int64_t staticBytes = 0;
   /// With typical extents, and beyond what its results have in the end.
   double typicalBytes = 0;
+  /// What counts against a capacity beside `staticBytes`.
+  int64_t otherBytes = 0;
 };
 using WorkspaceNeeds = llvm::SmallMapVector<Memory, Need, 1>;
 using CalleeNeeds = DenseMap<Operation *, WorkspaceNeeds>;
 
 /// Bytes, and where they come from.
 using LargestBuffers = SmallVector<std::pair<int64_t, Location>>;
-
-/// A static need that is above its limit.
-struct Excess {
-  Memory memory;
-  int64_t need;
-  LargestBuffers largest;
-  /// Whether only the packer's waste is too much.
-  bool mayFitIfTighter;
-
-  void emitError(FunctionOpInterface function, Limit limit,
-                 bool fitsIfReordered) const;
-};
 
 /// The memory that one call of a function holds over time: its arenas, its
 /// other buffers, and what its callees hold. An allocation counts once, however
@@ -58,9 +48,6 @@ struct Workspace {
   Workspace() = default;
   Workspace(PlanContext &context, MemoryPlan &plan, const CalleeNeeds &callees);
 
-  /// Packs arenas tighter while the static bytes are above `limit`. Gives the
-  /// first excess that remains.
-  std::optional<Excess> fit(Limit limit, unsigned effort);
   /// Without the arenas that callers allocate.
   WorkspaceNeeds
   getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const;
@@ -76,8 +63,13 @@ struct Workspace {
   /// What counts for the peak but for no limit: the buffers of earlier
   /// iterations, and how far callees' typical needs are from their static ones.
   SmallVector<std::pair<Memory, Holding>, 0> uncounted;
+  /// What only a capacity counts: the static buffers of earlier iterations, a
+  /// scratchpad's stack, and the same in callees.
+  SmallVector<std::pair<Memory, Holding>, 0> others;
 };
 
+/// Puts `holdings` in the order in which they are allocated.
+void sortByAllocation(Workspace::Holdings &holdings);
 /// The static bytes of `holdings`.
 LiveBytes sumStatic(const Workspace::Holdings &holdings);
 /// A number of bytes, small enough to add others to.

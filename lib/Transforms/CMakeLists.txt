@@ -90,6 +90,11 @@ add_devmem_library(DevmemTransforms
   Shrink/SplitLoop.cpp
   Tiers/AssignSpaces.cpp
   Tiers/DeclareMemories.cpp
+  Tiers/Demand.cpp
+  Tiers/Selection.cpp
+  Tiers/SpaceClasses.cpp
+  Tiers/Traffic.cpp
+  Trials.cpp
   Utils.cpp
 
   LINK_LIBS DevmemPlanning DevmemRecompute)

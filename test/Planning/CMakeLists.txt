@@ -1,5 +1,5 @@
 add_devmem_unittest(PlanningTests
-  SOURCES ComputePlanTest.cpp
+  SOURCES ComputePlanTest.cpp SelectionTest.cpp
   LINK_LIBS DevmemInitAll)
 _devmem_use_mlir(PlanningTests)
 target_include_directories(PlanningTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -44,7 +44,7 @@ TEST_P(ComputePlanTest, ChangesNoIR) {
     function.ceiling = ceilings.lookup(node->function);
     arenas += computePlan(function).arenas.size();
     excesses += computePlan(function, CalleeNeeds(), Limit{1, "a limit"})
-                    .excess.has_value();
+                    .findExcess() != nullptr;
   }
   EXPECT_GT(arenas, 0U);
   EXPECT_GT(excesses, 0U);

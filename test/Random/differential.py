@@ -50,6 +50,7 @@ OTHER_OPTIONS = {
 }
 # What costs more is done in every so many batches.
 OPTIMIZED_PERIOD, PEAK_PERIOD, SECOND_RUN_PERIOD, FIT_PERIOD = 16, 10, 25, 7
+PROMOTE_PERIOD, SCRATCHPADS = 4, ("256", "2KiB", "16KiB", "4MiB")
 # Only the optimizer acts on what `separate-views` claims, and these leave it nothing to claim.
 CLAIMS_PERIOD, WITHOUT_CLAIMS = 8, ("separate-views=false", "plan=false", "sanitize=true")
 # glibc overwrites what is freed, so that a use after a free changes the checksum.
@@ -101,6 +102,9 @@ def choose_setting(batch, arguments):
         options = [option for option in options if option != "sanitize=true"]
     if batch % FIT_PERIOD == 3 and "plan=false" not in options:
         options.append("fit=min")
+    # Two memories have a higher peak together than one.
+    if batch % PROMOTE_PERIOD == 1 and not unplanned_form and "sanitize=true" not in options:
+        options += [f"capacity=1:{choices.choice(SCRATCHPADS)}", "promote=true"]
     level = 3 if arguments.optimize or checks_claims or batch % OPTIMIZED_PERIOD == 1 else 0
     runs_twice = batch % SECOND_RUN_PERIOD == 3
     return Setting(form, target, (*options, *arguments.option), level, runs_twice, unplanned_form)

@@ -14,6 +14,9 @@ using namespace mlir::async;
 
 namespace {
 struct AsyncModel : OpModel<AsyncModel> {
+  /// The type of a future names the space of its buffer.
+  bool acceptsAnySpace(Operation *, OpOperand &) const { return false; }
+
   WorkEnd getWorkEnd(Operation *op) const {
     if (isa<ExecuteOp>(op))
       return WorkEnd::AtWait;

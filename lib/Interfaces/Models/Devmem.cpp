@@ -40,6 +40,10 @@ struct DevmemModel : OpModel<DevmemModel> {
     return {};
   }
 
+  bool acceptsAnySpace(Operation *op, OpOperand &) const {
+    return isa<DeallocOp>(op);
+  }
+
   Executor getAccessExecutor(Operation *op) const {
     return isa<CopyOp, FillOp, TargetMemcpyOp, TargetMemsetOp>(op)
                ? Executor::Transfer

@@ -6,16 +6,47 @@
 
 #include "CallerWorkspace.h"
 
+#include "Interfaces/DeclaredMemory.h"
 #include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 
 static constexpr StringLiteral kSizeSuffix = "_workspace_size";
+
+namespace {
+/// One workspace argument.
+struct WorkspaceKind {
+  /// None for the first, which is for any memory that has no other.
+  std::optional<DeclaredMemory> memory;
+  /// Ends the name of its size function.
+  std::string suffix = kSizeSuffix.str();
+};
+} // namespace
+
+static bool hasOwnWorkspace(const DeclaredMemory &memory) {
+  return memory.isScratchpad() || (memory.isDevice() && memory.capacity);
+}
+
+static SmallVector<WorkspaceKind, 1> getWorkspaceKinds(Operation *function) {
+  SmallVector<WorkspaceKind, 1> kinds(1);
+  for (const DeclaredMemory &memory : getDeclaredMemories(function))
+    if (hasOwnWorkspace(memory))
+      kinds.push_back(
+          {memory,
+           (kSizeSuffix + "_" +
+            (memory.isDevice()
+                 ? kDeviceSpaceName.str()
+                 : llvm::toString(cast<IntegerAttr>(memory.space).getValue(),
+                                  10, /*Signed=*/false)))
+               .str()});
+  return kinds;
+}
 
 static Operation *findSibling(FunctionOpInterface function, const Twine &name,
                               SymbolTableCollection *symbols) {
@@ -31,8 +62,12 @@ bool mlir::devmem::hasCallerWorkspace(FunctionOpInterface function,
 
 bool mlir::devmem::isWorkspaceSizeFunction(FunctionOpInterface function,
                                            SymbolTableCollection *symbols) {
-  StringRef name = function.getName();
-  return name.consume_back(kSizeSuffix) && findSibling(function, name, symbols);
+  return llvm::any_of(getWorkspaceKinds(function),
+                      [&](const WorkspaceKind &kind) {
+                        StringRef name = function.getName();
+                        return name.consume_back(kind.suffix) &&
+                               findSibling(function, name, symbols);
+                      });
 }
 
 LogicalResult
@@ -53,9 +88,10 @@ mlir::devmem::verifyCallerWorkspace(const Calls::Node &node,
         return isa<func::CallOp>(*call);
       }))
     return refuse("it is not a func.func that only func.call refers to");
-  if (hasCallerWorkspace(function, symbols))
-    return refuse("the name '" + function.getName() + kSizeSuffix +
-                  "' is taken");
+  for (const WorkspaceKind &kind : getWorkspaceKinds(function))
+    if (findSibling(function, function.getName() + kind.suffix, symbols))
+      return refuse("the name '" + function.getName() + kind.suffix +
+                    "' is taken");
   return success();
 }
 
@@ -75,23 +111,22 @@ static bool followFromShapes(ValueRange values) {
          });
 }
 
-/// Its parameters are the integer arguments and dynamic extents of `function`,
-/// in their order.
-static void createSizeFunction(func::FuncOp function, Value bytes,
-                               int64_t alignment) {
+/// Its parameters are the integers and dynamic extents among `arguments`, in
+/// their order.
+static void createSizeFunction(func::FuncOp function, ValueRange arguments,
+                               StringRef name, Value bytes, int64_t alignment) {
   Location loc = function.getLoc();
   OpBuilder builder(function);
   builder.setInsertionPointAfter(function);
-  auto sizeFunction = func::FuncOp::create(
-      builder, loc, (function.getName() + kSizeSuffix).str(),
-      builder.getFunctionType({}, {}));
+  auto sizeFunction =
+      func::FuncOp::create(builder, loc, name, builder.getFunctionType({}, {}));
   if (Attribute wrapped = function->getAttr("llvm.emit_c_interface"))
     sizeFunction->setAttr("llvm.emit_c_interface", wrapped);
   Block *body = builder.createBlock(&sizeFunction.getBody());
 
   IRMapping copies;
   DenseMap<std::pair<Value, int64_t>, Value> extents;
-  for (Value argument : function.getArguments()) {
+  for (Value argument : arguments) {
     if (argument.getType().isIntOrIndex())
       copies.map(argument, body->addArgument(argument.getType(), loc));
     if (auto type = dyn_cast<MemRefType>(argument.getType()))
@@ -123,7 +158,8 @@ static void createSizeFunction(func::FuncOp function, Value bytes,
 }
 
 static void createChecks(OpBuilder &builder, func::FuncOp function,
-                         Value workspace, Value bytes, int64_t alignment) {
+                         StringRef sizeName, Value workspace, Value bytes,
+                         int64_t alignment) {
   Location loc = function.getLoc();
   auto require = [&](arith::CmpIPredicate predicate, Value a, Value b,
                      const Twine &fault) {
@@ -133,7 +169,7 @@ static void createChecks(OpBuilder &builder, func::FuncOp function,
   };
   require(arith::CmpIPredicate::uge,
           memref::DimOp::create(builder, loc, workspace, 0), bytes,
-          "shorter than '" + function.getName() + kSizeSuffix + "' asks");
+          "shorter than '" + sizeName + "' asks");
   Value excess = arith::AndIOp::create(
       builder, loc, createAddress(builder, loc, workspace),
       createIndex(builder, loc, alignment - 1));
@@ -141,13 +177,23 @@ static void createChecks(OpBuilder &builder, func::FuncOp function,
           "not aligned to " + Twine(alignment) + " bytes");
 }
 
+static bool belongsIn(AllocOp alloc, const WorkspaceKind &kind) {
+  std::optional<DeclaredMemory> own =
+      findDeclaredMemory(alloc, Memory::of(alloc));
+  if (!own || !hasOwnWorkspace(*own))
+    return !kind.memory;
+  return kind.memory && kind.memory->index == own->index;
+}
+
 /// The arena that a workspace can replace, if any.
 static const ArenaAllocation *chooseArena(ArrayRef<ArenaAllocation> arenas,
+                                          const WorkspaceKind &kind,
                                           Block *entry) {
   const ArenaAllocation *chosen = nullptr;
   for (const ArenaAllocation &arena : arenas) {
     AllocOp alloc = arena.alloc;
-    if (alloc->getBlock() != entry || !followFromShapes(alloc->getOperands()))
+    if (alloc->getBlock() != entry || !belongsIn(alloc, kind) ||
+        !followFromShapes(alloc->getOperands()))
       continue;
     if (alloc.getScope() != Scope::Host)
       return &arena;
@@ -167,36 +213,35 @@ static Value createByteCount(OpBuilder &builder, AllocOp alloc) {
                                       scale);
 }
 
-std::optional<size_t>
-mlir::devmem::takeWorkspaceFromCaller(Calls::Node &node,
-                                      ArrayRef<ArenaAllocation> arenas) {
-  auto function = cast<func::FuncOp>(*node.function);
-  function->removeAttr(kCallerWorkspaceAttrName);
-  Location loc = function.getLoc();
-  OpBuilder builder(function.getBody());
-  ArenaAllocation arena;
-  const ArenaAllocation *chosen = chooseArena(arenas, &function.front());
-  if (chosen)
-    arena = *chosen;
-  else
-    arena = {AllocOp::create(builder, loc,
-                             MemRefType::get(0, builder.getI8Type()),
-                             arith::ConstantIntOp::create(builder, loc, -1, 32),
-                             Scope::Host, ValueRange()),
-             {},
-             1};
+static ArenaAllocation createEmptyArena(func::FuncOp function,
+                                        const WorkspaceKind &kind) {
+  ImplicitLocOpBuilder builder(function.getLoc(), function.getBody());
+  auto type = MemRefType::get(
+      0, builder.getI8Type(), MemRefLayoutAttrInterface(),
+      kind.memory && !kind.memory->isDevice() ? kind.memory->space : nullptr);
+  Value host = arith::ConstantIntOp::create(builder, -1, 32);
+  return {
+      AllocOp::create(builder, type, host, Scope::Host, ValueRange()), {}, 1};
+}
 
+/// The function had `numArguments` before its first workspace.
+static void takeFromCaller(Calls::Node &node, const ArenaAllocation &arena,
+                           const WorkspaceKind &kind, unsigned numArguments) {
+  auto function = cast<func::FuncOp>(*node.function);
+  Location loc = function.getLoc();
   AllocOp old = arena.alloc;
   Scope scope = old.getScope();
-  builder.setInsertionPoint(old);
+  OpBuilder builder(old);
   Value bytes = createByteCount(builder, old);
-  createSizeFunction(function, bytes, arena.alignment);
+  std::string sizeName = (function.getName() + kind.suffix).str();
+  createSizeFunction(function, function.getArguments().take_front(numArguments),
+                     sizeName, bytes, arena.alignment);
   auto type = MemRefType::get(ShapedType::kDynamic, builder.getI8Type(),
                               MemRefLayoutAttrInterface(),
                               old.getType().getMemorySpace());
   auto workspace = AllocOp::create(builder, loc, type, old.getDevice(), scope,
                                    bytes, arena.alignment);
-  createChecks(builder, function, workspace, bytes, arena.alignment);
+  createChecks(builder, function, sizeName, workspace, bytes, arena.alignment);
   Operation *free =
       DeallocOp::create(builder, loc, old.getDevice(), scope, workspace);
   for (Operation *oldFree : arena.frees)
@@ -215,7 +260,27 @@ mlir::devmem::takeWorkspaceFromCaller(Calls::Node &node,
     function.setArgAttr(function.getNumArguments() - 1,
                         DevmemDialect::getScopeAttrName(),
                         ScopeAttr::get(builder.getContext(), scope));
-  return chosen ? std::optional(chosen - arenas.data()) : std::nullopt;
+}
+
+SmallVector<std::optional<size_t>, 1>
+mlir::devmem::takeWorkspacesFromCaller(Calls::Node &node,
+                                       ArrayRef<ArenaAllocation> arenas) {
+  auto function = cast<func::FuncOp>(*node.function);
+  function->removeAttr(kCallerWorkspaceAttrName);
+  SmallVector<WorkspaceKind, 1> kinds = getWorkspaceKinds(function);
+  // All are chosen first, since taking one erases its allocation.
+  SmallVector<std::optional<size_t>, 1> chosen;
+  for (const WorkspaceKind &kind : kinds) {
+    const ArenaAllocation *arena = chooseArena(arenas, kind, &function.front());
+    chosen.push_back(arena ? std::optional<size_t>(arena - arenas.data())
+                           : std::nullopt);
+  }
+  unsigned numArguments = function.getNumArguments();
+  for (auto [kind, index] : llvm::zip(kinds, chosen))
+    takeFromCaller(node,
+                   index ? arenas[*index] : createEmptyArena(function, kind),
+                   kind, numArguments);
+  return chosen;
 }
 
 void mlir::devmem::warnOfOwnAllocations(const Calls::Node &node) {

@@ -23,12 +23,13 @@ bool isWorkspaceSizeFunction(FunctionOpInterface function,
 LogicalResult verifyCallerWorkspace(const Calls::Node &node,
                                     SymbolTableCollection *symbols = nullptr);
 
-/// Adds the workspace as the function's last argument, checks it there, and
-/// generates `NAME_workspace_size`. It takes the place of one of the function's
-/// `arenas`, on a device if it can; with none it is empty.
-/// Gives the index of the arena that the workspace replaces, if any.
-std::optional<size_t> takeWorkspaceFromCaller(Calls::Node &node,
-                                              ArrayRef<ArenaAllocation> arenas);
+/// Adds the workspaces as the function's last arguments, checks them there, and
+/// generates a function for the size of each. The first is
+/// `NAME_workspace_size`, on a device if it can be. One follows for each
+/// scratchpad, and for `device` if that has a capacity. Each takes the place of
+/// one of the function's `arenas`, whose index is given, or else is empty.
+SmallVector<std::optional<size_t>, 1>
+takeWorkspacesFromCaller(Calls::Node &node, ArrayRef<ArenaAllocation> arenas);
 
 /// Warns of each allocation that a call of the function may still make.
 void warnOfOwnAllocations(const Calls::Node &node);

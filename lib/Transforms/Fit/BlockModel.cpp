@@ -8,6 +8,7 @@
 
 #include "Analysis/AccessIndex.h"
 #include "Analysis/InPlace.h"
+#include "Dialect/MemoryDeclarations.h"
 #include "Transforms/Abi/DistinctArguments.h"
 #include "Transforms/Ordering.h"
 #include "Transforms/Utils.h"
@@ -89,8 +90,7 @@ private:
   int64_t getBytes(Value buffer) {
     bool isFree = !function.assumptions.countsResults &&
                   hasAny(flow.getFacts(buffer).fate, Fate::Returned);
-    return isFree ? 0
-                  : countBytes(buffer, buffer.getDefiningOp(), function.sizes);
+    return isFree ? 0 : function.getBytes(buffer);
   }
 
   unsigned addTemporary(Value root) {
@@ -338,6 +338,13 @@ FunctionModel::FunctionModel(FunctionOpInterface function,
       distinctArguments.push_back(argument);
 }
 
+int64_t FunctionModel::getBytes(Value buffer) {
+  Attribute space = cast<BaseMemRefType>(buffer.getType()).getMemorySpace();
+  if (assumptions.space && !isSameSpace(space, *assumptions.space))
+    return 0;
+  return countBytes(buffer, buffer.getDefiningOp(), sizes);
+}
+
 bool FunctionModel::isConstant(Value root) {
   auto get = root.getDefiningOp<memref::GetGlobalOp>();
   auto global = get ? symbols->lookupNearestSymbolFrom<memref::GlobalOp>(
@@ -388,6 +395,6 @@ int64_t FunctionModel::getPeak(Operation *op) {
   // The step counts its results itself.
   for (Value result : llvm::make_filter_range(op->getResults(), isBuffer))
     if (getExecution(op) != Execution::Loop)
-      peak -= countBytes(result, op, sizes);
+      peak -= getBytes(result);
   return std::max<int64_t>(peak, 0);
 }

@@ -96,6 +96,8 @@ struct Assumptions {
   bool countsResults = true;
   /// Whether an argument that is written overlaps no other.
   bool hasDistinctArguments = false;
+  /// If there is one, the bytes of other memory spaces do not count.
+  std::optional<Attribute> space = {};
 };
 
 /// Makes the models of a function's blocks on demand. They stay true while
@@ -112,6 +114,9 @@ public:
   const BlockModel &get(Block *block);
   /// Of the blocks of `op`, or of its callee.
   int64_t getPeak(Operation *op);
+
+  /// What the result of an op adds to the peak.
+  int64_t getBytes(Value buffer);
 
   bool isConstant(Value root);
   /// Whether `root` is an argument that `distinctArguments` do not overlap.

@@ -22,9 +22,16 @@ struct Budget {
   std::optional<int64_t> bytes;
   /// The share of iterations that may be added, if the user has said.
   std::optional<double> extraWork;
+  /// The share that meeting capacities has added already.
+  double spentWork = 0;
 
   double getExtraWork() const {
-    return extraWork.value_or(bytes ? INFINITY : kDefaultExtraWork);
+    return std::fdim(extraWork.value_or(bytes ? INFINITY : kDefaultExtraWork),
+                     spentWork) /
+           (1 + spentWork);
+  }
+  Budget withBytes(std::optional<int64_t> other) const {
+    return {other, extraWork, spentWork};
   }
 };
 

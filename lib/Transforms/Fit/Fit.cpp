@@ -10,14 +10,11 @@
 #include "Search.h"
 #include "Transforms/Groups.h"
 #include "Transforms/Import/Import.h"
-#include "Transforms/Utils.h"
 #include "Verdict.h"
 #include "devmem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Pass/PassManager.h"
-#include "llvm/Support/Threading.h"
 
 namespace mlir::devmem {
 #define GEN_PASS_DEF_FITPASS
@@ -104,7 +101,7 @@ private:
       if (isLeast) {
         goal.bytes.reset();
         if (!isUtmost)
-          goal.extraWork = budget.extraWork.value_or(kDefaultExtraWork);
+          goal.extraWork = budget.withBytes(std::nullopt).getExtraWork();
       }
       version = search(version, id, goal, context);
     }
@@ -114,42 +111,39 @@ private:
   const SearchContext &context;
 };
 
-struct FitPass : MemoryPass<mlir::devmem::impl::FitPassBase<FitPass>> {
-  using MemoryPass::MemoryPass;
-
-  FitPass(const FitPassOptions &options, OpPassManager passes)
-      : MemoryPass(options), given(std::move(passes)) {
-    // For reproducers, and whoever else prints a pipeline to parse it again.
-    lowering = printPasses(*given);
-  }
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    MemoryPass::getDependentDialects(registry);
-    if (FailureOr<OpPassManager> passes = getLowering(llvm::nulls());
-        succeeded(passes))
-      passes->getDependentDialects(registry);
-  }
+struct FitPass : TrialPass<mlir::devmem::impl::FitPassBase<FitPass>> {
+  using TrialPass::TrialPass;
 
   LogicalResult runOnModule(ModuleOp module) override {
     if (fit.empty() && extraWork.empty() && !hasBudgetAttributes(module)) {
       markAllAnalysesPreserved();
       return success();
     }
-    std::string error;
-    llvm::raw_string_ostream errors(error);
-    FailureOr<OpPassManager> passes = getLowering(errors);
-    if (failed(passes))
-      return emitError(module.getLoc())
-             << "option 'lowering' is no pipeline: " << StringRef(error).trim();
+    return runTrials([&](LowerFn lower) { return fitModule(module, lower); });
+  }
+
+private:
+  using BudgetsById = DenseMap<FunctionId, Budget>;
+
+  /// Meets each capacity in turn, and then the budgets themselves.
+  LogicalResult fitModule(ModuleOp module, LowerFn lower) {
     Calls calls(module);
     FailureOr<Budgets> budgets = readBudgets(module, calls, fit, extraWork);
     if (failed(budgets))
       return failure();
-    for (auto [id, node] : llvm::enumerate(calls.getBottomUpOrder()))
+    BudgetsById wanted;
+    for (auto [id, node] : llvm::enumerate(calls.getBottomUpOrder())) {
       setId(node->function, id);
-    LogicalResult result =
-        fitGroups(findGroups(module, calls), *budgets,
-                  [&](ModuleOp trial) { return lowerQuietly(*passes, trial); });
+      if (auto found = budgets->find(node->function); found != budgets->end())
+        wanted[id] = found->second;
+    }
+    LogicalResult result = success(
+        llvm::all_of(getDeclaredMemories(module),
+                     [&](const DeclaredMemory &memory) {
+                       return !memory.capacity ||
+                              succeeded(fitGroups(wanted, memory, lower));
+                     }) &&
+        succeeded(fitGroups(wanted, std::nullopt, lower)));
     module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
       removeId(function);
       if (succeeded(result)) {
@@ -161,30 +155,24 @@ struct FitPass : MemoryPass<mlir::devmem::impl::FitPassBase<FitPass>> {
     return result;
   }
 
-private:
-  FailureOr<OpPassManager> getLowering(raw_ostream &errors) const {
-    if (given)
-      return *given;
-    OpPassManager passes(ModuleOp::getOperationName());
-    if (failed(parsePassPipeline(lowering, passes, errors)))
-      return failure();
-    return passes;
+  /// Puts the capacity of the version's focus in the place of each budget, and
+  /// drops the functions that are within it.
+  static void aimAtCapacity(llvm::MapVector<FunctionId, Budget> &budgets,
+                            const Version &version) {
+    budgets.remove_if([&](auto &entry) {
+      const CallPeak &peak = version.outcomes.at(entry.first).peak;
+      if (!peak.capacity || !peak.capacity->excess || peak.unbounded)
+        return true;
+      entry.second.bytes = peak.capacity->room;
+      return false;
+    });
   }
 
-  LogicalResult lowerQuietly(OpPassManager &passes, ModuleOp trial) {
-    ScopedDiagnosticHandler silence(
-        &getContext(), [thread = llvm::get_threadid()](Diagnostic &) {
-          return success(llvm::get_threadid() == thread);
-        });
-    LogicalResult result = runPipeline(passes, trial);
-    // The next trial may get the address of this one.
-    getAnalysisManager().clear();
-    return result;
-  }
-
-  LogicalResult fitGroups(ArrayRef<Group> groups, const Budgets &budgets,
+  LogicalResult fitGroups(BudgetsById &budgets,
+                          const std::optional<DeclaredMemory> &focus,
                           LowerFn lower) {
     ModuleOp module = getOperation();
+    SmallVector<Group, 0> groups = findGroups(module, Calls(module));
     InferredFamilies families(module, Ownership::Auto);
     DenseSet<Operation *> originals(
         llvm::from_range, llvm::make_pointer_range(*module.getBody()));
@@ -193,7 +181,7 @@ private:
     for (const Group &group : groups) {
       llvm::MapVector<FunctionId, Budget> own;
       for (Operation *function : group)
-        if (auto found = budgets.find(function); found != budgets.end())
+        if (auto found = budgets.find(getId(function)); found != budgets.end())
           own.insert({getId(function), found->second});
       if (own.empty())
         continue;
@@ -202,10 +190,13 @@ private:
                           return members.contains(op) ||
                                  (originals.contains(op) && getId(op) < 0);
                         }});
+      original.focus = focus;
       families.pin(original.module.get());
       // The passes that follow will say what is wrong.
       if (failed(judge(original, lower)))
         continue;
+      if (focus)
+        aimAtCapacity(own, original);
       for (auto [id, budget] : own)
         if (LocationAttr buffer = original.outcomes.at(id).peak.unbounded;
             buffer && budget.bytes) {
@@ -221,6 +212,9 @@ private:
     progress.clear();
     for (auto &[group, version] : results) {
       commit(*group, version);
+      for (const auto &[id, summary] : version.summaries)
+        budgets[id].spentWork += (1 + budgets[id].spentWork) *
+                                 summary.points[summary.chosen].extraIterations;
       if (!version.changed.empty())
         families.pin(module);
     }
@@ -248,13 +242,12 @@ private:
         attachSummary(function, summary->second);
     }
   }
-
-  /// In the place of `lowering`, whose passes need not be registered.
-  std::optional<OpPassManager> given;
 };
 } // namespace
 
 std::unique_ptr<Pass> mlir::devmem::createFitPass(const FitPassOptions &options,
                                                   OpPassManager lowering) {
-  return std::make_unique<FitPass>(options, std::move(lowering));
+  auto pass = std::make_unique<FitPass>(options);
+  pass->setLowering(std::move(lowering));
+  return pass;
 }

@@ -33,6 +33,15 @@ double Ranking::getExtraTraffic(const Candidate &candidate) const {
                    context.original.outcomes.at(id).work.bytesMoved);
 }
 
+bool Ranking::breaksCapacity(const Candidate &candidate) const {
+  for (const auto &[function, outcome] : candidate.version.outcomes)
+    for (unsigned memory : outcome.overfull)
+      if (!llvm::is_contained(context.original.outcomes.at(function).overfull,
+                              memory))
+        return true;
+  return false;
+}
+
 bool Ranking::isBetter(const Candidate &a, const Candidate &b) const {
   if (fits(a) != fits(b))
     return fits(a);
@@ -66,7 +75,8 @@ CandidateRef Ranking::record(Candidate candidate) {
 
 CandidateRef Ranking::offer(Candidate candidate) {
   CandidateRef judged = record(std::move(candidate));
-  if (judged && (!best || (isAllowed(*judged) && isBetter(*judged, *best)))) {
+  if (judged && (!best || (isAllowed(*judged) && !breaksCapacity(*judged) &&
+                           isBetter(*judged, *best)))) {
     best = judged;
     chosen = points.size() - 1;
   }

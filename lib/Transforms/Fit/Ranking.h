@@ -57,6 +57,8 @@ public:
 
 private:
   double getExtraTraffic(const Candidate &candidate) const;
+  /// Whether a memory that was within its capacity no longer is.
+  bool breaksCapacity(const Candidate &candidate) const;
 
   FunctionId id;
   SearchGoal goal;

@@ -230,6 +230,8 @@ private:
     };
     showProgress(0);
     stage.onProgress = showProgress;
+    if (const std::optional<DeclaredMemory> &focus = candidate.version.focus)
+      stage.space = focus->isDevice() ? Attribute() : focus->space;
     StageResult result =
         runStage(function, buffers, stage, [&](FunctionOpInterface each) {
           return policies.lookup(each);

@@ -53,7 +53,9 @@ public:
 
 private:
   FunctionModel makeModel(FunctionOpInterface function) {
-    return {function, buffers, getPolicy(function).value_or(Assumptions()),
+    Assumptions assumptions = getPolicy(function).value_or(Assumptions());
+    assumptions.space = goal.space;
+    return {function, buffers, assumptions,
             [this](Operation *callee) { return peaks.lookup(callee); }};
   }
 

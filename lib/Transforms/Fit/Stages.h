@@ -30,6 +30,8 @@ struct StageGoal {
   uint64_t steps = 0;
   bool allowsFineChunks = false;
   function_ref<void(double)> onProgress = {};
+  /// If there is one, the bytes of other memory spaces do not count.
+  std::optional<Attribute> space = {};
 };
 
 /// What a stage may assume of a function, or none if it must leave that alone.

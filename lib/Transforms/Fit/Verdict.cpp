@@ -66,7 +66,13 @@ void fit::emitMiss(const Version &version, FunctionId id, Budget budget) {
     error.attachNote() << "the results take " << results
                        << " bytes, which do not count if they are donated "
                           "arguments, or with 'caller-workspace'";
-  error.attachNote() << "'fit=" << outcome.getPaddedBytes() << "' succeeds"
+  std::string remedy =
+      version.focus
+          ? llvm::formatv("a capacity of {0}",
+                          *version.focus->capacity + peak.bytes - *budget.bytes)
+                .str()
+          : llvm::formatv("'fit={0}'", outcome.getPaddedBytes()).str();
+  error.attachNote() << remedy << " succeeds"
                      << (std::isinf(budget.getExtraWork())
                              ? ""
                              : ", and a larger 'extra-work' may reach less");

@@ -46,20 +46,9 @@ FunctionOpInterface fit::findFunction(ModuleOp module, FunctionId id) {
   return found;
 }
 
-ModuleCopy::ModuleCopy(ModuleOp original, ModuleOp host,
-                       function_ref<bool(Operation *)> wanted)
-    : copy(original.cloneWithoutRegions()) {
-  copy->removeSymNameAttr();
-  auto builder = OpBuilder::atBlockEnd(&copy->getBodyRegion().emplaceBlock());
-  IRMapping copies;
-  for (Operation &op : *original.getBody())
-    if (!wanted || wanted(&op))
-      builder.clone(op, copies);
-  host.push_back(*copy);
-}
-
 Version Version::clone() const {
   Version copy(module.clone());
+  copy.focus = focus;
   copy.changed = changed;
   copy.summaries = summaries;
   return copy;
@@ -121,9 +110,17 @@ static void eraseMergedCopies(ModuleOp module, ModuleOp planned) {
 }
 
 static void addPeaks(Outcome &outcome, ArrayRef<CallPeak> peaks,
-                     int64_t stackBytes) {
+                     int64_t stackBytes,
+                     const std::optional<DeclaredMemory> &focus) {
   LocationAttr unbounded;
   for (CallPeak peak : peaks) {
+    if (peak.capacity && peak.capacity->excess)
+      outcome.overfull.push_back(peak.capacity->declaration);
+    if (focus && (!peak.capacity || peak.capacity->declaration != focus->index))
+      continue;
+    // A capacity is held against the plan, whatever an allocator adds.
+    if (focus)
+      peak.padding = 0;
     if (peak.memory == Memory().str() && !outcome.takesWorkspace)
       peak.bytes += stackBytes;
     outcome.totalBytes += std::min(peak.bytes + peak.padding, INT64_MAX >> 8);
@@ -163,7 +160,6 @@ LogicalResult fit::judge(Version &version, LowerFn lower) {
     outcomes[getId(function)].takesWorkspace =
         function->hasAttr(kCallerWorkspaceAttrName);
   });
-  markTrial(trial.get());
   if (failed(lower(trial.get())))
     return failure();
   if (counted) {
@@ -180,7 +176,7 @@ LogicalResult fit::judge(Version &version, LowerFn lower) {
     outcome.takesWorkspace |=
         function.isPublic() &&
         function.getNumArguments() > before->second.numArguments;
-    addPeaks(outcome, *peaks, before->second.stackBytes);
+    addPeaks(outcome, *peaks, before->second.stackBytes, version.focus);
     pending.erase(before);
   });
   version.outcomes = std::move(outcomes);

@@ -8,6 +8,7 @@
 #define DEVMEM_LIB_TRANSFORMS_FIT_VERSION_H
 
 #include "BlockRewriter.h"
+#include "Transforms/Trials.h"
 
 namespace mlir::devmem::fit {
 
@@ -28,30 +29,18 @@ struct Outcome {
   /// With its callees'.
   Work work;
   bool takesWorkspace = false;
+  /// The declarations of the memories that are above their capacities.
+  SmallVector<unsigned, 1> overfull;
 
   int64_t getPaddedBytes() const { return peak.bytes + peak.padding; }
-};
-
-/// A copy of a module, which lives in the module itself so that it has the same
-/// data layout.
-class ModuleCopy {
-public:
-  /// Has only the ops of `original` that are `wanted`, and lives in `host`.
-  ModuleCopy(ModuleOp original, ModuleOp host,
-             function_ref<bool(Operation *)> wanted = {});
-  ModuleCopy clone() const {
-    return {get(), cast<ModuleOp>(get()->getParentOp())};
-  }
-  ModuleOp get() const { return *copy; }
-
-private:
-  OwningOpRef<ModuleOp> copy;
 };
 
 struct Version {
   explicit Version(ModuleCopy module) : module(std::move(module)) {}
 
   ModuleCopy module;
+  /// If there is one, the peaks of other memories do not count.
+  std::optional<DeclaredMemory> focus;
   /// Those whose copies must be elided once more, since fit has changed them.
   DenseSet<FunctionId> changed;
   /// Empty until it is judged.
@@ -63,9 +52,6 @@ struct Version {
   /// The module as the pass would leave it.
   ModuleCopy finish() const;
 };
-
-/// Runs the passes that follow fit, without a word.
-using LowerFn = function_ref<LogicalResult(ModuleOp)>;
 
 /// Sets the outcomes of `version`.
 LogicalResult judge(Version &version, LowerFn lower);

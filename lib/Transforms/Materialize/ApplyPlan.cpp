@@ -296,7 +296,7 @@ void ArenaRewriter::finish() {
 
 SmallVector<ArenaAllocation> mlir::devmem::applyPlan(const MemoryPlan &plan,
                                                      PlanContext &context) {
-  assert(!context.options.isForecast && !plan.excess && "cannot be applied");
+  assert(!context.options.isForecast && "cannot be applied");
   ArenaRewriter rewriter(context);
   auto allocations =
       llvm::map_to_vector(plan.arenas, [&](const PackedArena &packed) {
@@ -304,7 +304,7 @@ SmallVector<ArenaAllocation> mlir::devmem::applyPlan(const MemoryPlan &plan,
       });
   for (const ReusedResult &result : plan.reused)
     rewriter.add(result);
-  if (plan.limit)
+  if (!plan.accounts.empty())
     addWorkspaceChecks(plan, context.flow.getFunction(), allocations);
   rewriter.finish();
   return allocations;

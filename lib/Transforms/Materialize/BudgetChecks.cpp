@@ -99,10 +99,9 @@ void mlir::devmem::addWorkspaceChecks(const MemoryPlan &plan,
                                       FunctionOpInterface function,
                                       ArrayRef<ArenaAllocation> allocations) {
   using Holding = Workspace::Holding;
-  Limit limit = *plan.limit;
   DominanceInfo dominance(function);
-  for (const auto &[memory, holdings] : plan.workspace.memories) {
-    LiveBytes fixedBytes = sumStatic(holdings);
+  for (const Account &account : plan.accounts) {
+    LiveBytes fixedBytes = sumStatic(account.holdings);
     // The dynamic allocations that are held, each with the sum up to it.
     struct Held {
       const Holding *holding;
@@ -111,7 +110,7 @@ void mlir::devmem::addWorkspaceChecks(const MemoryPlan &plan,
     };
     SmallVector<Held> held;
     DenseMap<Operation *, Operation *> lastCheckOfCall;
-    for (const Holding &holding : holdings) {
+    for (const Holding &holding : account.holdings) {
       if (holding.isStatic)
         continue;
       Value buffer = holding.arena
@@ -169,13 +168,13 @@ void mlir::devmem::addWorkspaceChecks(const MemoryPlan &plan,
             sum = arith::AddIOp::create(builder, loc, sum, old.bytes);
         need = arith::MaxSIOp::create(builder, loc, need, sum);
       }
-      std::string detail = describeWorkspace(memory, function);
+      std::string detail = describeWorkspace(account.memory, function);
       llvm::ListSeparator separator;
       detail += ", whose largest buffers come from ";
       for (auto [bytes, source] : findLargest(&holding))
         detail += (StringRef(separator) + formatLocation(source)).str();
-      lastCheckOfCall[op] =
-          BoundOp::create(builder, loc, need, limit.bytes, limit.name, detail);
+      lastCheckOfCall[op] = BoundOp::create(
+          builder, loc, need, account.limit.bytes, account.limit.name, detail);
     }
   }
 }

@@ -15,7 +15,7 @@ namespace mlir::devmem {
 void addBufferChecks(const BufferFlow &flow, const CalleeEffects &callees,
                      Limit limit);
 
-/// Checks the plan's limit in front of each dynamic allocation, and after each
+/// Checks the plan's limits in front of each dynamic allocation, and after each
 /// call that returns one. `allocations` has one for each arena.
 void addWorkspaceChecks(const MemoryPlan &plan, FunctionOpInterface function,
                         ArrayRef<ArenaAllocation> allocations);

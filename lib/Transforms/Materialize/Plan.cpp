@@ -15,12 +15,11 @@
 #include "Transforms/Groups.h"
 #include "Transforms/Import/Import.h"
 #include "Transforms/RunTimeChecks.h"
-#include "Transforms/Utils.h"
+#include "Transforms/Trials.h"
 #include "devmem/Packing/Verifier.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/Support/Threading.h"
 
 namespace mlir::devmem {
 #define GEN_PASS_DEF_PLANPASS
@@ -197,6 +196,7 @@ private:
                       *callees, options);
       context->options.handsUpFreely = !cautious.contains(name);
       context->checksOwnLimit = hasOwnLimit(node);
+      context->globals = limits->getGlobals();
       context->ceiling = std::move(ceiling);
     };
     analyse(hasChangedCallee.contains(&node));
@@ -223,9 +223,10 @@ private:
       report->add(plan, context->flow);
     else if (!handsUp)
       excess[name] += Headroom(*context, plan).getExcess();
-    if (plan.excess) {
-      plan.excess->emitError(node.function, *plan.limit,
-                             fitsIfReordered && fitsIfReordered());
+    // Whoever tries a lowering reads the excess from the peaks.
+    if (const Account *account = plan.findExcess();
+        account && !(account->declaration && isInTrial(module))) {
+      account->emitExcess(node.function, fitsIfReordered && fitsIfReordered());
       return failure();
     }
 
@@ -252,15 +253,23 @@ private:
         plan.workspace.getNeeds([&](const PackedArena &packed) {
           return packed.suitsCallers || context.takesWorkspace;
         });
+    SmallVector<const PackedArena *> lent;
+    for (const PackedArena &packed : plan.arenas)
+      if (packed.suitsCallers)
+        lent.push_back(&packed);
     if (context.takesWorkspace) {
-      if (std::optional<size_t> index = takeWorkspaceFromCaller(node, arenas))
-        plan.arenas[*index].suitsCallers = true;
+      for (std::optional<size_t> index :
+           takeWorkspacesFromCaller(node, arenas)) {
+        lent.push_back(index ? &plan.arenas[*index] : nullptr);
+        if (index)
+          plan.arenas[*index].suitsCallers = true;
+      }
       warnOfOwnAllocations(node);
     }
     if (!peaks)
       return;
     SmallVector<CallPeak, 1> own =
-        peaks->finish(node.function, context.takesWorkspace);
+        peaks->finish(plan, node.function, lent, context.takesWorkspace);
     if (arePeaksRequested(node.function))
       attachPeaks(node.function, own);
   }
@@ -386,11 +395,7 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
 
   /// Whether all budgets hold in a copy of `module` whose ops are reordered.
   bool fitsIfReordered(ModuleOp module, const PlanOptions &options) {
-    // The handler is the context's, in which other threads may be at work.
-    ScopedDiagnosticHandler silence(
-        &getContext(), [own = llvm::get_threadid()](Diagnostic &) {
-          return success(llvm::get_threadid() == own);
-        });
+    SilentScope silence(&getContext());
     bool fits = false;
     (void)changeCopy(module, [&](ModuleOp copy) {
       fits = reorderAsIfBeforeImport(copy) &&
@@ -402,9 +407,15 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
   }
 
   bool hasLimits(ModuleOp module) const {
-    auto check = [](FunctionOpInterface function) {
+    // Kernels have plans of their own.
+    auto limitsCalls = [](const DeclaredMemory &memory) {
+      return memory.capacity &&
+             (!memory.space || memory.isScratchpad() || memory.isDevice());
+    };
+    auto check = [&](FunctionOpInterface function) {
       return function->hasAttr(kMaxBufferBytesAttrName) ||
-                     function->hasAttr(kMaxWorkspaceBytesAttrName)
+                     function->hasAttr(kMaxWorkspaceBytesAttrName) ||
+                     llvm::any_of(getDeclaredMemories(function), limitsCalls)
                  ? WalkResult::interrupt()
                  : WalkResult::skip();
     };

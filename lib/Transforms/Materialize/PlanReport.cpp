@@ -88,12 +88,13 @@ void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
     entry.note = "These lie in the result from " +
                  formatLocation(result->getLoc()) + ", before it is written.";
   }
-  if (plan.excess && plan.excess->memory == arena.getMemory().exported() &&
-      !result)
-    entry.note += llvm::formatv(
-        "{0}The function needs {1} bytes of this memory, but {2} is {3}.",
-        entry.note.empty() ? "" : " ", plan.excess->need, plan.limit->name,
-        plan.limit->bytes);
+  for (const Account &account : plan.accounts)
+    if (account.excess && account.memory == arena.getMemory().exported() &&
+        !result)
+      entry.note += llvm::formatv(
+          "{0}The function needs {1} bytes of this memory, but {2} is {3}.",
+          entry.note.empty() ? "" : " ", account.excess->need,
+          account.limit.name, account.limit.bytes);
   entry.peakOp = getLabel(ops[findEndOfPeak(layout.buffers)]);
   entry.buffers = layout.buffers;
   entry.offsets = layout.plan.offsets;

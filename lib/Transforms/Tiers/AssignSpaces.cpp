@@ -4,9 +4,17 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Utils.h"
-#include "devmem/Transforms/Passes.h"
+#include "AssignSpaces.h"
+
+#include "Demand.h"
+#include "Planning/FitNotes.h"
+#include "Traffic.h"
+#include "Transforms/Import/Import.h"
+#include "Transforms/Trials.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Remarks.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/InterleavedRange.h"
 
 namespace mlir::devmem {
 #define GEN_PASS_DEF_ASSIGNSPACESPASS
@@ -15,14 +23,338 @@ namespace mlir::devmem {
 
 using namespace mlir;
 using namespace mlir::devmem;
+using namespace mlir::devmem::tiers;
+
+static constexpr unsigned kMaxTrials = 10;
+/// The search for the most live bytes that still pack stops within this part of
+/// the capacity.
+static constexpr int64_t kPrecision = 128;
+
+static remark::RemarkOpts describe(StringRef name, Operation *op,
+                                   StringRef category = "devmem") {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function)
+    function = op->getParentOfType<FunctionOpInterface>();
+  return remark::RemarkOpts::name(name).category(category).function(
+      function.getName());
+}
+
+static std::string formatBytes(double bytes) {
+  return llvm::formatv("{0:F0}", bytes);
+}
 
 namespace {
+/// What all groups of a module share.
+struct ModuleContext {
+  ModuleOp module;
+  const ModuleBuffers &buffers;
+  CalleeEffects callees;
+  InferredFamilies families;
+  PlanOptions options;
+  LowerFn lower;
+};
+
+/// Moves the buffers of one group of functions. A choice by live bytes counts
+/// only once a copy of the group has been planned within the capacity.
+class GroupAssigner {
+public:
+  GroupAssigner(const Group &group, const ModuleContext &context)
+      : group(group), context(context),
+        classes(findSpaceClasses(group, context.buffers)),
+        traffic(group, context.buffers) {}
+
+  void spill(const DeclaredMemory &scratchpad) {
+    if (llvm::none_of(classes, [&](const SpaceClass &each) {
+          return isSameSpace(each.getSpace(), scratchpad.space);
+        }))
+      return;
+    Items items;
+    for (const SpaceClass &each : classes)
+      if (isSameSpace(each.getSpace(), scratchpad.space) && !each.obstacle)
+        items.push_back(&each);
+    auto report = [&](const SpaceClass &item) { remarkMoved(item, "Spilled"); };
+    Demand demand = findBoundedDemand(scratchpad, items, report);
+    if (tryPlan(scratchpad).value_or(0) == 0)
+      return;
+    Selection kept = choose(scratchpad, items, demand);
+    for (auto [number, item] : llvm::enumerate(items))
+      if (!kept.items[number])
+        report(*item);
+    for (const SpaceClass &each : classes)
+      if (isSameSpace(each.getSpace(), scratchpad.space) && each.obstacle)
+        remarkStayed(each, "NotSpilled", *each.obstacle);
+  }
+
+  void promote(const DeclaredMemory &scratchpad) {
+    Items items;
+    for (const SpaceClass &each : classes) {
+      if (each.getSpace())
+        continue;
+      if (std::optional<Obstacle> obstacle = findPromotionObstacle(each)) {
+        remarkStayed(each, "NotPromoted", *obstacle);
+        continue;
+      }
+      items.push_back(&each);
+      each.moveTo(scratchpad.space);
+    }
+    Demand demand =
+        findBoundedDemand(scratchpad, items, [&](const SpaceClass &item) {
+          remarkStayed(
+              item, "NotPromoted",
+              {"its size has no bound", "declare one with devmem.bound"});
+        });
+    Selection taken = choose(scratchpad, items, demand);
+    for (auto [number, item] : llvm::enumerate(items))
+      if (taken.items[number])
+        remarkMoved(*item, "Promoted");
+      else
+        remarkStayed(
+            *item, "NotPromoted",
+            {"the scratchpad has no room beside buffers that save more", ""});
+  }
+
+  void remarkTraffic() const {
+    double slow = 0, fast = 0;
+    for (auto [value, bytes] : traffic.bytes)
+      (cast<MemRefType>(value.getType()).getMemorySpace() ? fast : slow) +=
+          bytes;
+    if (!isInTrial(context.module))
+      remark::analysis(group.back()->getLoc(),
+                       describe("Traffic", group.back()))
+          << remark::metric("InSpace0", formatBytes(slow))
+          << remark::metric("Elsewhere", formatBytes(fast));
+  }
+
+private:
+  using Items = SmallVector<const SpaceClass *>;
+
+  std::optional<Obstacle> findPromotionObstacle(const SpaceClass &item) const {
+    for (Operation *op : item.allocations)
+      if (!item.obstacle && traffic.repeated.contains(op))
+        return Obstacle{"threads or recursion may hold many of it at once", "",
+                        op};
+    return item.obstacle;
+  }
+
+  double countTraffic(const SpaceClass &item) const {
+    double bytes = 0;
+    for (Value value : item.values)
+      bytes += traffic.bytes.lookup(value);
+    return bytes;
+  }
+
+  /// Moves the items that no capacity is sure to hold to space 0, and drops
+  /// them.
+  Demand
+  findBoundedDemand(const DeclaredMemory &scratchpad, Items &items,
+                    function_ref<void(const SpaceClass &)> onDropped) const {
+    while (true) {
+      BitVector unbounded;
+      Demand demand =
+          findDemand(group, context.buffers, context.callees, context.options,
+                     scratchpad.space, items, unbounded);
+      if (unbounded.none()) {
+        // An item that saves nothing is still worth having.
+        for (const SpaceClass *item : items)
+          demand.traffic.push_back(std::max(countTraffic(*item), 1.0));
+        return demand;
+      }
+      for (unsigned number : unbounded.set_bits()) {
+        items[number]->moveTo(nullptr);
+        onDropped(*std::exchange(items[number], nullptr));
+      }
+      llvm::erase(items, nullptr);
+    }
+  }
+
+  /// An op may say that it takes any space, and have a verifier that does not.
+  LogicalResult verifyMoves(ModuleOp copy) {
+    std::optional<Diagnostic> fault;
+    {
+      ScopedDiagnosticHandler keep(
+          copy.getContext(),
+          [&, own = llvm::get_threadid()](Diagnostic &error) {
+            if (llvm::get_threadid() != own)
+              return failure();
+            fault.emplace(error.getLocation(), DiagnosticSeverity::Warning)
+                << "buffers stay out of the other memory space, because "
+                << error.str();
+            return success();
+          });
+      // One at a time, so that errors come from this thread.
+      for (Operation &op : *copy.getBody())
+        if (failed(verify(&op)))
+          break;
+    }
+    if (fault && !std::exchange(hasWarned, true))
+      copy.getContext()->getDiagEngine().emit(std::move(*fault));
+    return failure(fault.has_value());
+  }
+
+  /// How far the group's plan is above the capacity. None if it has no plan.
+  std::optional<int64_t> tryPlan(const DeclaredMemory &scratchpad) {
+    DenseSet<Operation *> members(llvm::from_range, group);
+    ModuleCopy copy(context.module, context.module, [&](Operation *op) {
+      auto function = dyn_cast<FunctionOpInterface>(op);
+      return !function || function.isExternal() || members.contains(op);
+    });
+    context.families.pin(copy.get());
+    copy.get().walk([](FunctionOpInterface function) {
+      // The real plan says so if these fail.
+      function->removeAttr(kMaxBufferBytesAttrName);
+      function->removeAttr(kMaxWorkspaceBytesAttrName);
+      requestPeaks(function);
+    });
+    if (failed(verifyMoves(copy.get())) || failed(context.lower(copy.get())))
+      return std::nullopt;
+    int64_t excess = 0;
+    copy.get().walk([&](FunctionOpInterface function) {
+      for (const CallPeak &peak :
+           readPeaks(function).value_or(SmallVector<CallPeak, 1>()))
+        if (peak.capacity && peak.capacity->declaration == scratchpad.index)
+          excess = std::max(excess, peak.capacity->excess);
+    });
+    return excess;
+  }
+
+  /// Leaves the best selection that packs in the scratchpad, and the other
+  /// items in space 0.
+  Selection choose(const DeclaredMemory &scratchpad, const Items &items,
+                   const Demand &demand) {
+    remarkDemand(items, demand);
+    auto apply = [&](const Selection &selection) {
+      for (auto [number, item] : llvm::enumerate(items))
+        item->moveTo(selection.items[number] ? scratchpad.space : nullptr);
+    };
+    Selection best{BitVector(items.size())};
+    int64_t capacity = *scratchpad.capacity, limit = capacity;
+    // The most live bytes that are known to pack, and the fewest that do not.
+    int64_t good = -1, bad = capacity;
+    for (unsigned trial = 0; trial < kMaxTrials; ++trial) {
+      Selection selection = select(demand, limit);
+      apply(selection);
+      std::optional<int64_t> excess =
+          selection.traffic > best.traffic ? tryPlan(scratchpad) : 0;
+      if (excess == 0) {
+        good = limit;
+        if (selection.traffic > best.traffic)
+          best = std::move(selection);
+      } else {
+        bad = toBytes(selection.peakBytes);
+      }
+      if (bad - std::max<int64_t>(good, 0) <= capacity / kPrecision)
+        break;
+      limit = good < 0 && excess
+                  ? toBytes(std::fdim(bad, std::ldexp(*excess, trial)))
+                  : good + (bad - good) / 2;
+    }
+    apply(best);
+    return best;
+  }
+
+  void remarkMoved(const SpaceClass &item, StringRef name) const {
+    if (isInTrial(context.module))
+      return;
+    for (Operation *op : item.allocations)
+      remark::passed(op->getLoc(), describe(name, op))
+          << remark::metric("Traffic", formatBytes(countTraffic(item)));
+  }
+
+  static void remarkStayed(const SpaceClass &item, StringRef name,
+                           const Obstacle &obstacle) {
+    for (Operation *op : item.allocations)
+      remarkMissed(op, name, obstacle);
+  }
+
+  /// The problem itself, for those who would solve it another way.
+  void remarkDemand(const Items &items, const Demand &demand) const {
+    constexpr StringLiteral kCategory = "devmem-demand";
+    if (!group.back()->getContext()->getRemarkEngine() ||
+        isInTrial(context.module))
+      return;
+    for (auto [number, item] : llvm::enumerate(items)) {
+      Operation *op = item->allocations.front();
+      remark::analysis(op->getLoc(), describe("Item", op, kCategory))
+          << remark::metric("Number", number)
+          << remark::metric("Traffic", formatBytes(demand.traffic[number]));
+    }
+    for (const Demand::Hold &hold : demand.holds) {
+      Operation *function = group[hold.function];
+      remark::analysis(function->getLoc(),
+                       describe("Hold", function, kCategory))
+          << remark::metric("Bytes", hold.bytes)
+          << remark::metric("First", hold.span.first)
+          << remark::metric("Last", hold.span.last)
+          << remark::metric("Items", llvm::interleaved(hold.items, " ").str());
+    }
+  }
+
+  const Group &group;
+  const ModuleContext &context;
+  std::vector<SpaceClass> classes;
+  Traffic traffic;
+  bool hasWarned = false;
+};
+
 struct AssignSpacesPass
-    : MemoryPass<mlir::devmem::impl::AssignSpacesPassBase<AssignSpacesPass>> {
-  using MemoryPass::MemoryPass;
+    : TrialPass<mlir::devmem::impl::AssignSpacesPassBase<AssignSpacesPass>> {
+  using TrialPass::TrialPass;
 
   LogicalResult runOnModule(ModuleOp module) override {
-    return emitError(module.getLoc(), "moving buffers is not implemented");
+    if (!spill && !promote) {
+      markAllAnalysesPreserved();
+      return success();
+    }
+    if (failed(verifyAlignmentOption(module, alignment)))
+      return failure();
+    auto scratchpads =
+        llvm::filter_to_vector(getDeclaredMemories(module),
+                               std::mem_fn(&DeclaredMemory::isScratchpad));
+    if (scratchpads.empty())
+      return emitError(module.getLoc())
+             << "option '" << (spill ? "spill" : "promote")
+             << "' needs a scratchpad; give a numbered memory space a size, as "
+                "in 'capacity=1:64KiB'";
+    return runTrials([&](LowerFn lower) {
+      assign(module, scratchpads, lower);
+      return success();
+    });
+  }
+
+  void assign(ModuleOp module, ArrayRef<DeclaredMemory> scratchpads,
+              LowerFn lower) {
+    ModuleBuffers buffers(module);
+    PlanOptions options;
+    options.alignment = alignment;
+    options.isForecast = true;
+    ModuleContext context{module,
+                          buffers,
+                          CalleeEffects(buffers.getCalls()),
+                          InferredFamilies(module, Ownership::Auto),
+                          options,
+                          lower};
+    for (const Group &group : findGroups(module, buffers.getCalls())) {
+      // It was noted for the buffers that space 0 had before.
+      for (Operation *function : group)
+        if (spill)
+          function->removeAttr(kCeilingAttrName);
+      GroupAssigner assigner(group, context);
+      for (const DeclaredMemory &scratchpad : scratchpads)
+        if (spill)
+          assigner.spill(scratchpad);
+      for (const DeclaredMemory &scratchpad : scratchpads)
+        if (promote)
+          assigner.promote(scratchpad);
+      assigner.remarkTraffic();
+    }
   }
 };
 } // namespace
+
+std::unique_ptr<Pass>
+mlir::devmem::createAssignSpacesPass(const AssignSpacesPassOptions &options,
+                                     OpPassManager lowering) {
+  auto pass = std::make_unique<AssignSpacesPass>(options);
+  pass->setLowering(std::move(lowering));
+  return pass;
+}

@@ -9,6 +9,7 @@
 #include "devmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::devmem {
@@ -91,6 +92,48 @@ static LogicalResult declare(ModuleOp module, StringRef option) {
   return success();
 }
 
+/// Why a stack buffer cannot become one that devmem frees, if it cannot.
+static std::optional<Obstacle> findObstacle(Value buffer,
+                                            const BufferFlow &flow) {
+  const BufferFacts &facts = flow.getFacts(buffer);
+  if (hasAny(facts.fate, Fate::Hidden))
+    return explainHiddenUse(facts);
+  if (hasAny(facts.fate, Fate::Freed | Fate::Returned))
+    return Obstacle{"it is on the stack, but may reach a free or a return",
+                    "use memref.alloc"};
+  return std::nullopt;
+}
+
+/// A scratchpad has no stack of its own.
+static void replaceStackBuffers(ModuleOp module) {
+  SmallVector<memref::AllocaOp> allocas;
+  module.walk([&](memref::AllocaOp alloca) {
+    if (isInScratchpad(alloca, alloca.getType()))
+      allocas.push_back(alloca);
+  });
+  if (allocas.empty())
+    return;
+  ModuleBuffers buffers(module);
+  llvm::erase_if(allocas, [&](memref::AllocaOp alloca) {
+    auto function = alloca->getParentOfType<FunctionOpInterface>();
+    if (!function || buffers.getCalls().isDeviceCode(alloca))
+      return true;
+    std::optional<Obstacle> obstacle =
+        findObstacle(alloca, buffers.getFlow(function));
+    if (obstacle)
+      remarkMissed(alloca, "NotPlanned", *obstacle);
+    return obstacle.has_value();
+  });
+  IRRewriter rewriter(module);
+  for (memref::AllocaOp alloca : allocas) {
+    rewriter.setInsertionPoint(alloca);
+    setInferred(rewriter.replaceOpWithNewOp<memref::AllocOp>(
+                    alloca, alloca.getType(), alloca.getDynamicSizes(),
+                    alloca.getSymbolOperands(), alloca.getAlignmentAttr()),
+                true);
+  }
+}
+
 namespace {
 struct DeclareMemoriesPass
     : MemoryPass<
@@ -100,6 +143,10 @@ struct DeclareMemoriesPass
   LogicalResult runOnModule(ModuleOp module) override {
     if (!capacity.empty() && failed(declare(module, capacity)))
       return failure();
+    if (capacity.empty() && getDeclaredMemories(module).empty())
+      markAllAnalysesPreserved();
+    else
+      replaceStackBuffers(module);
     return success();
   }
 };
