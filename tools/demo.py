@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run a model with stock MLIR and with devmem, and compare their results and their memory."""
+"""Run a model with stock MLIR, devmem and fit=min, and compare their results and their memory."""
 
 from __future__ import annotations
 
@@ -49,15 +49,19 @@ def main() -> None:
     args = parser.parse_args()
 
     program = generate(args.model, "--repeat=2")
-    stock = run(args.build, program, "--target=stock")
-    devmem = run(args.build, program, "--target=openmp")
+    runs = {
+        "stock MLIR": run(args.build, program, "--target=stock"),
+        "devmem, OpenMP": run(args.build, program, "--target=openmp"),
+        "with fit=min": run(args.build, program, "--target=openmp", "--pipeline-options=fit=min"),
+    }
+    stock = runs["stock MLIR"]
 
     print(f"The {args.model} model, measured on the last of {len(stock.calls)} calls of @forward.")
     print("Stock MLIR runs buffer-deallocation-pipeline and optimize-allocation-liveness.\n")
-    print(f"{'':34}{'stock MLIR':>22}{'devmem, OpenMP':>22}")
-    for (label, left), right in zip(column(stock).items(), column(devmem).values(), strict=True):
-        print(f"{label:34}{left:>22}{right:>22}")
-    if stock.output != devmem.output:
+    print(f"{'':34}" + "".join(f"{name:>22}" for name in runs))
+    for label in column(stock):
+        print(f"{label:34}" + "".join(f"{column(each)[label]:>22}" for each in runs.values()))
+    if any(each.output != stock.output for each in runs.values()):
         sys.exit("\nThe results differ.")
     print("\nThe results are equal, bit for bit.")
 
