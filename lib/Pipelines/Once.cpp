@@ -6,6 +6,7 @@
 
 #include "Once.h"
 
+#include "Dialect/MemoryDeclarations.h"
 #include "Transforms/Utils.h"
 #include "devmem/Dialect/Devmem.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -67,6 +68,7 @@ struct OncePass : PassWrapper<OncePass, OperationPass<ModuleOp>> {
     }
     if (failed(runPipeline(passes, module)))
       return signalPassFailure();
+    module->removeAttr(kMemoriesAttrName);
     module->setAttr(kMark, UnitAttr::get(&getContext()));
     // The passes have dropped stale analyses, and their result is verified.
     markAllAnalysesPreserved();

@@ -10,6 +10,8 @@
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
@@ -18,6 +20,12 @@ namespace packing = ::devmem::packing;
 static constexpr unsigned kExtraEffort = 3;
 
 using Holding = Workspace::Holding;
+
+bool Account::covers(const Memory &other) const {
+  return other.scope == memory.scope && other.device == memory.device &&
+         (declaration ? isSameSpace(other.space, memory.space)
+                      : other.space == memory.space);
+}
 
 void Account::emitExcess(FunctionOpInterface function,
                          bool fitsIfReordered) const {
@@ -82,34 +90,102 @@ static std::optional<Excess> tighten(Workspace::Holdings &holdings, Limit limit,
   }
 }
 
+/// A result is held to the end of the function, but only on the paths that
+/// allocate it. This takes back what other arms of a branch would add.
+static void excludeOtherArms(ArrayRef<Holding> results, const BufferFlow &flow,
+                             Workspace::Holdings &holdings) {
+  const ProgramOrder &order = flow.getOrder();
+  // The bytes that each arm leaves. Inner branches begin later, and come first.
+  std::map<unsigned, llvm::SmallMapVector<Region *, double, 2>, std::greater<>>
+      branches;
+  auto addToArm = [&](Operation *op, double bytes) {
+    for (; op->getParentOp() != flow.getFunction(); op = op->getParentOp())
+      if (getExecution(op->getParentOp()) == Execution::Conditional &&
+          !order.getLoop(op->getBlock())) {
+        branches[order.getSpan(op->getParentOp()).first]
+                [op->getParentRegion()] += bytes;
+        return;
+      }
+  };
+  unsigned end = getWholeSpan(flow).last;
+  for (const Holding &result : results)
+    if (result.isStatic && result.span.last == end &&
+        result.span.first == order.getSpan(result.op).first)
+      addToArm(result.op, result.bytes);
+  for (const auto &arms : llvm::make_second_range(branches)) {
+    Operation *branch = arms.front().first->getParentOp();
+    double most = *llvm::max_element(llvm::make_second_range(arms));
+    for (auto [arm, bytes] : arms) {
+      unsigned last = order.getEnd(&arm->front(), /*position=*/~0u);
+      holdings.push_back({{last + 1, end}, -bytes, true, branch});
+    }
+    holdings.push_back(
+        {{order.getSpan(branch).last + 1, end}, most, true, branch});
+    addToArm(branch, most);
+  }
+}
+
+/// With the gap that the next buffer's alignment may leave. Arenas have that.
+static Holding pad(Holding holding, const DeclaredMemory &declared) {
+  if (holding.arena || !holding.isStatic)
+    return holding;
+  auto own = holding.op->getAttrOfType<IntegerAttr>("alignment");
+  auto alignment = std::max<uint64_t>(
+      {declared.alignment, own ? own.getValue().getZExtValue() : 0, 1});
+  holding.bytes = llvm::alignTo(toBytes(holding.bytes), alignment);
+  return holding;
+}
+
 static void addCapacities(const Workspace &workspace, PlanContext &context,
                           std::vector<Account> &accounts) {
   Operation *function = context.flow.getFunction();
   if (context.options.isForecast || getDeclaredMemories(function).empty())
     return;
-  llvm::MapVector<Memory, Workspace::Holdings> all = workspace.memories;
-  for (const auto &[memory, holding] :
-       llvm::concat<const std::pair<Memory, Holding>>(workspace.results,
-                                                      workspace.others))
-    all[memory.exported()].push_back(holding);
-  DenseMap<Memory, double> globalBytes;
-  for (Operation *global : context.globals) {
-    MemRefType type = cast<memref::GlobalOp>(global).getType();
-    Memory memory{Scope::Host, -1, {}, type.getMemorySpace()};
-    double bytes =
-        getStaticByteSize(type, context.sizes.getDataLayout()).value_or(0);
-    all[memory].push_back({getWholeSpan(context.flow), bytes, true, global});
-    globalBytes[memory] += bytes;
-  }
-  for (auto &[memory, holdings] : all) {
+  size_t first = accounts.size();
+  DenseMap<size_t, Workspace::Holdings> results;
+  // Gives the number of the account.
+  auto add = [&](const Memory &memory,
+                 const Holding &holding) -> std::optional<size_t> {
     std::optional<DeclaredMemory> declared =
         findDeclaredMemory(function, memory);
     if (!declared || !declared->capacity)
-      continue;
-    sortByAllocation(holdings);
-    accounts.push_back({memory, Limit{*declared->capacity, "capacity"},
-                        std::move(holdings), declared->index,
-                        toBytes(globalBytes.lookup(memory))});
+      return std::nullopt;
+    size_t number = first;
+    while (number < accounts.size() && !accounts[number].covers(memory))
+      ++number;
+    if (number == accounts.size())
+      accounts.push_back(
+          {memory, {*declared->capacity, "capacity"}, {}, declared->index});
+    accounts[number].holdings.push_back(pad(holding, *declared));
+    return number;
+  };
+  for (const auto &[memory, holdings] : workspace.memories)
+    for (const Holding &holding : holdings)
+      add(memory, holding);
+  for (const auto &[memory, holding] : workspace.others)
+    add(memory, holding);
+  for (auto [memory, holding] : workspace.results) {
+    // One that has a return to itself is not held on the paths to later ones.
+    const BufferFacts &facts = context.flow.getFacts(holding.buffer);
+    if (!hasAny(facts.fate, Fate::Hidden) && isInferred(holding.op))
+      holding.span.last = facts.reach.last;
+    if (std::optional<size_t> number = add(memory.exported(), holding))
+      results[*number].push_back(accounts[*number].holdings.back());
+  }
+  for (Operation *global : context.globals) {
+    MemRefType type = cast<memref::GlobalOp>(global).getType();
+    double bytes =
+        getStaticByteSize(type, context.sizes.getDataLayout()).value_or(0);
+    if (std::optional<size_t> number =
+            add({Scope::Host, -1, {}, type.getMemorySpace()},
+                {getWholeSpan(context.flow), bytes, true, global}))
+      accounts[*number].globalBytes +=
+          toBytes(accounts[*number].holdings.back().bytes);
+  }
+  for (size_t number = first; number < accounts.size(); ++number) {
+    excludeOtherArms(results.lookup(number), context.flow,
+                     accounts[number].holdings);
+    sortByAllocation(accounts[number].holdings);
   }
 }
 

@@ -31,6 +31,7 @@ struct Account {
   int64_t globalBytes = 0;
   std::optional<Excess> excess = {};
 
+  bool covers(const Memory &other) const;
   void emitExcess(FunctionOpInterface function, bool fitsIfReordered) const;
 };
 

@@ -8,7 +8,6 @@
 
 #include "Interfaces/Queries.h"
 #include "Positions.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -53,13 +52,6 @@ static Bounds findRecursiveBuffers(const Calls::Node *callee,
       });
   }
   return bounds;
-}
-
-/// Whether `op` gives its stack back within an iteration of `loop`, which is
-/// null for a loop of blocks.
-static bool isInAllocaScope(Operation *op, Operation *loop) {
-  auto scope = op->getParentOfType<memref::AllocaScopeOp>();
-  return scope && (!loop || loop->isAncestor(scope));
 }
 
 namespace {
@@ -227,17 +219,10 @@ private:
     } else if (flow.getOrigin(buffer) == Origin::Stack) {
       Memory memory;
       memory.space = cast<MemRefType>(buffer.getType()).getMemorySpace();
-      Span span = {order.getSpan(op).first, whole.last};
+      auto [span, count, isBounded] = findStackUse(op, flow);
       SizeBound size = sizes.boundBuffer(buffer);
-      // A loop does not give its stack back.
-      for (const ProgramOrder::Loop *loop = order.getLoop(op->getBlock());
-           loop && !isInAllocaScope(op, loop->op); loop = loop->parent) {
-        std::optional<double> trips =
-            loop->op ? countTrips(loop->op) : std::nullopt;
-        size = {size.bytes * trips.value_or(1), size.padded * trips.value_or(1),
-                trips ? size.unbounded : LocationAttr(op->getLoc())};
-        span.first = loop->extent.first;
-      }
+      size = {size.bytes * count, size.padded * count,
+              isBounded ? size.unbounded : LocationAttr(op->getLoc())};
       held.push_back({memory, span, size, nullptr, /*isTemporary=*/false});
       uses.push_back(
           {memory, flow.getFacts(buffer).accesses, size.bytes, buffer});
@@ -466,7 +451,7 @@ SmallVector<CallPeak, 1> CallPeaks::finish(const MemoryPlan &plan,
     peak.padding = toBytes(size.padded) - peak.bytes;
     peak.unbounded = size.unbounded;
     for (const Account &account : plan.accounts)
-      if (account.declaration && account.memory == memory)
+      if (account.declaration && account.covers(memory))
         peak.capacity = {
             *account.declaration,
             std::max<int64_t>(account.limit.bytes - account.globalBytes, 0),

@@ -49,7 +49,9 @@ bool Headroom::tryChange(const Memory &memory, ArrayRef<Change> changes) {
                      .first->second;
   for (const Change &change : changes)
     live.add(change.span, change.bytes);
-  if (live.getPeak().bytes <= limit + kSlackBytes)
+  double room =
+      findCapacity(context.flow.getFunction(), key).value_or(INT64_MAX);
+  if (live.getPeak().bytes <= std::clamp(room, limit, limit + kSlackBytes))
     return true;
   for (const Change &change : changes)
     live.add(change.span, -change.bytes);

@@ -68,9 +68,12 @@ FailureOr<Limits> Limits::read(ModuleOp module, const Calls &calls,
                         kMaxWorkspaceBytesAttrName, limits.workspace)))
     return failure();
 
-  for (auto global : module.getOps<memref::GlobalOp>())
-    if (isInScratchpad(global, global.getType()))
-      limits.globals.push_back(global);
+  if (!getDeclaredMemories(module).empty())
+    module.walk([&](memref::GlobalOp global) {
+      if (isInScratchpad(global, global.getType()) &&
+          !calls.isDeviceCode(global))
+        limits.globals.push_back(global);
+    });
 
   // From the tightest limit up, so that each function is reached once.
   std::multimap<int64_t, Calls::Node *> roots;

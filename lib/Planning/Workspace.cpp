@@ -6,6 +6,7 @@
 
 #include "MemoryPlan.h"
 
+#include "Interfaces/Queries.h"
 #include "Positions.h"
 #include "devmem/Dialect/Location.h"
 #include "devmem/Dialect/Sizes.h"
@@ -34,34 +35,69 @@ static void addBuffer(Workspace &workspace, Value buffer, const Memory &memory,
                   op,
                   nullptr,
                   buffer};
+  const ProgramOrder::Loop *loop = getCarryingLoop(buffer, context.flow);
+  size_t earlier = loop ? countEarlierBuffers(buffer, context.flow) : 0;
+  holding.copies += earlier;
   if (hasAny(context.flow.getFacts(buffer).fate, Fate::Returned))
     workspace.results.emplace_back(memory, holding);
   else
     workspace.memories[memory.exported()].push_back(holding);
-  if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, context.flow)) {
-    holding.span = loop->extent;
-    holding.bytes *= countEarlierBuffers(buffer, context.flow);
-    workspace.uncounted.emplace_back(memory, holding);
-    if (holding.isStatic)
-      workspace.others.emplace_back(memory.exported(), holding);
+  if (!loop)
+    return;
+  holding.span = loop->extent;
+  holding.bytes *= earlier;
+  workspace.uncounted.emplace_back(memory, holding);
+  if (holding.isStatic)
+    workspace.others.emplace_back(memory.exported(), holding);
+}
+
+StackUse mlir::devmem::findStackUse(Operation *allocation,
+                                    const BufferFlow &flow) {
+  const ProgramOrder &order = flow.getOrder();
+  auto scope = allocation->getParentOfType<memref::AllocaScopeOp>();
+  StackUse use{{order.getSpan(allocation).first,
+                scope ? order.getSpan(scope).last : getWholeSpan(flow).last}};
+  for (const ProgramOrder::Loop *loop = order.getLoop(allocation->getBlock());
+       loop && !(scope && loop->extent.contains(order.getSpan(scope)));
+       loop = loop->parent) {
+    std::optional<double> trips =
+        loop->op ? countTrips(loop->op) : std::nullopt;
+    use.count *= trips.value_or(1);
+    use.isBounded &= trips.has_value();
+    use.span.first = loop->extent.first;
   }
+  return use;
 }
 
 static void addStackBuffer(Workspace &workspace, Value buffer,
                            PlanContext &context) {
   auto type = dyn_cast<MemRefType>(buffer.getType());
+  const DataLayout &layout = context.sizes.getDataLayout();
   Operation *op = buffer.getDefiningOp();
   if (!type || !isInScratchpad(op, type) ||
+      !getElementLayout(type.getElementType(), layout) ||
+      !context.order.isReachable(op->getBlock()) ||
       context.flow.getCalls().isDeviceCode(op))
     return;
-  if (std::optional<int64_t> bytes =
-          getStaticByteSize(type, context.sizes.getDataLayout()))
+  StackUse use = findStackUse(op, context.flow);
+  workspace.others.push_back(
+      {{Scope::Host, -1, {}, type.getMemorySpace()},
+       {use.span, getTypicalBytes(type, layout) * use.count,
+        getStaticByteSize(type, layout).has_value(), op, nullptr, buffer,
+        toBytes(use.count)}});
+}
+
+/// Adds the most that any function whose address is taken holds.
+static void addIndirectCall(Workspace &workspace, Operation *call,
+                            PlanContext &context, const CalleeNeeds &callees) {
+  llvm::SmallMapVector<Memory, int64_t, 1> most;
+  for (const Calls::Node *callee :
+       context.flow.getCalls().getIndirectCallee().callees)
+    for (const auto &[memory, need] : callees.lookup(callee->function))
+      most[memory] = std::max(most[memory], need.staticBytes + need.otherBytes);
+  for (const auto &[memory, bytes] : most)
     workspace.others.push_back(
-        {{Scope::Host, -1, {}, type.getMemorySpace()},
-         {{context.order.getSpan(op).first, getWholeSpan(context.flow).last},
-          double(*bytes),
-          true,
-          op}});
+        {memory, {context.order.getSpan(call), double(bytes), true, call}});
 }
 
 /// Adds what was not imported, and what callees allocate to return it.
@@ -107,8 +143,12 @@ Workspace::Workspace(PlanContext &context, MemoryPlan &plan,
     begins[reused.allocation] = reused.packed.arena.begin;
   for (Holding &result : llvm::make_second_range(results))
     result.span.join(order.getSpan(begins.lookup_or(result.op, result.op)));
+  bool hasCapacities = !getDeclaredMemories(context.flow.getFunction()).empty();
   context.flow.getFunction()->walk([&](CallOpInterface call) {
     Calls::Node *callee = context.flow.getCalls().getCallee(call);
+    if (hasCapacities && Calls::isIndirect(call) &&
+        order.isReachable(call->getBlock()))
+      addIndirectCall(*this, call, context, callees);
     if (!callee || !order.isReachable(call->getBlock()))
       return;
     Span span = order.getSpan(call);
@@ -169,7 +209,8 @@ LargestBuffers mlir::devmem::findLargest(ArrayRef<const Holding *> holdings) {
   LargestBuffers buffers;
   for (const Holding *holding : holdings) {
     if (!holding->arena) {
-      buffers.emplace_back(toBytes(holding->bytes), holding->op->getLoc());
+      if (holding->bytes >= 0)
+        buffers.emplace_back(toBytes(holding->bytes), holding->op->getLoc());
       continue;
     }
     const Layout &layout = holding->arena->layout;
@@ -216,7 +257,8 @@ Workspace::getNeeds(function_ref<bool(const PackedArena &)> isHandedUp) const {
     needs[memory].staticBytes = toBytes(fixed[memory].getPeak().bytes);
   }
   for (const auto &[memory, holding] : others)
-    fixed[memory].add(holding.span, holding.bytes);
+    if (holding.isStatic)
+      fixed[memory].add(holding.span, holding.bytes);
   for (const auto &[memory, live] : fixed)
     needs[memory].otherBytes =
         toBytes(live.getPeak().bytes) - needs[memory].staticBytes;

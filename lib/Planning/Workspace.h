@@ -42,6 +42,9 @@ struct Workspace {
     PackedArena *arena = nullptr;
     /// The result of `op`, unless this is what a callee holds.
     Value buffer = nullptr;
+    /// How many buffers of a dynamic size a capacity counts, since earlier
+    /// iterations may have left some.
+    int64_t copies = 1;
   };
   using Holdings = std::vector<Holding>;
 
@@ -64,9 +67,19 @@ struct Workspace {
   /// iterations, and how far callees' typical needs are from their static ones.
   SmallVector<std::pair<Memory, Holding>, 0> uncounted;
   /// What only a capacity counts: the static buffers of earlier iterations, a
-  /// scratchpad's stack, and the same in callees.
+  /// scratchpad's stack, the same in callees, and indirect calls.
   SmallVector<std::pair<Memory, Holding>, 0> others;
 };
+
+/// When the stack holds the buffers of an allocation, and how many. A loop does
+/// not give its stack back, unless it has a scope for that.
+struct StackUse {
+  Span span;
+  /// A loop of unknown length counts once.
+  double count = 1;
+  bool isBounded = true;
+};
+StackUse findStackUse(Operation *allocation, const BufferFlow &flow);
 
 /// Puts `holdings` in the order in which they are allocated.
 void sortByAllocation(Workspace::Holdings &holdings);

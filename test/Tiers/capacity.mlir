@@ -2,7 +2,7 @@
 
 // RUN: split-file %s %t
 // RUN: devmem-opt %t/all.mlir --devmem-memref-pipeline=capacity=1:3584 | FileCheck %s
-// CHECK: module attributes {devmem.memories = [{capacity = 3584 : i64, space = 1 : i64}]
+// CHECK: module attributes {memory.placed}
 // CHECK-NOT: memref.alloca
 
 // RUN: not devmem-opt %t/all.mlir --devmem-memref-pipeline='capacity=1:3583 report=%t.json' 2>&1 \

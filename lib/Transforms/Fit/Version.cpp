@@ -121,6 +121,9 @@ static void addPeaks(Outcome &outcome, ArrayRef<CallPeak> peaks,
     // A capacity is held against the plan, whatever an allocator adds.
     if (focus)
       peak.padding = 0;
+    if (focus && peak.capacity->excess)
+      peak.bytes =
+          std::max(peak.bytes, peak.capacity->room + peak.capacity->excess);
     if (peak.memory == Memory().str() && !outcome.takesWorkspace)
       peak.bytes += stackBytes;
     outcome.totalBytes += std::min(peak.bytes + peak.padding, INT64_MAX >> 8);

@@ -73,8 +73,9 @@ void mlir::devmem::addBufferChecks(const BufferFlow &flow,
   }
 }
 
-/// The size of `buffer`, in front of its allocation or after its call.
-static Value createBytes(OpBuilder &builder, Value buffer) {
+/// The size of so many `copies` of `buffer`, in front of its allocation or
+/// after its call.
+static Value createBytes(OpBuilder &builder, Value buffer, int64_t copies) {
   Operation *op = buffer.getDefiningOp();
   auto type = cast<MemRefType>(buffer.getType());
   SmallVector<Value> extents;
@@ -82,13 +83,15 @@ static Value createBytes(OpBuilder &builder, Value buffer) {
     extents = alloc.getDynamicSizes();
   else if (auto original = dyn_cast<memref::AllocOp>(op))
     extents = original.getDynamicSizes();
+  else if (auto stack = dyn_cast<memref::AllocaOp>(op))
+    extents = stack.getDynamicSizes();
   else
     for (int64_t dimension = 0; dimension < type.getRank(); ++dimension)
       if (type.isDynamicDim(dimension))
         extents.push_back(
             memref::DimOp::create(builder, op->getLoc(), buffer, dimension));
   SmallVector<int64_t> factors = {
-      getVerifiedLayout(op, type.getElementType()).size};
+      copies, getVerifiedLayout(op, type.getElementType()).size};
   llvm::copy_if(type.getShape(), std::back_inserter(factors),
                 ShapedType::isStatic);
   return SizeOp::create(builder, op->getLoc(), extents,
@@ -119,7 +122,7 @@ void mlir::devmem::addWorkspaceChecks(const MemoryPlan &plan,
                          : holding.buffer;
       Operation *op = buffer.getDefiningOp();
       OpBuilder builder(op);
-      if (!isAllocation(op))
+      if (isa<CallOpInterface>(op))
         builder.setInsertionPointAfter(lastCheckOfCall.lookup_or(op, op));
       Location loc = op->getLoc();
       auto isOver = [&](const Held &old) {
@@ -134,8 +137,11 @@ void mlir::devmem::addWorkspaceChecks(const MemoryPlan &plan,
       };
       size_t kept = llvm::find_if(held, isStale) - held.begin();
       llvm::erase_if(held, isOver);
-      held.push_back(
-          {&holding, op->getBlock(), createBytes(builder, buffer), {}});
+      held.push_back({&holding,
+                      op->getBlock(),
+                      createBytes(builder, buffer,
+                                  account.declaration ? holding.copies : 1),
+                      {}});
       for (size_t index = kept; index < held.size(); ++index)
         held[index].sum =
             index == 0

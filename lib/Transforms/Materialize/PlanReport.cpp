@@ -89,7 +89,7 @@ void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
                  formatLocation(result->getLoc()) + ", before it is written.";
   }
   for (const Account &account : plan.accounts)
-    if (account.excess && account.memory == arena.getMemory().exported() &&
+    if (account.excess && account.covers(arena.getMemory().exported()) &&
         !result)
       entry.note += llvm::formatv(
           "{0}The function needs {1} bytes of this memory, but {2} is {3}.",

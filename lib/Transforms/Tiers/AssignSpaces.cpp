@@ -86,11 +86,15 @@ public:
   }
 
   void promote(const DeclaredMemory &scratchpad) {
+    Unbounded unbounded;
+    findDemand(group, context.buffers, context.callees, context.options,
+               scratchpad.space, /*items=*/{}, unbounded);
     Items items;
     for (const SpaceClass &each : classes) {
       if (each.getSpace())
         continue;
-      if (std::optional<Obstacle> obstacle = findPromotionObstacle(each)) {
+      if (std::optional<Obstacle> obstacle =
+              findPromotionObstacle(each, unbounded.resident)) {
         remarkStayed(each, "NotPromoted", *obstacle);
         continue;
       }
@@ -128,12 +132,19 @@ public:
 private:
   using Items = SmallVector<const SpaceClass *>;
 
-  std::optional<Obstacle> findPromotionObstacle(const SpaceClass &item) const {
+  std::optional<Obstacle> findPromotionObstacle(const SpaceClass &item,
+                                                Operation *unbounded) const {
+    if (item.obstacle)
+      return item.obstacle;
+    if (unbounded)
+      return Obstacle{
+          "a buffer whose size has no bound may need all of the scratchpad",
+          "declare a bound with devmem.bound", unbounded};
     for (Operation *op : item.allocations)
-      if (!item.obstacle && traffic.repeated.contains(op))
+      if (traffic.repeated.contains(op))
         return Obstacle{"threads or recursion may hold many of it at once", "",
                         op};
-    return item.obstacle;
+    return std::nullopt;
   }
 
   double countTraffic(const SpaceClass &item) const {
@@ -149,17 +160,17 @@ private:
   findBoundedDemand(const DeclaredMemory &scratchpad, Items &items,
                     function_ref<void(const SpaceClass &)> onDropped) const {
     while (true) {
-      BitVector unbounded;
+      Unbounded unbounded;
       Demand demand =
           findDemand(group, context.buffers, context.callees, context.options,
                      scratchpad.space, items, unbounded);
-      if (unbounded.none()) {
+      if (unbounded.items.none()) {
         // An item that saves nothing is still worth having.
         for (const SpaceClass *item : items)
           demand.traffic.push_back(std::max(countTraffic(*item), 1.0));
         return demand;
       }
-      for (unsigned number : unbounded.set_bits()) {
+      for (unsigned number : unbounded.items.set_bits()) {
         items[number]->moveTo(nullptr);
         onDropped(*std::exchange(items[number], nullptr));
       }

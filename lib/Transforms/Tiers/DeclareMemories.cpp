@@ -134,6 +134,28 @@ static void replaceStackBuffers(ModuleOp module) {
   }
 }
 
+/// A result may stay a `memref.alloc`, which no plan aligns.
+static void alignAllocations(ModuleOp module) {
+  module.walk([](memref::AllocOp alloc) {
+    if (auto declared = findDeclaredMemory(alloc, Memory::of(alloc));
+        declared && declared->alignment)
+      alloc.setAlignment(getAlignment(alloc, /*option=*/0));
+  });
+}
+
+/// All of a module's code shares its memories.
+static LogicalResult verifyNoNestedDeclarations(ModuleOp module) {
+  WalkResult walk = module.walk([&](ModuleOp nested) -> WalkResult {
+    if (nested == module || !nested->hasAttr(kMemoriesAttrName))
+      return success();
+    return emitError(nested.getLoc())
+           << "'" << kMemoriesAttrName
+           << "' is on a nested module; move it to the outer one, or run the "
+              "pipeline on this one";
+  });
+  return failure(walk.wasInterrupted());
+}
+
 namespace {
 struct DeclareMemoriesPass
     : MemoryPass<
@@ -141,12 +163,15 @@ struct DeclareMemoriesPass
   using MemoryPass::MemoryPass;
 
   LogicalResult runOnModule(ModuleOp module) override {
-    if (!capacity.empty() && failed(declare(module, capacity)))
+    if (failed(verifyNoNestedDeclarations(module)) ||
+        (!capacity.empty() && failed(declare(module, capacity))))
       return failure();
-    if (capacity.empty() && getDeclaredMemories(module).empty())
+    if (getDeclaredMemories(module).empty()) {
       markAllAnalysesPreserved();
-    else
-      replaceStackBuffers(module);
+      return success();
+    }
+    replaceStackBuffers(module);
+    alignAllocations(module);
     return success();
   }
 };

@@ -7,7 +7,6 @@
 #include "Demand.h"
 
 #include "Planning/MemoryPlan.h"
-#include "Planning/Positions.h"
 #include "devmem/Dialect/Sizes.h"
 
 #include <map>
@@ -20,9 +19,9 @@ namespace {
 class DemandFinder {
 public:
   DemandFinder(Attribute space, ArrayRef<const SpaceClass *> items,
-               BitVector &unbounded)
+               Unbounded &unbounded)
       : space(space), unbounded(unbounded) {
-    unbounded = BitVector(items.size());
+    unbounded = {BitVector(items.size())};
     for (auto [number, item] : llvm::enumerate(items))
       for (Value value : item->values)
         itemOf[value] = number;
@@ -58,7 +57,9 @@ public:
 private:
   void noteUnbounded(Value buffer) {
     if (auto found = itemOf.find(buffer); found != itemOf.end())
-      unbounded.set(found->second);
+      unbounded.items.set(found->second);
+    else
+      unbounded.resident = buffer.getDefiningOp();
   }
 
   /// Holds `bytes` for any of `buffers`.
@@ -123,17 +124,18 @@ private:
     if (hasAny(flow.getFacts(buffer).fate, Fate::Returned) &&
         !flow.getCalls().getNode(flow.getFunction()).callSites.empty())
       return;
-    Span span = getHeldSpan(buffer, flow);
-    if (origin == Origin::Stack)
-      span.last = getWholeSpan(flow).last;
-    hold(span, *bytes, ArrayRef(buffer));
+    if (origin == Origin::Stack) {
+      StackUse use = findStackUse(buffer.getDefiningOp(), flow);
+      return hold(use.span, toBytes(*bytes * use.count), ArrayRef(buffer));
+    }
+    hold(getHeldSpan(buffer, flow), *bytes, ArrayRef(buffer));
     if (const ProgramOrder::Loop *loop = getCarryingLoop(buffer, flow))
       for (size_t left = countEarlierBuffers(buffer, flow); left; --left)
         hold(loop->extent, *bytes, ArrayRef(buffer));
   }
 
   Attribute space;
-  BitVector &unbounded;
+  Unbounded &unbounded;
   DenseMap<Value, unsigned> itemOf;
   /// Of the functions that have been added, which leaves out recursive calls.
   DenseMap<Operation *, unsigned> numbers;
@@ -144,7 +146,7 @@ Demand tiers::findDemand(const Group &group, const ModuleBuffers &buffers,
                          const CalleeEffects &callees,
                          const PlanOptions &options, Attribute space,
                          ArrayRef<const SpaceClass *> items,
-                         BitVector &unbounded) {
+                         Unbounded &unbounded) {
   DemandFinder finder(space, items, unbounded);
   for (FunctionOpInterface function : group) {
     PlanContext context(buffers.getFlow(function), callees, options);

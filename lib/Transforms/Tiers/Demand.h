@@ -13,14 +13,20 @@
 
 namespace mlir::devmem::tiers {
 
+/// The buffers whose sizes have no bound, and which a `Demand` leaves out.
+struct Unbounded {
+  BitVector items;
+  /// One that is no item, or null.
+  Operation *resident = nullptr;
+};
+
 /// Finds when the group's buffers in `space` are live, by the planner's rules.
 /// `items` are in that space, and all its other buffers stay there. It leaves
-/// `Demand::traffic` to the caller. Items with a buffer whose size has no bound
-/// are noted in `unbounded`.
+/// `Demand::traffic` to the caller.
 Demand findDemand(const Group &group, const ModuleBuffers &buffers,
                   const CalleeEffects &callees, const PlanOptions &options,
                   Attribute space, ArrayRef<const SpaceClass *> items,
-                  BitVector &unbounded);
+                  Unbounded &unbounded);
 
 } // namespace mlir::devmem::tiers
 
