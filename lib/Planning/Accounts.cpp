@@ -38,12 +38,13 @@ void Account::emitExcess(FunctionOpInterface function,
   if (fitsIfReordered)
     error.attachNote() << "the ops fit in another order; set 'reorder=true'";
   if (!declaration) {
-    error.attachNote() << "this limit only checks; 'fit=SIZE' repeats and "
-                          "chunks work to meet a budget, which counts results "
+    error.attachNote() << "this budget only checks; 'fit=SIZE' recomputes and "
+                          "chunks ops to meet one, which counts results "
                           "too";
     return;
   }
-  error.attachNote() << "'fit=min' repeats and chunks work to meet a capacity";
+  error.attachNote()
+      << "'fit=min' recomputes and chunks ops to meet a capacity";
   if (memory.isHost() && isa_and_present<IntegerAttr>(memory.space))
     error.attachNote() << "'spill=true' moves buffers to space 0, and "
                           "--remarks-filter=devmem says why any cannot move";

@@ -13,7 +13,7 @@
 
 // CHECK: error: need {{[0-9]+}}, but max-workspace-bytes is
 // ORDER: note: the ops fit in another order; set 'reorder=true'
-// CHECK: note: this limit only checks; 'fit=SIZE' repeats and chunks work
+// CHECK: note: this budget only checks; 'fit=SIZE' recomputes and chunks ops
 
 !big = memref<512x1024xf32>
 !sums = memref<512xf32>

@@ -27,7 +27,7 @@ static StringRef explainOp(ModuleOp module, const CallPeak &peak) {
     return {};
   if (isBarrier(found))
     return "; it has other effects than on its buffers, so it is neither "
-           "repeated nor chunked";
+           "recomputed nor chunked";
   if (BufferOpInterface(found).getLoopMaps().empty())
     return "; it could be chunked if it were a linalg op, or gave its loops "
            "through BufferOpInterface";

@@ -43,7 +43,7 @@ static std::optional<Obstacle> findResultObstacle(AllocOp alloc,
   if (context.checksOwnLimit && !bytes->isConstant())
     return Obstacle{
         "it is returned, and its function must first check its size "
-        "against a limit",
+        "against a budget",
         ""};
   if (!context.motion.canAllocateAt(
           &context.flow.getFunction().front().front(), alloc,
