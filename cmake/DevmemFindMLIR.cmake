@@ -61,9 +61,9 @@ endif()
 set(DEVMEM_MLIR_LIBRARIES
   MLIRAffineUtils MLIRAnalysis MLIRArithUtils MLIRAsyncDialect MLIRBufferizationToMemRef
   MLIRControlFlowDialect MLIRConvertToLLVMInterface MLIRFuncDialect MLIRGPUDialect
-  MLIRLLVMCommonConversion MLIRLinalgDialect MLIRMemRefTransforms MLIRNVGPUDialect
-  MLIROpenACCDialect MLIROpenMPDialect MLIRParser MLIRPass MLIRSCFDialect MLIRTransformUtils
-  MLIRUBDialect MLIRVectorDialect)
+  MLIRLLVMCommonConversion MLIRLinalgDialect MLIRMemOpInterfaces MLIRMemRefTransforms
+  MLIRNVGPUDialect MLIROpenACCDialect MLIROpenMPDialect MLIRParser MLIRPass MLIRSCFDialect
+  MLIRTransformUtils MLIRUBDialect MLIRVectorDialect)
 set(DEVMEM_ALL_MLIR_LIBRARIES
   MLIRExecutionEngineUtils MLIRLspServerLib MLIROptLib MLIRRegisterAllDialects
   MLIRRegisterAllExtensions MLIRRegisterAllPasses MLIRRemarkStreamer
@@ -79,7 +79,7 @@ elseif(PROJECT_IS_TOP_LEVEL)
   target_link_libraries(DevmemStaticLLVM INTERFACE ${archives})
   foreach(target ${MLIR_EXPORTED_TARGETS})
     get_property(libraries TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
-    list(TRANSFORM libraries REPLACE "^LLVM$" DevmemStaticLLVM)
+    list(TRANSFORM libraries REPLACE "^(LLVM|.<LINK_ONLY:LLVM>)$" DevmemStaticLLVM)
     set_property(TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
   endforeach()
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -1,6 +1,6 @@
 add_devmem_unittest(PlanningTests
   SOURCES ComputePlanTest.cpp
-  LINK_LIBS DevmemInitAll)
+  LINK_LIBS DevmemAllOfMLIR DevmemInitAll)
 _devmem_use_mlir(PlanningTests)
 target_include_directories(PlanningTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_definitions(PlanningTests PRIVATE
