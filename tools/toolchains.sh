@@ -60,8 +60,8 @@ use_version() {
       mkdir -p "$0$folder" && mount --rbind "$folder" "$0$folder"
     done
     exec chroot "$0" "${@:3}"' "$sid" "$root" "$build" \
-    env PATH=/usr/sbin:/usr/bin {PIP_CERT,REQUESTS_CA_BUNDLE}=/etc/host.crt DEVMEM_BUILD_DIR="$build" \
-    DEVMEM_LLVM_VERSION="$1" "$root/tools/dev" "${@:2}"
+    env -u CUDA_HOME PATH=/usr/sbin:/usr/bin {PIP_CERT,REQUESTS_CA_BUNDLE}=/etc/host.crt \
+    DEVMEM_BUILD_DIR="$build" DEVMEM_LLVM_VERSION="$1" "$root/tools/dev" "${@:2}"
   exit
 }
 

@@ -63,7 +63,9 @@ def test_without_llvm(python, tmp_path):
     (package / "lib").mkdir()
     shutil.copy(_install.LIB / "libdevmem_runtime.so", package / "lib")
     library = (_install.LIB / "libdevmem_jit.so").read_bytes()
-    (package / "lib/libdevmem_jit.so").write_bytes(library.replace(b"libMLIR.so", b"libGONE.so"))
+    # A static build names no libMLIR, but each names this one.
+    library = library.replace(b"libstdc++.so", b"libGONE++.so")
+    (package / "lib/libdevmem_jit.so").write_bytes(library)
     code = """if True:
         import devmem
         print(devmem.empty(2).nbytes, devmem.pack([(0, 1, 5)]).height)
@@ -73,7 +75,7 @@ def test_without_llvm(python, tmp_path):
             print(error)"""
     output = python(code, cwd=tmp_path)
     assert output.startswith("8 5\n")
-    assert "libGONE.so" in output and "apt-get install libmlir-22" in output
+    assert "libGONE++.so" in output and f"install libmlir-{_native.mlir_version}" in output
 
 
 def test_version(source):
