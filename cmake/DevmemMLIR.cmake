@@ -11,7 +11,7 @@ option(DEVMEM_ENABLE_ASSERTIONS "Keep assertions in devmem's passes" ${has_asser
 # What every source file that includes MLIR is compiled with.
 add_library(DevmemMLIR INTERFACE)
 target_include_directories(DevmemMLIR SYSTEM INTERFACE
-  $<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}> $<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>)
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>")
 target_include_directories(DevmemMLIR INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
