@@ -2,6 +2,7 @@ add_devmem_library(DevmemAnalysis
   SOURCES
   AccessIndex.cpp
   Allocator.cpp
+  BarrierGraph.cpp
   BufferFlow.cpp
   BufferSizes.cpp
   BufferUse.cpp
@@ -12,6 +13,7 @@ add_devmem_library(DevmemAnalysis
   Futures.cpp
   InPlace.cpp
   KernelFlow.cpp
+  Launches.cpp
   Lifetime.cpp
   LiveBytes.cpp
   MemoryProfile.cpp
@@ -20,6 +22,7 @@ add_devmem_library(DevmemAnalysis
   ReleasePoints.cpp
   StreamOrder.cpp
   Tags.cpp
+  Uniformity.cpp
   ValueRanges.cpp
 
   LINK_LIBS DevmemInterfaces)

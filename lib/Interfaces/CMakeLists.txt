@@ -17,6 +17,7 @@ add_devmem_library(DevmemInterfaces
   Models/OpenACC.cpp
   Models/OpenMP.cpp
   Models/SCF.cpp
+  Models/Threads.cpp
   Models/Vector.cpp
   Queries.cpp
 

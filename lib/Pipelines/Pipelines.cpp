@@ -92,6 +92,11 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
   plan.inPlace = options.inPlace;
   plan.reuseResults = options.reuseResults && !options.sanitize;
   plan.arenas = options.plan || options.callerWorkspace;
+  plan.planWorkgroup = options.plan && options.planWorkgroup;
+  plan.addBarriers = options.addBarriers;
+  // CUDA gives a kernel more only as dynamic shared memory.
+  if (target == BackendChoice::Cuda)
+    plan.maxStaticWorkgroupBytes = 48 << 10;
   if (!isTrial) {
     plan.maxBufferBytes = options.maxBufferBytes;
     plan.maxWorkspaceBytes = options.maxWorkspaceBytes;

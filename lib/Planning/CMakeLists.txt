@@ -15,6 +15,10 @@ add_devmem_library(DevmemPlanning
   ShareSlots.cpp
   SizeBounds.cpp
   Slots.cpp
+  Workgroup/Buffers.cpp
+  Workgroup/Lifetimes.cpp
+  Workgroup/Refills.cpp
+  Workgroup/WorkgroupPlan.cpp
   Workspace.cpp
 
   LINK_LIBS DevmemAnalysis DevmemPacking)

@@ -91,5 +91,8 @@ add_devmem_library(DevmemTransforms
   Tiers/AssignSpaces.cpp
   Tiers/DeclareMemories.cpp
   Utils.cpp
+  Workgroup/ApplyWorkgroupPlan.cpp
+  Workgroup/ArenaSizes.cpp
+  Workgroup/PlanWorkgroups.cpp
 
   LINK_LIBS DevmemPlanning DevmemRecompute)

@@ -32,11 +32,17 @@ bool mlir::devmem::isInTrial(Operation *op) {
 
 void mlir::devmem::remarkMissed(Operation *op, StringRef name,
                                 const Obstacle &obstacle) {
-  if (!op->getContext()->getRemarkEngine() || isInTrial(op))
+  if (op->getContext()->getRemarkEngine())
+    remarkMissed(op->getLoc(), op->getParentOfType<FunctionOpInterface>(), name,
+                 obstacle);
+}
+
+void mlir::devmem::remarkMissed(Location loc, FunctionOpInterface function,
+                                StringRef name, const Obstacle &obstacle) {
+  if (!loc.getContext()->getRemarkEngine() || isInTrial(function))
     return;
-  auto function = op->getParentOfType<FunctionOpInterface>();
   auto note = remark::missed(
-      op->getLoc(), remark::RemarkOpts::name(name).category("devmem").function(
+      loc, remark::RemarkOpts::name(name).category("devmem").function(
                         function.getName()));
   if (!note)
     return;

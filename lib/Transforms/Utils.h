@@ -23,6 +23,9 @@ bool isInTrial(Operation *op);
 
 /// Says, as a remark named `name`, why `op` was left as it is.
 void remarkMissed(Operation *op, StringRef name, const Obstacle &obstacle);
+/// The same for whatever is at `loc` in `function`.
+void remarkMissed(Location loc, FunctionOpInterface function, StringRef name,
+                  const Obstacle &obstacle);
 
 /// Refuses regions that are nested so deeply that the analyses, which recurse
 /// into them, might overflow the stack.

@@ -164,6 +164,42 @@ TEST_F(FakeDriver, BarriersOrderSharedMemory) {
       "shared memory out of bounds");
 }
 
+TEST_F(FakeDriver, SharedMemoryIsOnlyAsAlignedAsDeclared) {
+  const char *load = "ld.shared.b32 %r1, [tile];";
+  OK(run(makePtx(load, "", ".shared .align 4 .b8 tile[16];")));
+  EXPECT_DEATH(run(makePtx(load, "", ".shared .align 2 .b8 tile[16];")),
+               "misaligned");
+}
+
+TEST_F(FakeDriver, AnAtomicRacesWithALoad) {
+  EXPECT_DEATH(run(makePtx(R"(
+    .shared .b32 total;
+    setp.eq.u32 %p1, %r0, 0;
+    @%p1 red.shared.add.u32 [total], 1;
+    @!%p1 ld.shared.b32 %r1, [total];)"),
+                   2),
+               "race in shared memory");
+}
+
+TEST_F(FakeDriver, AnAsynchronousCopyRunsUntilItIsWaitedFor) {
+  auto copyAnd = [](const std::string &steps) {
+    return makePtx(R"(
+      .shared .align 4 .b32 word;
+      setp.eq.u32 %p1, %r0, 0;
+      @%p1 cp.async.ca.shared.global [word], [%rd0], 4;)" +
+                   steps + R"(
+      bar.sync 0;
+      ld.shared.b32 %r1, [word];
+      st.global.b32 [%rd1], %r1;)");
+  };
+  OK(cuMemsetD32Async(memory, 7, 1, first));
+  OK(run(copyAnd("cp.async.commit_group; cp.async.wait_group 0;"), 2));
+  EXPECT_EQ(readWord(memory + 4), 7u);
+  EXPECT_DEATH(run(copyAnd("cp.async.wait_group 0;"), 2), "race in shared");
+  EXPECT_DEATH(run(copyAnd("cp.async.commit_group; cp.async.wait_group 1;"), 2),
+               "race in shared");
+}
+
 TEST_F(FakeDriver, LiveThreadsMustReachTheSameBarrier) {
   std::string test = "setp.eq.u32 %p1, %r0, 1;";
   OK(run(makePtx(test + "@%p1 ret; bar.sync 0;"), 4));

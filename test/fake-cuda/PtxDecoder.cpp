@@ -108,7 +108,8 @@ Symbol Decoder::place(const Variable &variable) {
     return {Space::Shared, dynamicShared};
   auto [it, isNew] = sharedSymbols.emplace(variable.name.data(), Symbol());
   if (isNew) {
-    size_t offset = kernel.dynamicSharedOffset;
+    // No better aligned than it asks to be.
+    size_t offset = roundUp(kernel.dynamicSharedOffset, 2 * variable.alignment) + variable.alignment;
     kernel.sharedVariables.emplace_back(offset, variable.size);
     kernel.dynamicSharedOffset =
         roundUp(offset + variable.size, sharedGap) + sharedGap;

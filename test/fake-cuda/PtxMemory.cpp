@@ -19,7 +19,7 @@ Memory::Memory(Program &program, const Kernel &kernel,
     variables.emplace_back(kernel.dynamicSharedOffset, dynamicSharedBytes);
   for (auto [offset, size] : variables) {
     sharedBytes.resize(offset);
-    sharedBytes.resize(offset + size, {0, 0, false, /*isValid=*/true});
+    sharedBytes.resize(offset + size, {0, 0, 0, /*isValid=*/true});
   }
   shared.resize(sharedBytes.size());
 }
@@ -94,7 +94,42 @@ void Memory::reportAccesses() {
 
 void Memory::beginBlock() {
   std::fill(shared.begin(), shared.end(), char(fakeCudaPoison));
+  copies.clear();
   passBarrier();
+}
+
+static uint8_t getBit(Access kind) { return 1 << unsigned(kind); }
+
+void Memory::passBarrier() {
+  ++phase;
+  for (auto &[thread, running] : copies)
+    for (const Copy &copy : running)
+      std::fill_n(&sharedBytes[copy.offset], copy.bytes.size(),
+                  SharedByte{phase, uint16_t(thread), getBit(Access::Write),
+                             /*isValid=*/true});
+}
+
+void Memory::startCopy(Thread &thread, uint64_t offset, std::string bytes) {
+  offset = uint32_t(offset);
+  std::fill_n(
+      access(thread, Space::Shared, offset, bytes.size(), Access::Write),
+      bytes.size(), char(fakeCudaPoison));
+  copies[thread.index].push_back({offset, std::move(bytes)});
+}
+
+void Memory::commitCopies(const Thread &thread) {
+  for (Copy &copy : copies[thread.index])
+    ++copy.age;
+}
+
+void Memory::waitForCopies(Thread &thread, unsigned newest) {
+  std::vector<Copy> &running = copies[thread.index];
+  auto copy = running.begin();
+  for (; copy != running.end() && copy->age > newest; ++copy)
+    copy->bytes.copy(
+        accessShared(thread, copy->offset, copy->bytes.size(), Access::Write),
+        copy->bytes.size());
+  running.erase(running.begin(), copy);
 }
 
 char *Memory::accessShared(Thread &thread, uint64_t offset, unsigned size,
@@ -104,9 +139,10 @@ char *Memory::accessShared(Thread &thread, uint64_t offset, unsigned size,
       fail(thread, "touches shared memory out of bounds");
     SharedByte &byte = sharedBytes[i];
     if (byte.phase != phase)
-      byte = {phase, uint16_t(thread.index), false, true};
-    byte.isWritten |= kind == Access::Write;
-    if (byte.isWritten && byte.firstThread != thread.index)
+      byte = {phase, uint16_t(thread.index), 0, true};
+    byte.kinds |= getBit(kind);
+    if (byte.firstThread != thread.index &&
+        (kind == Access::Write || byte.kinds != getBit(kind)))
       fail(thread, "has a race in shared memory: no barrier orders threads " +
                        std::to_string(byte.firstThread) + " and " +
                        std::to_string(thread.index));

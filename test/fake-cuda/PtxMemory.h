@@ -44,7 +44,14 @@ public:
   /// Poisons the shared memory.
   void beginBlock();
   /// Orders all accesses to shared memory so far before all later ones.
-  void passBarrier() { ++phase; }
+  void passBarrier();
+
+  /// An asynchronous copy into shared memory. It may write at any time until
+  /// its thread waits for it, and does so only then.
+  void startCopy(Thread &thread, uint64_t offset, std::string bytes);
+  void commitCopies(const Thread &thread);
+  /// Ends the thread's committed copies, but for the `newest` groups.
+  void waitForCopies(Thread &thread, unsigned newest);
 
   /// Has the touched ranges checked for races with other work.
   void reportAccesses();
@@ -67,7 +74,16 @@ private:
   struct SharedByte {
     uint64_t phase = 0;
     uint16_t firstThread = 0;
-    bool isWritten = false, isValid = false;
+    /// A bit for each kind of `Access`.
+    uint8_t kinds = 0;
+    bool isValid = false;
+  };
+
+  struct Copy {
+    uint64_t offset;
+    std::string bytes;
+    /// How many groups its thread has committed since it began.
+    unsigned age = 0;
   };
 
   char *accessGlobal(Thread &thread, uint64_t address, unsigned size,
@@ -91,6 +107,8 @@ private:
   Page *cache[cacheSize] = {};
   std::vector<char> shared;
   std::vector<SharedByte> sharedBytes;
+  /// By thread.
+  std::map<unsigned, std::vector<Copy>> copies;
   uint64_t phase = 0;
 };
 

@@ -136,8 +136,37 @@ static Space takeSpace(Mnemonic &mnemonic) {
   return Space::Generic;
 }
 
+static void startCopy(const Instruction &op, Thread &thread) {
+  auto get = [&](unsigned index) { return thread.registers[op.operands[index]]; };
+  unsigned size = get(4);
+  const char *source = thread.memory->access(
+      thread, Space::Generic, get(2) + get(3), size, Access::Read);
+  thread.memory->startCopy(thread, get(0) + get(1), {source, size});
+}
+
+static void commitCopies(const Instruction &, Thread &thread) {
+  thread.memory->commitCopies(thread);
+}
+
+static void waitForCopies(const Instruction &op, Thread &thread) {
+  thread.memory->waitForCopies(thread, thread.registers[op.operands[0]]);
+}
+
+static Selection selectAsynchronousCopy(Mnemonic &mnemonic) {
+  if (mnemonic.take("commit_group"))
+    return {commitCopies, 0};
+  if (mnemonic.take("wait_group"))
+    return {waitForCopies, 1};
+  mnemonic.ignore({"ca", "cg"});
+  if (mnemonic.take("shared") && mnemonic.take("global"))
+    return {startCopy, 5};
+  return {};
+}
+
 Selection selectTransfer(Mnemonic &mnemonic, Instruction &op) {
   std::string_view name = mnemonic.name;
+  if (name == "cp" && mnemonic.take("async"))
+    return selectAsynchronousCopy(mnemonic);
   if (!op.type.kind)
     return {};
   if (name == "mov")

@@ -131,6 +131,15 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc(
           "Keep early temporaries in a buffer that the function will return"),
       llvm::cl::init(true)};
+  Option<bool> planWorkgroup{
+      *this, "plan-workgroup",
+      llvm::cl::desc("Give each kernel one arena of workgroup memory"),
+      llvm::cl::init(true)};
+  Option<bool> addBarriers{
+      *this, "add-barriers",
+      llvm::cl::desc(
+          "Add barriers to kernels where that saves workgroup memory"),
+      llvm::cl::init(false)};
   Option<bool> separateViews{
       *this, "separate-views",
       llvm::cl::desc("Tell LLVM which slots are apart in each loop nest; the "

@@ -320,6 +320,10 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
     one would raise the peak. Temporaries also lie in results that are not yet
     written.
 
+    Each `gpu.func` and `gpu.launch` gets one arena for its attributions and
+    allocations in workgroup memory. Two of these share bytes only if a barrier
+    that all threads reach lies between them on every path.
+
     A buffer that cannot be planned stays as it is, and a remark of the category
     `devmem` says why. After this pass distinct memrefs may alias.
 
@@ -348,6 +352,13 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
       "Let an elementwise op's output take the place of an input that dies there">,
     Option<"reuseResults", "reuse-results", "bool", "true",
       "Keep early temporaries in a buffer that the function will return">,
+    Option<"planWorkgroup", "plan-workgroup", "bool", "true",
+      "Give each kernel one arena of workgroup memory">,
+    Option<"addBarriers", "add-barriers", "bool", "false",
+      "Add barriers to kernels where that saves workgroup memory">,
+    Option<"maxStaticWorkgroupBytes", "max-static-workgroup-bytes", "uint64_t",
+      "0", "A kernel that needs more gets its arena from its launches; 0 means "
+      "no limit">,
     Option<"report", "report", "std::string", "\"\"",
       "Write the plan to this .json, .csv or .html file">,
   ];

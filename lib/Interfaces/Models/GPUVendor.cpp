@@ -6,6 +6,7 @@
 
 #include "Models.h"
 
+#include "Interfaces/Threads.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 
 using namespace mlir;
@@ -13,6 +14,16 @@ using namespace mlir::devmem;
 
 namespace {
 struct VendorModel : OpModel<VendorModel> {
+  /// Most that take workgroup memory start a transfer, and their effects do not
+  /// say when it ends.
+  BufferEffect getBufferEffect(Operation *op, OpOperand &operand) const {
+    BufferEffect effect = defaults::getBufferEffect(op, operand);
+    return isInWorkgroupMemory(operand.get().getType()) &&
+                   !isa<nvgpu::LdMatrixOp>(op)
+               ? effect | BufferEffect::Keep
+               : effect;
+  }
+
   bool needsDeviceThread(Operation *op) const {
     // The host makes these descriptors.
     return !isa<nvgpu::TmaCreateDescriptorOp>(op);

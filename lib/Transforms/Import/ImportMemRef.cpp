@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import.h"
+#include "Interfaces/Threads.h"
 #include "Layouts.h"
 #include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
@@ -144,7 +145,8 @@ void mlir::devmem::importMemRefs(
     if (std::optional<Obstacle> obstacle = findImportObstacle(group, target)) {
       for (Operation *op : group.allocations) {
         auto alloc = dyn_cast<memref::AllocOp>(op);
-        if (!alloc)
+        // The planner speaks of a kernel's workgroup memory.
+        if (!alloc || isWorkgroupAllocation(op))
           continue;
         remarkMissed(op, "NotImported", *obstacle);
         if (!calls.isLeftAlone(op))

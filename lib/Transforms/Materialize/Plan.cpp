@@ -6,6 +6,7 @@
 
 #include "BudgetChecks.h"
 #include "HandUp.h"
+#include "Interfaces/Threads.h"
 #include "PlanReport.h"
 #include "Planning/CallPeaks.h"
 #include "Planning/Headroom.h"
@@ -16,6 +17,7 @@
 #include "Transforms/Import/Import.h"
 #include "Transforms/RunTimeChecks.h"
 #include "Transforms/Utils.h"
+#include "Transforms/Workgroup/PlanWorkgroups.h"
 #include "devmem/Packing/Verifier.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -153,7 +155,7 @@ private:
   void listNotImported(ArrayRef<FreeGroup> groups) {
     for (const FreeGroup &group : groups)
       for (Operation *op : group.allocations)
-        if (!isa<AllocOp>(op))
+        if (!isa<AllocOp>(op) && !isWorkgroupAllocation(op))
           report->addNotImported(op, findImportObstacle(group).value_or(
                                          Obstacle{"it was not imported", ""}));
   }
@@ -364,6 +366,13 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
       if (std::optional<FitSummary> summary = takeSummary(function))
         planReport.addFit(function.getName(), *summary);
     });
+    if (failed(planWorkgroups(module,
+                              {effort, arenas && planWorkgroup, addBarriers,
+                               maxStaticWorkgroupBytes},
+                              maxBufferBytes, maxWorkspaceBytes, planReport))) {
+      (void)planReport.write(module.getLoc());
+      return failure();
+    }
     PlanOptions options{alignment,        effort,        arenas,  acrossCalls,
                         acrossIterations, dynamicShapes, inPlace, reuseResults};
     bool isReported = planReport.isWanted() || getContext().getRemarkEngine();

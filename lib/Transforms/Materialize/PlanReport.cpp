@@ -20,11 +20,11 @@ static StringRef getFunctionName(Operation *op) {
 }
 
 /// The name that the front end gave a buffer, or else its type.
-static std::string getBufferName(Operation *allocation) {
-  if (auto named = allocation->getLoc()->findInstanceOf<NameLoc>())
+static std::string getBufferName(Value buffer) {
+  if (auto named = buffer.getLoc()->findInstanceOf<NameLoc>())
     return named.getName().str();
   std::string name;
-  llvm::raw_string_ostream(name) << allocation->getResult(0).getType();
+  llvm::raw_string_ostream(name) << buffer.getType();
   return name;
 }
 
@@ -99,7 +99,7 @@ void PlanReport::addArena(const PackedArena &packed, const MemoryPlan &plan,
   entry.offsets = layout.plan.offsets;
   for (const Slot *slot : arena.slots) {
     Operation *first = slot->buffers.front().allocation;
-    std::string name = getBufferName(first);
+    std::string name = getBufferName(first->getResult(0));
     if (slot->buffers.size() > 1)
       name += llvm::formatv(" and {0} in its place", slot->buffers.size() - 1);
     entry.labels.push_back({std::move(name), formatLocation(first->getLoc()),
@@ -126,6 +126,84 @@ void PlanReport::add(const MemoryPlan &plan, const BufferFlow &flow) {
     addArena(result.packed, plan, ops, result.allocation);
 }
 
+static constexpr StringLiteral kWorkgroupLabel = "workgroup";
+
+static void remarkOn(const WorkgroupPlan &plan) {
+  FunctionOpInterface function = plan.kernel.flow.getFunction();
+  auto pass = [&](Operation *op, StringRef name) {
+    return remark::passed(op->getLoc(),
+                          remark::RemarkOpts::name(name)
+                              .category("devmem")
+                              .function(function.getName()));
+  };
+  for (const WorkgroupBuffer &buffer : plan.unplanned)
+    remarkMissed(buffer.value.getLoc(), function, "NotPlanned",
+                 *buffer.obstacle);
+  for (auto [op, obstacle] : plan.hindrances)
+    remarkMissed(op, "NotShared", obstacle);
+  if (plan.buffers.empty())
+    return;
+  if (auto note = pass(plan.kernel.op, "Arena")) {
+    note << remark::metric("Buffers", plan.buffers.size())
+         << remark::metric("Bytes", plan.layout.height)
+         << remark::metric("LowerBound", plan.layout.lowerBound);
+    if (plan.isSizedAtLaunch())
+      note << remark::metric("SampleExtent", kTypicalExtent);
+    note << remark::metric("Memory", kWorkgroupLabel.str());
+  }
+  for (Operation *op : plan.newBarriers)
+    pass(op, "AddedBarrier");
+}
+
+static std::string getNote(const WorkgroupPlan &plan) {
+  SmallVector<std::string> parts;
+  if (plan.isDynamic)
+    parts.push_back("The launch provides these bytes.");
+  if (plan.isSizedAtLaunch())
+    parts.push_back(llvm::formatv("Sizes are dynamic, and shown with every "
+                                  "run-time extent at {0}.",
+                                  kTypicalExtent));
+  if (!plan.isWorthApplying())
+    parts.push_back("An arena saves nothing, so the attributions stay.");
+  if (plan.limit && plan.need > plan.limit->bytes)
+    parts.push_back(llvm::formatv(
+        "The kernel needs {0} bytes of this memory, but {1} is {2}.", plan.need,
+        plan.limit->name, plan.limit->bytes));
+  return llvm::join(parts, " ");
+}
+
+void PlanReport::add(const WorkgroupPlan &plan) {
+  remarkOn(plan);
+  if (!isWanted())
+    return;
+  std::string function = plan.kernel.getName().str();
+  for (const WorkgroupBuffer &buffer : plan.unplanned)
+    report.unplanned.push_back(
+        {function, getBufferName(buffer.value),
+         formatLocation(buffer.value.getLoc()),
+         getStaticByteSize(buffer.getType(),
+                           DataLayout::closest(plan.kernel.op)),
+         buffer.obstacle->reason.str()});
+  if (plan.buffers.empty())
+    return;
+  packing::ArenaReport &entry = report.arenas.emplace_back();
+  entry.name = function;
+  entry.location = formatLocation(plan.kernel.op->getLoc());
+  entry.memory = kWorkgroupLabel;
+  entry.height = plan.layout.height;
+  entry.lowerBound = plan.layout.lowerBound;
+  entry.optimal = !plan.isSizedAtLaunch() && plan.layout.isOptimal();
+  entry.note = getNote(plan);
+  entry.peakOp = getLabel(plan.opAtTime[packing::findPeak(plan.problem).time]);
+  entry.buffers = plan.problem;
+  entry.offsets = plan.layout.offsets;
+  for (auto [buffer, held] : llvm::zip(plan.buffers, plan.problem))
+    entry.labels.push_back({getBufferName(buffer.value),
+                            formatLocation(buffer.value.getLoc()),
+                            getLabel(plan.opAtTime[held.lower]),
+                            getLabel(plan.opAtTime[held.upper - 1])});
+}
+
 void PlanReport::addFit(StringRef function, const FitSummary &summary) {
   if (!isWanted())
     return;
@@ -150,7 +228,7 @@ void PlanReport::addNotImported(Operation *allocation,
   if (!isWanted())
     return;
   report.unplanned.push_back(
-      {getFunctionName(allocation).str(), getBufferName(allocation),
+      {getFunctionName(allocation).str(), getBufferName(allocation->getResult(0)),
        formatLocation(allocation->getLoc()),
        getStaticByteSize(cast<MemRefType>(allocation->getResult(0).getType()),
                          DataLayout::closest(allocation)),

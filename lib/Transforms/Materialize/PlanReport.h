@@ -10,6 +10,7 @@
 #include "Planning/FitNotes.h"
 #include "Planning/MemoryPlan.h"
 #include "Planning/Positions.h"
+#include "Planning/Workgroup/WorkgroupPlan.h"
 #include "devmem/Packing/Report.h"
 
 namespace mlir::devmem {
@@ -24,6 +25,7 @@ public:
   LogicalResult verifyFileName(Location loc) const;
 
   void add(const MemoryPlan &plan, const BufferFlow &flow);
+  void add(const WorkgroupPlan &plan);
   void addFit(StringRef function, const FitSummary &summary);
   /// Lists a buffer of which `--devmem-import` has already made a remark.
   void addNotImported(Operation *allocation, const Obstacle &obstacle);

@@ -1,0 +1,101 @@
+//===- Launches.cpp - What the host knows when it starts a kernel ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Launches.h"
+
+#include "Interfaces/Queries.h"
+#include "Interfaces/Threads.h"
+#include "devmem/Analysis/BufferSizes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+static constexpr unsigned kMaxDepth = 64;
+
+MutableOperandRange mlir::devmem::getDynamicWorkgroupBytes(Operation *launch) {
+  if (auto call = dyn_cast<gpu::LaunchFuncOp>(launch))
+    return call.getDynamicSharedMemorySizeMutable();
+  return cast<gpu::LaunchOp>(launch).getDynamicSharedMemorySizeMutable();
+}
+
+static SmallVector<Value, 6> join(gpu::KernelDim3 grid, gpu::KernelDim3 block) {
+  return {grid.x, grid.y, grid.z, block.x, block.y, block.z};
+}
+
+template <typename Launch>
+static SmallVector<Value, 6> getSizes(Launch launch) {
+  return join(launch.getGridSizeOperandValues(),
+              launch.getBlockSizeOperandValues());
+}
+
+bool LaunchValues::isOutside(Value value) const {
+  return !kernel->getRegion(0).isAncestor(value.getParentRegion());
+}
+
+std::optional<unsigned> LaunchValues::findSize(Value value) const {
+  if (auto size = value.getDefiningOp<gpu::GridDimOp>())
+    return unsigned(size.getDimension());
+  if (auto size = value.getDefiningOp<gpu::BlockDimOp>())
+    return 3 + unsigned(size.getDimension());
+  if (auto own = dyn_cast<gpu::LaunchOp>(kernel))
+    for (auto [index, size] :
+         llvm::enumerate(join(own.getGridSize(), own.getBlockSize())))
+      if (size == value)
+        return index;
+  return std::nullopt;
+}
+
+bool LaunchValues::isKnown(Value value, unsigned depth) {
+  if (isOutside(value) || findSize(value))
+    return true;
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    auto function = dyn_cast<gpu::GPUFuncOp>(kernel);
+    return function && argument.getOwner() == &function.front() &&
+           argument.getArgNumber() < function.getFunctionType().getNumInputs();
+  }
+  if (auto [entry, isNew] = known.try_emplace(value, false); !isNew)
+    return entry->second;
+  Operation *op = value.getDefiningOp();
+  bool result =
+      depth < kMaxDepth && isSizeArithmetic(op) && !takesAddress(op) &&
+      getDependence(op) == Dependence::None &&
+      (op->getNumOperands() || op->hasTrait<OpTrait::ConstantLike>()) &&
+      llvm::all_of(op->getOperands(),
+                   [&](Value operand) { return isKnown(operand, depth + 1); });
+  return known[value] = result;
+}
+
+/// Null if `value` must be computed.
+Value LaunchValues::findOperand(OpBuilder &builder, Value value) const {
+  if (isOutside(value))
+    return value;
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!launch)
+    return argument;
+  auto call = dyn_cast<gpu::LaunchFuncOp>(launch);
+  if (std::optional<unsigned> index = findSize(value))
+    return getValueOrCreateCastToIndexLike(
+        builder, launch->getLoc(), value.getType(),
+        (call ? getSizes(call)
+              : getSizes(cast<gpu::LaunchOp>(launch)))[*index]);
+  return argument ? call.getKernelOperand(argument.getArgNumber()) : Value();
+}
+
+Value LaunchValues::materialize(OpBuilder &builder, Value value) {
+  if (Value copy = copies.lookupOrNull(value))
+    return copy;
+  if (Value operand = findOperand(builder, value)) {
+    copies.map(value, operand);
+    return operand;
+  }
+  Operation *op = value.getDefiningOp();
+  for (Value operand : op->getOperands())
+    materialize(builder, operand);
+  builder.clone(*op, copies);
+  return copies.lookup(value);
+}

@@ -1,0 +1,327 @@
+//===- WorkgroupPlan.cpp - Where a kernel's buffers go --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "WorkgroupPlan.h"
+
+#include "Interfaces/Threads.h"
+#include "Lifetimes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+using NodeSet = BarrierGraph::NodeSet;
+
+/// Workgroup memory may be declared by its name or by its number.
+static SmallVector<DeclaredMemory, 2> findDeclarations(Operation *kernel) {
+  Builder builder(kernel);
+  SmallVector<DeclaredMemory, 2> found;
+  for (Attribute space : std::array<Attribute, 2>{
+           builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup),
+           builder.getI64IntegerAttr(kWorkgroupSpace)})
+    if (auto declared =
+            findDeclaredMemory(kernel, {Scope::Device, 0, {}, space}))
+      found.push_back(*declared);
+  return found;
+}
+
+static std::optional<Obstacle>
+findKernelObstacle(Operation *kernel, const WorkgroupOptions &options) {
+  if (!options.arenas)
+    return Obstacle{"planning is off", "set plan=true and plan-workgroup=true"};
+  if (auto function = dyn_cast<gpu::GPUFuncOp>(kernel);
+      function && !function.isKernel())
+    return Obstacle{"its function is no kernel, and so may run many times",
+                    "inline the function"};
+  if (isBoundForSpirv(kernel))
+    return Obstacle{"its kernel is for SPIR-V, which has no views of bytes", ""};
+  return std::nullopt;
+}
+
+namespace {
+class WorkgroupPlanner {
+public:
+  WorkgroupPlanner(WorkgroupPlan &plan, const WorkgroupOptions &options)
+      : plan(plan), options(options), graph(plan.kernel.op),
+        barriers(graph.getBarriers()), touched(graph.makeSet()) {
+    plan.kernel.op->getRegion(0).walk([&](Operation *op) {
+      if (!coordinator && mayCoordinateThreads(op) &&
+          !(isWorkgroupBarrier(op) && graph.beginsNode(op)))
+        coordinator = op;
+    });
+  }
+
+  void add(WorkgroupBuffer buffer) {
+    if (!buffer.obstacle) {
+      WorkgroupLifetime lifetime(buffer, plan.kernel, graph, barriers);
+      if (lifetime.lacksBarrier && options.addsBarriers && !coordinator)
+        addBarrier(graph.getNode(buffer.getAllocation()));
+      else
+        buffer.obstacle = lifetime.whyMany;
+      if (!buffer.obstacle) {
+        touched |= lifetime.touched;
+        lifetimes.push_back(std::move(lifetime));
+      }
+    }
+    if (buffer.obstacle && !buffer.isSizedAtLaunch)
+      plan.otherBytes += buffer.bytes;
+    (buffer.obstacle ? plan.unplanned : plan.buffers)
+        .push_back(std::move(buffer));
+  }
+
+  void finish() {
+    plan.need = plan.otherBytes + plan.ownDynamicBytes;
+    if (plan.buffers.empty())
+      return;
+    for (unsigned node : touched.set_bits())
+      plan.opAtTime.push_back(graph.getOp(node));
+    if (options.addsBarriers && !coordinator)
+      addBarriers();
+    plan.problem = makeProblem(barriers);
+    plan.layout = pack(plan.problem);
+    plan.isDynamic = isDynamic(plan.layout.height);
+    plan.need = getNeed(barriers);
+    if (plan.limit && plan.need > plan.limit->bytes && !coordinator)
+      if (int64_t least = getNeed(withBarriersAt(findBarrierSites()));
+          least <= plan.limit->bytes)
+        plan.needWithBarriers = least;
+    noteHindrances();
+  }
+
+private:
+  /// Two buffers clash only if one is touched while the other is held, so there
+  /// is one time for each node that touches any. What a loop or a branch skips
+  /// is a gap.
+  std::vector<packing::Buffer> makeProblem(const NodeSet &fences) const {
+    std::vector<packing::Buffer> problem;
+    for (auto [buffer, lifetime] : llvm::zip(plan.buffers, lifetimes)) {
+      NodeSet held = lifetime.findHeld(graph, fences);
+      packing::Buffer &entry = problem.emplace_back();
+      entry.size = buffer.bytes;
+      entry.alignment = buffer.alignment;
+      int64_t time = 0;
+      for (unsigned node : touched.set_bits()) {
+        if (held[node]) {
+          if (entry.upper == 0)
+            entry.lower = time;
+          else if (entry.upper < time)
+            entry.gaps.push_back({entry.upper, time});
+          entry.upper = time + 1;
+        }
+        ++time;
+      }
+    }
+    return problem;
+  }
+
+  packing::Plan pack(const std::vector<packing::Buffer> &problem) const {
+    packing::Options packer;
+    packer.effort = options.effort;
+    return packing::pack(problem, packer);
+  }
+
+  bool isDynamic(int64_t height) const {
+    return plan.isSizedAtLaunch() ||
+           (options.maxStaticBytes &&
+            uint64_t(height + plan.otherBytes) > options.maxStaticBytes &&
+            plan.kernel.allowsDynamicArena());
+  }
+
+  /// What the kernel needs, if buffers that are sized at its launch are empty.
+  int64_t getNeed(const NodeSet &fences) const {
+    std::vector<packing::Buffer> problem = makeProblem(fences);
+    for (auto [buffer, entry] : llvm::zip(plan.buffers, problem))
+      if (buffer.isSizedAtLaunch)
+        entry.size = 0;
+    int64_t height = pack(problem).height;
+    return plan.otherBytes + height +
+           llvm::alignTo(plan.ownDynamicBytes,
+                         isDynamic(height) ? plan.getAlignment() : 1);
+  }
+
+  /// The nodes at which one buffer's life begins while another is held only for
+  /// lack of a barrier.
+  SmallVector<unsigned> findBarrierSites() const {
+    NodeSet lingering = graph.makeSet(), sites = graph.makeSet();
+    for (const WorkgroupLifetime &lifetime : lifetimes)
+      lingering |= lifetime.findHeld(graph, barriers).reset(lifetime.live);
+    for (const WorkgroupLifetime &lifetime : lifetimes)
+      for (unsigned node : lifetime.touched.set_bits())
+        if (lingering[node] && graph.beginsNode(graph.getOp(node)) &&
+            llvm::none_of(graph.getPredecessors(node),
+                          [&](unsigned from) { return lifetime.live[from]; }))
+          sites.set(node);
+    return llvm::to_vector(sites.set_bits());
+  }
+
+  NodeSet withBarriersAt(ArrayRef<unsigned> sites) const {
+    NodeSet fences = barriers;
+    for (unsigned node : sites)
+      fences.set(node);
+    return fences;
+  }
+
+  void addBarrier(unsigned node) {
+    barriers.set(node);
+    plan.newBarriers.push_back(graph.getOp(node));
+  }
+
+  /// Starts with a barrier at every site, and takes away those that are not
+  /// needed to fit the limit or, without one, to stay as low.
+  void addBarriers() {
+    SmallVector<unsigned> sites = findBarrierSites();
+    NodeSet fences = withBarriersAt(sites);
+    auto getHeight = [&] { return pack(makeProblem(fences)).height; };
+    int64_t least = getHeight();
+    auto isGoodEnough = [&] {
+      return plan.limit && !plan.isSizedAtLaunch()
+                 ? getNeed(fences) <= plan.limit->bytes
+                 : getHeight() <= least;
+    };
+    // Most sites are not needed, so they are tried in halves.
+    SmallVector<ArrayRef<unsigned>> pending = {sites};
+    while (!pending.empty()) {
+      ArrayRef<unsigned> part = pending.pop_back_val();
+      auto flip = [&] {
+        for (unsigned node : part)
+          fences.flip(node);
+      };
+      flip();
+      if (isGoodEnough())
+        continue;
+      flip();
+      if (size_t half = part.size() / 2)
+        pending.append({part.take_front(half), part.drop_front(half)});
+    }
+    for (unsigned node : sites)
+      if (fences[node])
+        addBarrier(node);
+  }
+
+  void noteHindrances() {
+    if (plan.buffers.size() < 2)
+      return;
+    auto note = [&](Operation *op, Obstacle obstacle) {
+      plan.hindrances.emplace_back(op, obstacle);
+    };
+    for (const WorkgroupBuffer &buffer : plan.buffers)
+      if (buffer.hiddenBy)
+        note(buffer.hiddenBy, {"this op may touch a buffer at any time, so "
+                               "that buffer shares no bytes",
+                               ""});
+    for (auto [barrier, cause] : graph.getDivergentBarriers())
+      note(barrier, {"some threads may not reach this barrier, so it parts no "
+                     "buffers",
+                     "move it to where all threads pass", cause});
+    if (options.addsBarriers && coordinator)
+      note(coordinator, {"this op may wait for other threads, or end one, so "
+                         "no barrier is added",
+                         ""});
+  }
+
+  WorkgroupPlan &plan;
+  const WorkgroupOptions &options;
+  BarrierGraph graph;
+  /// One for each of the plan's buffers.
+  std::vector<WorkgroupLifetime> lifetimes;
+  NodeSet barriers, touched;
+  /// An op with which a new barrier might deadlock.
+  Operation *coordinator = nullptr;
+};
+} // namespace
+
+WorkgroupPlan
+mlir::devmem::computeWorkgroupPlan(const WorkgroupKernel &kernel,
+                                   BufferSizes &sizes, const Limits &limits,
+                                   const WorkgroupOptions &options) {
+  WorkgroupPlan plan(kernel);
+  plan.limit = limits.getWorkspaceLimit(kernel.flow.getFunction());
+  plan.bufferLimit = limits.getBufferLimit(kernel.flow.getFunction());
+  for (const DeclaredMemory &declared : findDeclarations(kernel.op)) {
+    plan.declaredAlignment = std::max<int64_t>(plan.declaredAlignment, declared.alignment);
+    if (declared.capacity &&
+        (!plan.limit || *declared.capacity <= plan.limit->bytes))
+      plan.limit = Limit{*declared.capacity, "capacity"};
+  }
+  plan.otherBytes = kernel.findBorrowedBytes();
+  std::optional<int64_t> own = kernel.findOwnDynamicBytes();
+  plan.ownDynamicBytes = own.value_or(0);
+  plan.hasUnknownDynamicBytes = !own;
+
+  std::optional<Obstacle> obstacle = findKernelObstacle(kernel.op, options);
+  WorkgroupPlanner planner(plan, options);
+  for (WorkgroupBuffer &buffer : findWorkgroupBuffers(kernel, sizes)) {
+    buffer.alignment = std::max(buffer.alignment, plan.declaredAlignment);
+    if (obstacle)
+      buffer.obstacle = obstacle;
+    planner.add(std::move(buffer));
+  }
+  planner.finish();
+  return plan;
+}
+
+bool WorkgroupPlan::isSizedAtLaunch() const {
+  return llvm::any_of(buffers, std::mem_fn(&WorkgroupBuffer::isSizedAtLaunch));
+}
+
+int64_t WorkgroupPlan::getAlignment() const {
+  int64_t alignment = 1;
+  for (const WorkgroupBuffer &buffer : buffers)
+    alignment = std::max(alignment, buffer.alignment);
+  return alignment;
+}
+
+bool WorkgroupPlan::isWorthApplying() const {
+  int64_t sum = 0;
+  for (const WorkgroupBuffer &buffer : buffers)
+    sum += buffer.bytes;
+  return isDynamic || layout.height < sum ||
+ (declaredAlignment && !buffers.empty()) ||
+         llvm::any_of(buffers, std::mem_fn(&WorkgroupBuffer::getAllocation));
+}
+
+std::string WorkgroupPlan::describe() const {
+  return llvm::formatv("for the workgroup memory of {0}@{1}",
+                       isa<gpu::LaunchOp>(kernel.op) ? "a launch in " : "",
+                       kernel.getName());
+}
+
+/// Names the largest buffers among those that make up the need.
+static void noteLargest(const WorkgroupPlan &plan, InFlightDiagnostic &error) {
+  constexpr size_t kMaxNotes = 3;
+  SmallVector<const WorkgroupBuffer *> held(
+      llvm::make_pointer_range(plan.unplanned));
+  int64_t peak = packing::findPeak(plan.problem).time;
+  for (auto [buffer, entry] : llvm::zip(plan.buffers, plan.problem))
+    if (packing::liveBytes(entry, peak))
+      held.push_back(&buffer);
+  llvm::erase_if(held, std::mem_fn(&WorkgroupBuffer::isSizedAtLaunch));
+  llvm::stable_sort(held, [](auto *a, auto *b) { return a->bytes > b->bytes; });
+  for (const WorkgroupBuffer *buffer : ArrayRef(held).take_front(kMaxNotes))
+    error.attachNote(buffer->value.getLoc())
+        << "this buffer holds " << buffer->bytes << " of those bytes";
+}
+
+LogicalResult WorkgroupPlan::judge() const {
+  LogicalResult result = success();
+  for (const WorkgroupBuffer &buffer :
+       llvm::concat<const WorkgroupBuffer>(buffers, unplanned))
+    if (bufferLimit && !buffer.isSizedAtLaunch &&
+        buffer.bytes > bufferLimit->bytes)
+      result =
+          bufferLimit->emitExcess(buffer.value.getLoc(), buffer.bytes,
+                                  describeBuffer(kernel.flow.getFunction()));
+  if (!limit || need <= limit->bytes)
+    return result;
+  InFlightDiagnostic error =
+      limit->emitExcess(kernel.op->getLoc(), need, describe());
+  noteLargest(*this, error);
+  if (needWithBarriers)
+    error.attachNote() << "with add-barriers=true it can do with "
+                       << *needWithBarriers;
+  return error;
+}

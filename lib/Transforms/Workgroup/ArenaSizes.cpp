@@ -1,0 +1,107 @@
+//===- ArenaSizes.cpp - An arena's offsets at run time --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ArenaSizes.h"
+
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+static Value createNumber(ImplicitLocOpBuilder &builder, int64_t number) {
+  return arith::ConstantIntOp::create(builder, number, 64);
+}
+
+/// The extents may be anything if the allocation is never reached. Clamping
+/// each factor keeps the product from wrapping.
+static Value emitBytes(ImplicitLocOpBuilder &builder,
+                       const WorkgroupBuffer &buffer, LaunchValues &values) {
+  if (!buffer.isSizedAtLaunch)
+    return createNumber(builder, buffer.bytes);
+  auto alloc = cast<memref::AllocOp>(buffer.getAllocation());
+  SmallVector<int64_t> factors = {
+      getVerifiedLayout(alloc, buffer.getType().getElementType()).size};
+  llvm::copy_if(buffer.getType().getShape(), std::back_inserter(factors),
+                ShapedType::isStatic);
+  Value bytes =
+      createNumber(builder, multiplySizes(factors).value_or(INT64_MAX));
+  auto clamp = [&](Value value) {
+    return builder.createOrFold<arith::MinSIOp>(
+        value, createNumber(builder, INT32_MAX));
+  };
+  for (Value size : alloc.getDynamicSizes()) {
+    Value extent = builder.createOrFold<arith::IndexCastOp>(
+        builder.getI64Type(), values.materialize(builder, size));
+    extent = clamp(
+        builder.createOrFold<arith::MaxSIOp>(extent, createNumber(builder, 0)));
+    bytes = builder.createOrFold<arith::MulIOp>(extent, clamp(bytes));
+  }
+  return clamp(bytes);
+}
+
+/// For each buffer, those that it lies directly on at some time. `order` has
+/// the buffers from the lowest up.
+static std::vector<std::set<unsigned>> findSupports(const WorkgroupPlan &plan,
+                                                    ArrayRef<unsigned> order) {
+  std::vector<std::set<unsigned>> supports(order.size());
+  std::vector<std::optional<unsigned>> top(plan.opAtTime.size());
+  for (unsigned index : order) {
+    // Its sample may be empty where the real buffer is not.
+    packing::Buffer buffer = plan.problem[index];
+    buffer.size = 1;
+    for (int64_t time = buffer.lower; time < buffer.upper; ++time)
+      if (packing::liveBytes(buffer, time))
+        if (std::optional<unsigned> below = std::exchange(top[time], index))
+          supports[index].insert(*below);
+  }
+  return supports;
+}
+
+ArenaSizes mlir::devmem::emitArenaSizes(ImplicitLocOpBuilder &builder,
+                                        const WorkgroupPlan &plan,
+                                        LaunchValues values) {
+  ArenaSizes sizes;
+  for (auto [buffer, offset] : llvm::zip(plan.buffers, plan.layout.offsets)) {
+    sizes.bytes.push_back(emitBytes(builder, buffer, values));
+    sizes.offsets.push_back(createNumber(builder, plan.getBase() + offset));
+  }
+  sizes.end = createNumber(builder, plan.getBase() + plan.layout.height);
+  if (!plan.isSizedAtLaunch())
+    return sizes;
+
+  // The packer has only chosen which buffer lies on which.
+  auto order = llvm::to_vector(llvm::seq<unsigned>(plan.buffers.size()));
+  llvm::stable_sort(order, [&](unsigned a, unsigned b) {
+    return plan.layout.offsets[a] < plan.layout.offsets[b];
+  });
+  std::vector<std::set<unsigned>> supports = findSupports(plan, order);
+  SmallVector<Value> ends(order.size());
+  auto raise = [&](Value &level, Value end) {
+    level = level ? builder.createOrFold<arith::MaxSIOp>(level, end) : end;
+  };
+  sizes.end = {};
+  for (unsigned index : order) {
+    Value offset;
+    for (unsigned below : supports[index])
+      raise(offset, ends[below]);
+    int64_t alignment = plan.buffers[index].alignment;
+    offset = offset ? builder.createOrFold<arith::AndIOp>(
+                          builder.createOrFold<arith::AddIOp>(
+                              offset, createNumber(builder, alignment - 1)),
+                          createNumber(builder, -alignment))
+                    : createNumber(builder, plan.getBase());
+    sizes.offsets[index] = offset;
+    ends[index] =
+        builder.createOrFold<arith::AddIOp>(offset, sizes.bytes[index]);
+    raise(sizes.end, ends[index]);
+  }
+  return sizes;
+}

@@ -1,0 +1,101 @@
+//===- PlanWorkgroups.cpp - Plan each kernel's memory ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PlanWorkgroups.h"
+
+#include "Analysis/Launches.h"
+#include "Interfaces/Threads.h"
+#include "Transforms/Materialize/PlanReport.h"
+#include "Transforms/Utils.h"
+#include "devmem/Packing/Verifier.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+namespace packing = ::devmem::packing;
+
+using KernelLaunches = llvm::MapVector<Operation *, SmallVector<Operation *, 1>>;
+
+/// Each kernel with the ops that launch it. Empty if no op of the module has to
+/// do with workgroup memory.
+static KernelLaunches findKernels(ModuleOp module,
+                                  SymbolTableCollection &symbols) {
+  KernelLaunches kernels;
+  bool isUsed = false;
+  auto addLaunch = [&](Operation *kernel, Operation *launch) {
+    kernels[kernel].push_back(launch);
+    isUsed |= !getDynamicWorkgroupBytes(launch).empty();
+  };
+  module.walk([&](Operation *op) {
+    isUsed |= llvm::any_of(op->getResultTypes(), isInWorkgroupMemory);
+    if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
+      if (auto kernel = symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+              op, launch.getKernel());
+          kernel && module->isAncestor(kernel))
+        addLaunch(kernel, op);
+    if (!hasAttributions(op))
+      return;
+    isUsed |= !getWorkgroupAttributions(op).empty();
+    if (isa<gpu::GPUFuncOp>(op))
+      kernels.try_emplace(op);
+    else if (op->getParentOfType<FunctionOpInterface>())
+      addLaunch(op, op);
+  });
+  if (!isUsed)
+    kernels.clear();
+  return kernels;
+}
+
+static LogicalResult verifyLayout(const WorkgroupPlan &plan) {
+  if (std::optional<std::string> fault = packing::verify(
+          plan.problem, plan.layout.offsets, plan.layout.height))
+    return emitError(plan.kernel.op->getLoc())
+           << "internal error: the plan of this arena is wrong: " << *fault;
+  return success();
+}
+
+LogicalResult mlir::devmem::planWorkgroups(ModuleOp module,
+                                           const WorkgroupOptions &options,
+                                           StringRef maxBufferBytes,
+                                           StringRef maxWorkspaceBytes,
+                                           PlanReport &report) {
+  // A trial measures only the host's arenas.
+  if (isInTrial(module))
+    return success();
+  SymbolTableCollection symbols;
+  KernelLaunches launches = findKernels(module, symbols);
+  if (launches.empty())
+    return success();
+  ModuleBuffers buffers(module);
+  FailureOr<Limits> limits = Limits::read(module, buffers.getCalls(),
+                                          maxBufferBytes, maxWorkspaceBytes);
+  if (failed(limits))
+    return failure();
+
+  std::deque<WorkgroupKernel> kernels;
+  std::deque<WorkgroupPlan> plans;
+  std::optional<BufferSizes> sizes;
+  bool fits = true;
+  for (auto &[op, ownLaunches] : launches) {
+    const BufferFlow &flow = buffers.getFlow(
+        isa<gpu::GPUFuncOp>(op) ? op
+                                : op->getParentOfType<FunctionOpInterface>());
+    if (kernels.empty() || &kernels.back().flow != &flow)
+      sizes.emplace(flow);
+    kernels.push_back({op, flow, std::move(ownLaunches)});
+    plans.push_back(
+        computeWorkgroupPlan(kernels.back(), *sizes, *limits, options));
+    if (failed(verifyLayout(plans.back())))
+      return failure();
+    report.add(plans.back());
+    fits &= succeeded(plans.back().judge());
+  }
+  if (fits)
+    for (const WorkgroupPlan &plan : plans)
+      applyWorkgroupPlan(plan, symbols);
+  return success(fits);
+}

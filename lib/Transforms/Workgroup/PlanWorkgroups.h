@@ -1,0 +1,28 @@
+//===- PlanWorkgroups.h - Plan each kernel's memory -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_WORKGROUP_PLANWORKGROUPS_H
+#define DEVMEM_LIB_TRANSFORMS_WORKGROUP_PLANWORKGROUPS_H
+
+#include "Planning/Workgroup/WorkgroupPlan.h"
+
+namespace mlir::devmem {
+
+class PlanReport;
+
+/// Gives each kernel one arena of workgroup memory. If one of them is above a
+/// limit, none is changed. The texts are those of the limits' options.
+LogicalResult planWorkgroups(ModuleOp module, const WorkgroupOptions &options,
+                             StringRef maxBufferBytes,
+                             StringRef maxWorkspaceBytes, PlanReport &report);
+
+/// Carries out a plan, and has the launches check what only they know.
+void applyWorkgroupPlan(const WorkgroupPlan &plan,
+                        SymbolTableCollection &symbols);
+
+} // namespace mlir::devmem
+
+#endif // DEVMEM_LIB_TRANSFORMS_WORKGROUP_PLANWORKGROUPS_H
