@@ -51,6 +51,9 @@ bool mlir::devmem::isKnownToBorrowArguments(FunctionOpInterface declaration) {
 std::optional<unsigned>
 mlir::devmem::getDonatedResult(FunctionOpInterface function,
                                unsigned argument) {
+  // A kernel's attributions follow its arguments.
+  if (argument >= function.getNumArguments())
+    return std::nullopt;
   DictionaryAttr attributes = function.getArgAttrDict(argument);
   if (!attributes)
     return std::nullopt;

@@ -44,6 +44,9 @@ static std::optional<Scope> toScope(ScopeAttr attribute) {
 std::optional<Scope>
 mlir::devmem::getMarkedArgumentScope(FunctionOpInterface function,
                                      unsigned index) {
+  // A kernel's attributions follow its arguments.
+  if (index >= function.getNumArguments())
+    return std::nullopt;
   return toScope(function.getArgAttrOfType<ScopeAttr>(
       index, DevmemDialect::getScopeAttrName()));
 }

@@ -65,8 +65,9 @@ bool LaunchValues::isKnown(Value value, unsigned depth) {
       depth < kMaxDepth && isSizeArithmetic(op) && !takesAddress(op) &&
       getDependence(op) == Dependence::None &&
       (op->getNumOperands() || op->hasTrait<OpTrait::ConstantLike>()) &&
-      llvm::all_of(op->getOperands(),
-                   [&](Value operand) { return isKnown(operand, depth + 1); });
+      llvm::all_of(
+          op->getOperands(),
+          [&](Value operand) { return isKnown(operand, depth + 1); });
   return known[value] = result;
 }
 

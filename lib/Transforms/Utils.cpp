@@ -43,7 +43,7 @@ void mlir::devmem::remarkMissed(Location loc, FunctionOpInterface function,
     return;
   auto note = remark::missed(
       loc, remark::RemarkOpts::name(name).category("devmem").function(
-                        function.getName()));
+               function.getName()));
   if (!note)
     return;
   note << remark::reason("{0}", obstacle.reason);

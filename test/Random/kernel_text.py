@@ -6,8 +6,8 @@ from kernels import ARGUMENT, BLOCKS, MAX_DEPTH, MAX_TRIPS, THREADS, Access, Bra
 
 SPACE = "#gpu.address_space<workgroup>"
 TABLE = "memref<16xi32>"
-# The braces keep these from taking the next line's result for an operand.
-COMMIT, VENDOR_BARRIER = "nvgpu.device_async_create_group {}", "nvvm.barrier {}"
+# The braces keep it from taking the next line's result for an operand.
+COMMIT = "nvgpu.device_async_create_group {}"
 # A barrier that is shown to the planner, and that the kernel does not have.
 IMAGINED_BARRIER = "gpu.barrier {imagined}"
 
@@ -30,7 +30,7 @@ class Writer:
         self.names, self.counters = itertools.count(), ["%c0"]
         # Whether the region may have several blocks.
         self.takes_blocks = True
-        self.barrier = VENDOR_BARRIER if kernel.seed % 7 == 0 else "gpu.barrier"
+        self.barrier = "nvvm.barrier" if kernel.seed % 7 == 0 else "gpu.barrier"
         for buffer in kernel.buffers:
             if buffer.kind == "attribution":
                 self.attributions.append(f"%{buffer.name}: {get_type(buffer)}")
@@ -40,7 +40,8 @@ class Writer:
             "%block = gpu.block_id x",
             "%threads = gpu.block_dim x",
             "%c31 = arith.constant 31 : i32",
-            f"%own = arith.addi {self.compute('muli', '%block', '%threads')}, %t : index",
+            "%first = arith.muli %block, %threads : index",
+            "%own = arith.addi %first, %t : index",
             f"%group = {COMMIT}",
         ]
         self.write_body(kernel.body)
@@ -229,12 +230,14 @@ class Writer:
                 f" else {{ scf.yield {other} : {strided} }}"
             )
         elif access.route == "call":
-            helper = f"@pass{buffer.size}x{buffer.bits}"
+            # A launch's callee stays in the host's module, where a space must be a number.
+            helper, plain = f"@pass{buffer.size}x{buffer.bits}", strided.replace(SPACE, "3")
             self.helpers.add(
-                f"func.func private {helper}(%m: {strided}) -> {strided}"
-                f" {{ return %m : {strided} }}"
+                f"func.func private {helper}(%m: {plain}) -> {plain} {{ return %m : {plain} }}"
             )
-            value = self.define(f"func.call {helper}({value}) : ({strided}) -> {strided}")
+            value = self.define(f"memref.memory_space_cast {value} : {strided} to {plain}")
+            value = self.define(f"func.call {helper}({value}) : ({plain}) -> {plain}")
+            value = self.define(f"memref.memory_space_cast {value} : {plain} to {strided}")
         else:
             value = self.define(
                 f"builtin.unrealized_conversion_cast {value} : {strided} to !llvm.ptr"

@@ -15,7 +15,7 @@ from kernels import generate
 from running import SCRATCH, Failure, run
 
 BATCH = 25
-RUN = ["devmem-run", "--target=cuda", "--plan-workgroup=false", "--check=false"]
+RUN = ["devmem-run", "--target=cuda", "--pipeline-options=plan-workgroup=false"]
 
 
 def plan(kernels, options, ignores_barriers):

@@ -109,7 +109,9 @@ Symbol Decoder::place(const Variable &variable) {
   auto [it, isNew] = sharedSymbols.emplace(variable.name.data(), Symbol());
   if (isNew) {
     // No better aligned than it asks to be.
-    size_t offset = roundUp(kernel.dynamicSharedOffset, 2 * variable.alignment) + variable.alignment;
+    size_t offset =
+        roundUp(kernel.dynamicSharedOffset, 2 * variable.alignment) +
+        variable.alignment;
     kernel.sharedVariables.emplace_back(offset, variable.size);
     kernel.dynamicSharedOffset =
         roundUp(offset + variable.size, sharedGap) + sharedGap;

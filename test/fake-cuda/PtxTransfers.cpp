@@ -137,7 +137,9 @@ static Space takeSpace(Mnemonic &mnemonic) {
 }
 
 static void startCopy(const Instruction &op, Thread &thread) {
-  auto get = [&](unsigned index) { return thread.registers[op.operands[index]]; };
+  auto get = [&](unsigned index) {
+    return thread.registers[op.operands[index]];
+  };
   unsigned size = get(4);
   const char *source = thread.memory->access(
       thread, Space::Generic, get(2) + get(3), size, Access::Read);

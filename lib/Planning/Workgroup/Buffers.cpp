@@ -90,8 +90,8 @@ static void addUse(WorkgroupBuffer &buffer, OpOperand &operand,
     buffer.refuse({"it is freed by an op that may also free other buffers",
                    "free each buffer by itself, or not at all", op});
   if (hasAny(use.fate, Fate::Distinct))
-    buffer.refuse({"the program relies on it being an allocation of its own",
-                   "", op});
+    buffer.refuse(
+        {"the program relies on it being an allocation of its own", "", op});
   if (auto assumption = dyn_cast<memref::AssumeAlignmentOp>(op))
     buffer.alignment =
         std::max<int64_t>(buffer.alignment, assumption.getAlignment());
@@ -119,8 +119,8 @@ static void findUses(WorkgroupBuffer &buffer, const BufferFlow &flow) {
       aliases.insert_range(use.aliases);
     }
   }
-  buffer.isPassedOn = llvm::any_of(llvm::drop_begin(aliases),
-                                   llvm::IsaPred<BlockArgument>);
+  buffer.isPassedOn =
+      llvm::any_of(llvm::drop_begin(aliases), llvm::IsaPred<BlockArgument>);
 }
 
 static int64_t findStatedAlignment(WorkgroupBuffer &buffer, Operation *kernel) {

@@ -30,28 +30,29 @@ static NodeSet findCopiesInFlight(const NodeSet &starts,
   NodeSet running = graph.flood(starts, BarrierGraph::Forward, commits);
   NodeSet committed = graph.makeSet();
   for (unsigned node : commits.set_bits())
-    committed[node] = llvm::any_of(graph.getPredecessors(node),
-                                   [&](unsigned from) { return running[from]; });
+    committed[node] =
+        llvm::any_of(graph.getPredecessors(node),
+                     [&](unsigned from) { return running[from]; });
   running |= graph.flood(committed, BarrierGraph::Forward, waits);
   return running;
 }
 
 /// Whether one iteration's buffer may be touched while the next one's is.
 static bool meetsItself(unsigned allocation, const NodeSet &touched,
-const BarrierGraph &graph, const NodeSet &barriers) {
+                        const BarrierGraph &graph, const NodeSet &barriers) {
   NodeSet start = graph.makeSet();
   start.set(allocation);
   return llvm::all_of(
       std::array{BarrierGraph::Forward, BarrierGraph::Backward},
       [&](BarrierGraph::Direction direction) {
-        return graph.flood(start, direction, barriers)
-            .anyCommon(touched);
+        return graph.flood(start, direction, barriers).anyCommon(touched);
       });
 }
 
 WorkgroupLifetime::WorkgroupLifetime(const WorkgroupBuffer &buffer,
                                      const WorkgroupKernel &kernel,
-                                     const BarrierGraph &graph, const NodeSet &barriers)
+                                     const BarrierGraph &graph,
+                                     const NodeSet &barriers)
     : touched(graph.makeSet()) {
   NodeSet reads = touched, writes = touched, copies = touched;
   for (auto [operand, mayRead, mayWrite] : buffer.accesses) {

@@ -18,7 +18,7 @@ struct WorkgroupLifetime {
 
   WorkgroupLifetime(const WorkgroupBuffer &buffer,
                     const WorkgroupKernel &kernel, const BarrierGraph &graph,
- const NodeSet &barriers);
+                    const NodeSet &barriers);
 
   /// Where it holds its bytes: from where it is live up to the next barriers,
   /// since a slow thread may still be using it.

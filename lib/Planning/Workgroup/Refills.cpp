@@ -106,7 +106,7 @@ Operation *mlir::devmem::findRefill(const WorkgroupBuffer &buffer,
   };
   SmallVector<WorkgroupBuffer::Access> accesses = buffer.accesses;
   // Within one op of the block, a read may come before any write.
-  llvm::stable_sort(accesses, [&](const auto &a, const auto &b) {
+  llvm::sort(accesses, [&](const auto &a, const auto &b) {
     return getPlace(a) == getPlace(b)
                ? a.mayRead > b.mayRead
                : getPlace(a)->isBeforeInBlock(getPlace(b));

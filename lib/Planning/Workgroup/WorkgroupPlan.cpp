@@ -9,12 +9,18 @@
 #include "Interfaces/Threads.h"
 #include "Lifetimes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
 
 using NodeSet = BarrierGraph::NodeSet;
+
+/// How much harder the packer searches before a limit is declared exceeded.
+static constexpr unsigned kExtraEffort = 3;
 
 /// Workgroup memory may be declared by its name or by its number.
 static SmallVector<DeclaredMemory, 2> findDeclarations(Operation *kernel) {
@@ -38,7 +44,8 @@ findKernelObstacle(Operation *kernel, const WorkgroupOptions &options) {
     return Obstacle{"its function is no kernel, and so may run many times",
                     "inline the function"};
   if (isBoundForSpirv(kernel))
-    return Obstacle{"its kernel is for SPIR-V, which has no views of bytes", ""};
+    return Obstacle{"its kernel is for SPIR-V, which has no views of bytes",
+                    ""};
   return std::nullopt;
 }
 
@@ -81,6 +88,9 @@ public:
       plan.opAtTime.push_back(graph.getOp(node));
     if (options.addsBarriers && !coordinator)
       addBarriers();
+    if (plan.limit && getNeed(barriers) > plan.limit->bytes)
+      effort = std::max(
+          effort, std::min(effort + kExtraEffort, packing::kMaxEffort - 1));
     plan.problem = makeProblem(barriers);
     plan.layout = pack(plan.problem);
     plan.isDynamic = isDynamic(plan.layout.height);
@@ -120,7 +130,7 @@ private:
 
   packing::Plan pack(const std::vector<packing::Buffer> &problem) const {
     packing::Options packer;
-    packer.effort = options.effort;
+    packer.effort = effort;
     return packing::pack(problem, packer);
   }
 
@@ -225,6 +235,7 @@ private:
 
   WorkgroupPlan &plan;
   const WorkgroupOptions &options;
+  unsigned effort = options.effort;
   BarrierGraph graph;
   /// One for each of the plan's buffers.
   std::vector<WorkgroupLifetime> lifetimes;
@@ -242,7 +253,8 @@ mlir::devmem::computeWorkgroupPlan(const WorkgroupKernel &kernel,
   plan.limit = limits.getWorkspaceLimit(kernel.flow.getFunction());
   plan.bufferLimit = limits.getBufferLimit(kernel.flow.getFunction());
   for (const DeclaredMemory &declared : findDeclarations(kernel.op)) {
-    plan.declaredAlignment = std::max<int64_t>(plan.declaredAlignment, declared.alignment);
+    plan.declaredAlignment =
+        std::max<int64_t>(plan.declaredAlignment, declared.alignment);
     if (declared.capacity &&
         (!plan.limit || *declared.capacity <= plan.limit->bytes))
       plan.limit = Limit{*declared.capacity, "capacity"};
@@ -280,7 +292,7 @@ bool WorkgroupPlan::isWorthApplying() const {
   for (const WorkgroupBuffer &buffer : buffers)
     sum += buffer.bytes;
   return isDynamic || layout.height < sum ||
- (declaredAlignment && !buffers.empty()) ||
+         (declaredAlignment && !buffers.empty()) ||
          llvm::any_of(buffers, std::mem_fn(&WorkgroupBuffer::getAllocation));
 }
 
@@ -293,17 +305,19 @@ std::string WorkgroupPlan::describe() const {
 /// Names the largest buffers among those that make up the need.
 static void noteLargest(const WorkgroupPlan &plan, InFlightDiagnostic &error) {
   constexpr size_t kMaxNotes = 3;
-  SmallVector<const WorkgroupBuffer *> held(
-      llvm::make_pointer_range(plan.unplanned));
+  std::multimap<int64_t, Location, std::greater<>> held;
+  auto add = [&](const WorkgroupBuffer &buffer) {
+    if (buffer.bytes && !buffer.isSizedAtLaunch)
+      held.emplace(buffer.bytes, buffer.value.getLoc());
+  };
   int64_t peak = packing::findPeak(plan.problem).time;
   for (auto [buffer, entry] : llvm::zip(plan.buffers, plan.problem))
     if (packing::liveBytes(entry, peak))
-      held.push_back(&buffer);
-  llvm::erase_if(held, std::mem_fn(&WorkgroupBuffer::isSizedAtLaunch));
-  llvm::stable_sort(held, [](auto *a, auto *b) { return a->bytes > b->bytes; });
-  for (const WorkgroupBuffer *buffer : ArrayRef(held).take_front(kMaxNotes))
-    error.attachNote(buffer->value.getLoc())
-        << "this buffer holds " << buffer->bytes << " of those bytes";
+      add(buffer);
+  llvm::for_each(plan.unplanned, add);
+  for (auto [index, entry] : llvm::zip(llvm::seq(kMaxNotes), held))
+    error.attachNote(entry.second)
+        << "this buffer holds " << entry.first << " of those bytes";
 }
 
 LogicalResult WorkgroupPlan::judge() const {

@@ -89,8 +89,9 @@ void mlir::devmem::requireDistinctArguments(FunctionOpInterface function,
 static int64_t listArguments(FunctionOpInterface function,
                              SmallVectorImpl<BlockArgument> &arguments) {
   auto isMarked = [&](BlockArgument argument) {
-    return bool(
-        function.getArgAttr(argument.getArgNumber(), kDistinctAttrName));
+    // A kernel's attributions follow its arguments.
+    return argument.getArgNumber() < function.getNumArguments() &&
+           function.getArgAttr(argument.getArgNumber(), kDistinctAttrName);
   };
   if (function.isExternal() || llvm::none_of(function.getArguments(), isMarked))
     return 0;

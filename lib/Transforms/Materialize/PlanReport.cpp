@@ -131,10 +131,10 @@ static constexpr StringLiteral kWorkgroupLabel = "workgroup";
 static void remarkOn(const WorkgroupPlan &plan) {
   FunctionOpInterface function = plan.kernel.flow.getFunction();
   auto pass = [&](Operation *op, StringRef name) {
-    return remark::passed(op->getLoc(),
-                          remark::RemarkOpts::name(name)
-                              .category("devmem")
-                              .function(function.getName()));
+    return remark::passed(
+        op->getLoc(),
+        remark::RemarkOpts::name(name).category("devmem").function(
+            function.getName()));
   };
   for (const WorkgroupBuffer &buffer : plan.unplanned)
     remarkMissed(buffer.value.getLoc(), function, "NotPlanned",
@@ -228,7 +228,8 @@ void PlanReport::addNotImported(Operation *allocation,
   if (!isWanted())
     return;
   report.unplanned.push_back(
-      {getFunctionName(allocation).str(), getBufferName(allocation->getResult(0)),
+      {getFunctionName(allocation).str(),
+       getBufferName(allocation->getResult(0)),
        formatLocation(allocation->getLoc()),
        getStaticByteSize(cast<MemRefType>(allocation->getResult(0).getType()),
                          DataLayout::closest(allocation)),

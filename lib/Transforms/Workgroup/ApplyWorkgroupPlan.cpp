@@ -42,10 +42,9 @@ private:
 static Value createGlobalArena(ImplicitLocOpBuilder &builder,
                                const WorkgroupPlan &plan,
                                SymbolTableCollection &symbols) {
-  auto type =
-      MemRefType::get({plan.isDynamic ? 0 : plan.layout.height},
-                      builder.getI8Type(), MemRefLayoutAttrInterface(),
-                      builder.getI64IntegerAttr(kWorkgroupSpace));
+  auto type = MemRefType::get({plan.isDynamic ? 0 : plan.layout.height},
+                              builder.getI8Type(), MemRefLayoutAttrInterface(),
+                              builder.getI64IntegerAttr(kWorkgroupSpace));
   // A public declaration is what names the launch's memory.
   OpBuilder detached(builder.getContext());
   auto global = memref::GlobalOp::create(
@@ -118,7 +117,8 @@ static void createViews(const WorkgroupPlan &plan,
     Value &source = inSpace[space];
     if (!source)
       source = memref::MemorySpaceCastOp::create(
-          builder, MemRefType(MemRefType::Builder(arenaType).setMemorySpace(space)),
+          builder,
+          MemRefType(MemRefType::Builder(arenaType).setMemorySpace(space)),
           arena);
     Value shift = builder.createOrFold<arith::IndexCastOp>(
         builder.getIndexType(), offset);
@@ -183,11 +183,13 @@ void mlir::devmem::applyWorkgroupPlan(const WorkgroupPlan &plan,
     gpu::BarrierOp::create(builder, op->getLoc());
   }
   createViews(plan, symbols);
-  eraseAttributions(plan);
+  SmallVector<Operation *> dead;
   for (const WorkgroupBuffer &buffer : plan.buffers) {
-    for (Operation *free : buffer.frees)
-      free->erase();
+    llvm::append_range(dead, buffer.frees);
     if (Operation *allocation = buffer.getAllocation())
-      allocation->erase();
+      dead.push_back(allocation);
   }
+  eraseAttributions(plan);
+  for (Operation *op : dead)
+    op->erase();
 }

@@ -79,8 +79,9 @@ ArenaSizes mlir::devmem::emitArenaSizes(ImplicitLocOpBuilder &builder,
 
   // The packer has only chosen which buffer lies on which.
   auto order = llvm::to_vector(llvm::seq<unsigned>(plan.buffers.size()));
-  llvm::stable_sort(order, [&](unsigned a, unsigned b) {
-    return plan.layout.offsets[a] < plan.layout.offsets[b];
+  llvm::sort(order, [&](unsigned a, unsigned b) {
+    return std::pair(plan.layout.offsets[a], a) <
+           std::pair(plan.layout.offsets[b], b);
   });
   std::vector<std::set<unsigned>> supports = findSupports(plan, order);
   SmallVector<Value> ends(order.size());

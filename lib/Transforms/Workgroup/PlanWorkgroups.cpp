@@ -18,7 +18,8 @@ using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
 
-using KernelLaunches = llvm::MapVector<Operation *, SmallVector<Operation *, 1>>;
+using KernelLaunches =
+    llvm::MapVector<Operation *, SmallVector<Operation *, 1>>;
 
 /// Each kernel with the ops that launch it. Empty if no op of the module has to
 /// do with workgroup memory.
