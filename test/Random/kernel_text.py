@@ -6,8 +6,8 @@ from kernels import ARGUMENT, BLOCKS, MAX_DEPTH, MAX_TRIPS, THREADS, Access, Bra
 
 SPACE = "#gpu.address_space<workgroup>"
 TABLE = "memref<16xi32>"
-# The braces keep it from taking the next line's result for an operand.
-COMMIT = "nvgpu.device_async_create_group {}"
+# The attribute keeps it from taking the next line's result for an operand.
+COMMIT = "nvgpu.device_async_create_group {alone}"
 # A barrier that is shown to the planner, and that the kernel does not have.
 IMAGINED_BARRIER = "gpu.barrier {imagined}"
 
@@ -205,13 +205,16 @@ class Writer:
     def write_route(self, access):
         """Gives a memref that is the access's buffer, and its type."""
         buffer = access.buffer
-        strided = f"memref<{buffer.size}xi{buffer.bits}, strided<[1], offset: ?>, {SPACE}>"
+        named = f"memref<{buffer.size}xi{buffer.bits}, strided<[1], offset: ?>, {SPACE}>"
+        # Upstream lowers selects and calls before it knows the number of the space.
+        strided = named.replace(SPACE, "3")
 
         def get(each):
-            return f"%{each.name}", strided if each.name in self.by_hand else get_type(each)
+            return f"%{each.name}", named if each.name in self.by_hand else get_type(each)
 
         def cast(each):
-            return self.define("memref.cast {} : {} to ".format(*get(each)) + strided)
+            value = self.define("memref.cast {} : {} to ".format(*get(each)) + named)
+            return self.define(f"memref.memory_space_cast {value} : {named} to {strided}")
 
         if access.route == "direct":
             return get(buffer)
@@ -230,14 +233,12 @@ class Writer:
                 f" else {{ scf.yield {other} : {strided} }}"
             )
         elif access.route == "call":
-            # A launch's callee stays in the host's module, where a space must be a number.
-            helper, plain = f"@pass{buffer.size}x{buffer.bits}", strided.replace(SPACE, "3")
+            helper = f"@pass{buffer.size}x{buffer.bits}"
             self.helpers.add(
-                f"func.func private {helper}(%m: {plain}) -> {plain} {{ return %m : {plain} }}"
+                f"func.func private {helper}(%m: {strided}) -> {strided}"
+                f" {{ return %m : {strided} }}"
             )
-            value = self.define(f"memref.memory_space_cast {value} : {strided} to {plain}")
-            value = self.define(f"func.call {helper}({value}) : ({plain}) -> {plain}")
-            value = self.define(f"memref.memory_space_cast {value} : {plain} to {strided}")
+            value = self.define(f"func.call {helper}({value}) : ({strided}) -> {strided}")
         else:
             value = self.define(
                 f"builtin.unrealized_conversion_cast {value} : {strided} to !llvm.ptr"

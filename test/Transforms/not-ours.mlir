@@ -83,3 +83,13 @@ func.func private @dynamic_shared_memory(%v: i32, %i: index) {
   gpu.barrier
   return
 }
+
+func.func private @cast_dynamic_shared_memory(%v: i32, %i: index) {
+  %c64 = arith.constant 64 : index
+  %base = memref.get_global @dynamic : memref<0xi8, 3>
+  %named = memref.memory_space_cast %base : memref<0xi8, 3> to memref<0xi8, #gpu.address_space<workgroup>>
+  %tile = memref.view %named[%c64][] : memref<0xi8, #gpu.address_space<workgroup>> to memref<16xi32, #gpu.address_space<workgroup>>
+  memref.store %v, %tile[%i] : memref<16xi32, #gpu.address_space<workgroup>>
+  gpu.barrier
+  return
+}

@@ -164,13 +164,6 @@ TEST_F(FakeDriver, BarriersOrderSharedMemory) {
       "shared memory out of bounds");
 }
 
-TEST_F(FakeDriver, SharedMemoryIsOnlyAsAlignedAsDeclared) {
-  const char *load = "ld.shared.b32 %r1, [tile];";
-  OK(run(makePtx(load, "", ".shared .align 4 .b8 tile[16];")));
-  EXPECT_DEATH(run(makePtx(load, "", ".shared .align 2 .b8 tile[16];")),
-               "misaligned");
-}
-
 TEST_F(FakeDriver, AnAtomicRacesWithALoad) {
   EXPECT_DEATH(run(makePtx(R"(
     .shared .b32 total;

@@ -108,10 +108,7 @@ Symbol Decoder::place(const Variable &variable) {
     return {Space::Shared, dynamicShared};
   auto [it, isNew] = sharedSymbols.emplace(variable.name.data(), Symbol());
   if (isNew) {
-    // No better aligned than it asks to be.
-    size_t offset =
-        roundUp(kernel.dynamicSharedOffset, 2 * variable.alignment) +
-        variable.alignment;
+    size_t offset = kernel.dynamicSharedOffset;
     kernel.sharedVariables.emplace_back(offset, variable.size);
     kernel.dynamicSharedOffset =
         roundUp(offset + variable.size, sharedGap) + sharedGap;

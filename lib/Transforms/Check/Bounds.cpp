@@ -20,7 +20,7 @@ static constexpr unsigned kMaxSteps = 8;
 
 bool Checker::isUnsized(Value memref) {
   auto type = cast<MemRefType>(memref.getType());
-  Operation *op = memref.getDefiningOp();
+  Operation *op = getViewedBuffer(memref, AliasKind::Same).getDefiningOp();
   return llvm::is_contained(type.getShape(), 0) &&
          (isa_and_present<memref::GetGlobalOp>(op) ||
           (type.getMemorySpace() && (!op || isa<CallOpInterface>(op))));
