@@ -8,12 +8,17 @@ SPACE = "#gpu.address_space<workgroup>"
 TABLE = "memref<16xi32>"
 # The attribute keeps it from taking the next line's result for an operand.
 COMMIT = "nvgpu.device_async_create_group {alone}"
+REINTERPRET = "builtin.unrealized_conversion_cast"
 # A barrier that is shown to the planner, and that the kernel does not have.
 IMAGINED_BARRIER = "gpu.barrier {imagined}"
 
 
 def get_type(buffer, is_dynamic=False):
     return f"memref<{'?' if is_dynamic else buffer.size}xi{buffer.bits}, {SPACE}>"
+
+
+def get_strided_type(buffer, space="3"):
+    return f"memref<{buffer.size}xi{buffer.bits}, strided<[1], offset: ?>, {space}>"
 
 
 class Writer:
@@ -31,9 +36,7 @@ class Writer:
         # Whether the region may have several blocks.
         self.takes_blocks = True
         self.barrier = "nvvm.barrier" if kernel.seed % 7 == 0 else "gpu.barrier"
-        for buffer in kernel.buffers:
-            if buffer.kind == "attribution":
-                self.attributions.append(f"%{buffer.name}: {get_type(buffer)}")
+        self.pointers = {}
         self.lines += [f"%c{number} = arith.constant {number} : index" for number in range(13)]
         self.lines += [
             "%t = gpu.thread_id x",
@@ -44,6 +47,10 @@ class Writer:
             "%own = arith.addi %first, %t : index",
             f"%group = {COMMIT}",
         ]
+        for buffer in kernel.buffers:
+            if buffer.kind == "attribution":
+                self.attributions.append(f"%{buffer.name}: {get_type(buffer)}")
+                self.hide(buffer)
         self.write_body(kernel.body)
 
     def define(self, text):
@@ -125,6 +132,8 @@ class Writer:
     def write_loop(self, loop):
         if loop.trips == "thread":
             trips = self.compute("remui", "%t", f"%c{MAX_TRIPS}")
+        elif loop.trips == "none":
+            trips = self.compute("subi", "%n", f"%c{ARGUMENT}")
         else:
             trips = "%n" if loop.trips == "argument" else f"%c{loop.trips}"
         number = next(self.names)
@@ -161,6 +170,7 @@ class Writer:
         buffer = statement.buffer
         if statement.kind == "allocate":
             self.write_allocation(buffer)
+            self.hide(buffer)
         elif statement.kind == "free":
             if buffer.name not in self.by_hand:
                 self.lines.append(f"memref.dealloc %{buffer.name} : {get_type(buffer)}")
@@ -186,10 +196,9 @@ class Writer:
                 part = self.compute("addi", self.compute("muli", part, f"%c{MAX_TRIPS}"), counter)
             whole = f"memref<{MAX_TRIPS**MAX_DEPTH}x{buffer.size}xi{buffer.bits}, {SPACE}>"
             self.attributions.append(f"{name}parts: {whole}")
-            row = f"memref<{buffer.size}xi{buffer.bits}, strided<[1], offset: ?>, {SPACE}>"
             self.lines.append(
                 f"{name} = memref.subview {name}parts[{part}, 0] [1, {buffer.size}] [1, 1]"
-                f" : {whole} to {row}"
+                f" : {whole} to {get_strided_type(buffer, SPACE)}"
             )
         elif buffer.kind == "static":
             self.lines.append(f"{name} = memref.alloc() : {type} {place}")
@@ -202,32 +211,39 @@ class Writer:
             whole = self.define(f"memref.alloc({size}) : {dynamic} {place}")
             self.lines.append(f"{name} = memref.cast {whole} : {dynamic} to {type}")
 
+    def get_own(self, buffer):
+        is_part = buffer.name in self.by_hand
+        return f"%{buffer.name}", get_strided_type(buffer, SPACE) if is_part else get_type(buffer)
+
+    def cast(self, buffer):
+        """Upstream lowers selects and calls before it knows the number of a named space."""
+        named, plain = get_strided_type(buffer, SPACE), get_strided_type(buffer)
+        if buffer in self.pointers:
+            return self.define(f"{REINTERPRET} {self.pointers[buffer]} : !llvm.ptr to {plain}")
+        value = self.define("memref.cast {} : {} to ".format(*self.get_own(buffer)) + named)
+        return self.define(f"memref.memory_space_cast {value} : {named} to {plain}")
+
+    def hide(self, buffer):
+        if buffer.is_hidden:
+            self.pointers[buffer] = self.define(
+                f"{REINTERPRET} {self.cast(buffer)} : {get_strided_type(buffer)} to !llvm.ptr"
+            )
+
     def write_route(self, access):
         """Gives a memref that is the access's buffer, and its type."""
         buffer = access.buffer
-        named = f"memref<{buffer.size}xi{buffer.bits}, strided<[1], offset: ?>, {SPACE}>"
-        # Upstream lowers selects and calls before it knows the number of the space.
-        strided = named.replace(SPACE, "3")
-
-        def get(each):
-            return f"%{each.name}", named if each.name in self.by_hand else get_type(each)
-
-        def cast(each):
-            value = self.define("memref.cast {} : {} to ".format(*get(each)) + named)
-            return self.define(f"memref.memory_space_cast {value} : {named} to {strided}")
-
-        if access.route == "direct":
-            return get(buffer)
-        value = cast(buffer)
+        if access.route == "direct" and not buffer.is_hidden:
+            return self.get_own(buffer)
+        value, strided = self.cast(buffer), get_strided_type(buffer)
         if access.route == "subview":
             value = self.define(
                 f"memref.subview {value}[%c0] [{buffer.size}] [1] : {strided} to {strided}"
             )
         elif access.route == "select":
-            flag = self.write_test(access.test)
-            value = self.define(f"arith.select {flag}, {value}, {cast(access.other)} : {strided}")
+            flag, other = self.write_test(access.test), self.cast(access.other)
+            value = self.define(f"arith.select {flag}, {value}, {other} : {strided}")
         elif access.route == "yield":
-            flag, other = self.write_test(access.test), cast(access.other)
+            flag, other = self.write_test(access.test), self.cast(access.other)
             value = self.define(
                 f"scf.if {flag} -> {strided} {{ scf.yield {value} : {strided} }}"
                 f" else {{ scf.yield {other} : {strided} }}"
@@ -239,13 +255,6 @@ class Writer:
                 f" {{ return %m : {strided} }}"
             )
             value = self.define(f"func.call {helper}({value}) : ({strided}) -> {strided}")
-        else:
-            value = self.define(
-                f"builtin.unrealized_conversion_cast {value} : {strided} to !llvm.ptr"
-            )
-            value = self.define(
-                f"builtin.unrealized_conversion_cast {value} : !llvm.ptr to {strided}"
-            )
         return value, strided
 
     def write_access(self, access):

@@ -16,6 +16,8 @@ ARGUMENT = 2
 # What all threads agree on, and what only looks as if they might not.
 UNIFORM_TESTS = ("argument", "not argument", "block", "loaded", "first", "later", "all threads")
 DIVERGENT_TESTS = ("low threads", "odd threads", "loaded by thread")
+BRANCHES = ("if", "if", "switch", "cf", "cf")
+LOOPS = ("for", "for", "for", "affine", "while", "cf")
 
 
 @dataclass(eq=False)
@@ -25,6 +27,8 @@ class Buffer:
     bits: int
     # "attribution", "static", "argument" or "bounded". The last three are allocations.
     kind: str
+    # Whether it is turned into a pointer at once, and only touched through that.
+    is_hidden: bool = False
 
 
 @dataclass(eq=False)
@@ -60,7 +64,7 @@ class Branch:
 
 @dataclass(eq=False)
 class Loop:
-    """`trips` is a number, "argument" or "thread"."""
+    """`trips` is a number, "argument", "none" or "thread"."""
 
     trips: int | str
     form: str
@@ -95,6 +99,8 @@ class Builder:
                 body.append(Simple("barrier"))
             elif 0.42 <= roll < 0.66 - 0.07 * depth and depth < MAX_DEPTH:
                 body.append(self.make_nest(visible, depth + 1, is_uniform))
+            elif 0.9 < roll < 0.96 and is_uniform and depth < 2:
+                body += self.make_carrying_loop() if self.chance(0.6) else self.make_bypass()
             elif roll > 0.97 and depth == 0:
                 body.append(Simple("exit", test=self.random.choice(("block", "low threads"))))
             elif self.uses_copies and self.chance(0.25):
@@ -104,15 +110,50 @@ class Builder:
         visible[:] = [buffer for buffer in visible if buffer not in own]
         return body + [Simple("free", buffer) for buffer in own if self.chance(0.5)]
 
+    def declare(self, size, kind="attribution"):
+        bits = self.random.choice((8, 16, 32, 32, 32, 64))
+        buffer = Buffer(f"b{len(self.kernel.buffers)}", size, bits, kind, self.chance(0.04))
+        self.kernel.buffers.append(buffer)
+        return buffer
+
+    def make_life(self):
+        buffer = self.declare(12)
+        return [Access("fill", buffer), Simple("barrier"), Access("load", buffer, shift=1)]
+
+    def make_carrying_loop(self):
+        """A buffer passes values to the next iteration, or nearly does, while another lives."""
+        buffer, barrier = self.declare(12), Simple("barrier")
+
+        def when(test, access):
+            return Branch(test, "if", [[access], []])
+
+        store, load = Access("store", buffer), Access("load", buffer)
+        uses = self.random.choice(
+            (
+                [store, barrier, load],
+                [when("first", store), barrier, load],
+                [Access("store", buffer, step=THREADS), barrier, load],
+                [store, barrier, when("later", Access("load", buffer, shift=THREADS))]
+                + [barrier, Access("store", buffer, shift=THREADS)],
+            )
+        )
+        body = [*uses, barrier, *self.make_life(), *[barrier] * self.chance(0.8)]
+        return [Loop(self.random.choice((2, 3, "argument")), self.random.choice(LOOPS), [body])]
+
+    def make_bypass(self):
+        """The only barrier between two buffers may be skipped."""
+        pick, body = self.random.choice, [Simple("barrier")]
+        middle = pick(
+            (
+                Branch(pick(UNIFORM_TESTS), pick(BRANCHES), [body, []]),
+                Loop(pick((1, "argument", "none")), pick(LOOPS), [body]),
+            )
+        )
+        return [*self.make_life(), middle, *self.make_life()]
+
     def make_buffer(self, visible, own, is_uniform):
         kinds = ["attribution"] * 8 + ["static"] * 3 + ["argument", "bounded"]
-        buffer = Buffer(
-            f"b{len(self.kernel.buffers)}",
-            self.random.choice((4, 4, 6, 8, 8, 12)),
-            self.random.choice((8, 16, 32, 32, 32, 64)),
-            self.random.choice(kinds),
-        )
-        self.kernel.buffers.append(buffer)
+        buffer = self.declare(self.random.choice((4, 4, 6, 8, 8, 12)), self.random.choice(kinds))
         visible.append(buffer)
         body = []
         if buffer.kind != "attribution":
@@ -138,7 +179,7 @@ class Builder:
         if self.chance(0.7):
             access.scale, access.shift = pick((0, 1, 1, 3)), self.random.randrange(buffer.size)
             access.step = pick((0, 0, 1, buffer.size - 1))
-        access.route = pick(["direct"] * 16 + ["subview", "call", "select", "yield", "pointer"])
+        access.route = pick(["direct"] * 12 + ["subview", "call", "select", "yield"])
         if access.route in ("select", "yield"):
             access.test = pick(UNIFORM_TESTS + DIVERGENT_TESTS)
             access.other = pick(
@@ -154,10 +195,10 @@ class Builder:
             bodies = [self.make_block(visible, depth, is_uniform), []]
             if self.chance(0.6):
                 bodies[1] = self.make_block(visible, depth, is_uniform)
-            return Branch(test, pick(("if", "if", "switch", "cf", "cf")), bodies)
-        trips = pick((0, 1, 2, 3, 3, "argument", "argument", "thread"))
+            return Branch(test, pick(BRANCHES), bodies)
+        trips = pick((0, 1, 2, 3, 3, "argument", "argument", "none", "thread"))
         body = self.make_block(visible, depth, is_uniform and trips != "thread")
-        return Loop(trips, pick(("for", "for", "for", "affine", "while", "cf")), [body])
+        return Loop(trips, pick(LOOPS), [body])
 
 
 def holds(test, block, thread, iteration):
@@ -193,7 +234,7 @@ class Thread:
                 is_taken = holds(statement.test, self.block, self.index, iterations[-1])
                 self.run(statement.bodies[not is_taken], iterations)
             elif isinstance(statement, Loop):
-                trips = {"argument": ARGUMENT, "thread": self.index % MAX_TRIPS}
+                trips = {"argument": ARGUMENT, "none": 0, "thread": self.index % MAX_TRIPS}
                 for iteration in range(trips.get(statement.trips, statement.trips)):
                     self.run(statement.bodies[0], (*iterations, iteration))
             elif statement.kind == "exit" and holds(statement.test, self.block, self.index, 0):
