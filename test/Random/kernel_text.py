@@ -177,7 +177,9 @@ class Writer:
         elif statement.kind == "exit":
             label, end = f"^exit{next(self.names)}", self.get_terminator()
             flag = self.write_test(statement.test)
-            self.lines.append(f"cf.cond_br {flag}, {label}, {label}not\n{label}: {end}\n{label}not:")
+            self.lines.append(
+                f"cf.cond_br {flag}, {label}, {label}not\n{label}: {end}\n{label}not:"
+            )
         else:
             texts = {
                 "barrier": self.barrier,

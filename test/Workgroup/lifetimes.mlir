@@ -343,6 +343,25 @@ gpu.func @vendor_transfer(%v: f32, %n: index, %all: i1, %g: memref<64xf32>) work
   gpu.return
 }
 
+// CHECK-DAG: {{^}}matrices: 512 of 1024
+gpu.func @matrices(%n: index, %v: vector<8xf16>)
+    workgroup(%a: memref<16x16xf16, 3>, %b: memref<16x16xf16, 3>) kernel {
+  scf.for %i = %n to %n step %n {
+    vector.transfer_write %v, %a[%n, %n] : vector<8xf16>, memref<16x16xf16, 3>
+    gpu.barrier
+    %m = gpu.subgroup_mma_load_matrix %a[%n, %n] {leadDimension = 16 : index}
+        : memref<16x16xf16, 3> -> !gpu.mma_matrix<16x16xf16, "COp">
+    gpu.barrier
+    gpu.subgroup_mma_store_matrix %m, %b[%n, %n] {leadDimension = 16 : index}
+        : !gpu.mma_matrix<16x16xf16, "COp">, memref<16x16xf16, 3>
+    gpu.barrier
+    %x = nvgpu.ldmatrix %b[%n, %n] {transpose = false, numTiles = 4 : i32}
+        : memref<16x16xf16, 3> -> vector<4x2xf16>
+    gpu.barrier
+  }
+  gpu.return
+}
+
 // CHECK-DAG: {{^}}shared_free: it is freed by an op that may also free other buffers
 gpu.func @shared_free(%v: f32, %n: index, %all: i1) kernel {
   %t = gpu.thread_id x

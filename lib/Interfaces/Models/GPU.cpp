@@ -17,6 +17,9 @@ struct GPUModel : OpModel<GPUModel> {
   BufferEffect getBufferEffect(Operation *op, OpOperand &operand) const {
     if (isa<LaunchFuncOp>(op) && isBuffer(operand.get()))
       return BufferEffect::Read | BufferEffect::Write;
+    // The matrix that it gives is a value, and no reference.
+    if (isa<SubgroupMmaLoadMatrixOp>(op) && isBuffer(operand.get()))
+      return BufferEffect::Read;
     if (isa<HostRegisterOp, HostUnregisterOp>(op))
       return BufferEffect::Map | BufferEffect::Keep;
     return isa<MemcpyOp, MemsetOp>(op) && isBuffer(operand.get())

@@ -81,13 +81,13 @@ Dependence mlir::devmem::getDependence(Operation *op) {
   if (isa<gpu::GlobalIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::ThreadIdOp>(
           op))
     return Dependence::Thread;
-  if (isa<affine::AffineLoadOp, memref::LoadOp>(op)) {
-    constexpr int64_t kPrivateSpace = 5;
-    return isInSpace(op->getOperand(0).getType(), gpu::AddressSpace::Private,
-                     kPrivateSpace)
-               ? Dependence::Unknown
-               : Dependence::Memory;
-  }
+  constexpr int64_t kPrivateSpace = 5;
+  if (isa<memref::GetGlobalOp>(op) &&
+      isInSpace(op->getResult(0).getType(), gpu::AddressSpace::Private,
+                kPrivateSpace))
+    return Dependence::Thread;
+  if (isa<affine::AffineLoadOp, memref::LoadOp>(op))
+    return Dependence::Memory;
 
   // A pure op of any other dialect may be one that tells the threads apart.
   static constexpr StringLiteral kDialects[] = {
