@@ -12,7 +12,8 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-BarrierGraph::BarrierGraph(Operation *kernel) : uniformity(kernel) {
+BarrierGraph::BarrierGraph(Operation *kernel, bool takeTurns)
+    : uniformity(kernel, takeTurns) {
   SmallVector<Operation *> counted;
   kernel->getRegion(0).walk([&](Operation *op) {
     bool isBarrier = isWorkgroupBarrier(op);

@@ -21,7 +21,8 @@ public:
   using NodeSet = llvm::BitVector;
   enum Direction { Forward, Backward };
 
-  explicit BarrierGraph(Operation *kernel);
+  /// `takeTurns` is as for `Uniformity`.
+  BarrierGraph(Operation *kernel, bool takeTurns);
 
   NodeSet makeSet() const { return NodeSet(nodes.size()); }
   /// The node of any op in the kernel.

@@ -6,6 +6,7 @@
 
 #include "devmem/Analysis/FreeGroups.h"
 
+#include "Interfaces/Threads.h"
 #include "devmem/Analysis/Completion.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -198,7 +199,10 @@ private:
       group.isSimple = group.allocations.size() == 1 &&
                        flow.getCertainFree(buffer) &&
                        !hasAny(flow.getFacts(buffer).fate, Fate::Returned);
-      if (calls.isDeviceCode(op))
+      if (calls.isDeviceCode(op) && isInWorkgroupMemory(buffer.getType()))
+        pin(buffer, {"it is allocated in device code",
+                     "allocate it in a gpu.func or a gpu.launch"});
+      else if (calls.isDeviceCode(op))
         pin(buffer, {"it is allocated in device code",
                      "pass in memory from the host, with a part of its own for "
                      "each thread or workgroup that had one"});

@@ -16,6 +16,8 @@ using namespace mlir;
 using namespace mlir::devmem;
 
 static constexpr unsigned kMaxDepth = 64;
+/// Where the block's sizes begin, after the grid's.
+static constexpr unsigned kFirstBlockSize = 3;
 
 MutableOperandRange mlir::devmem::getDynamicWorkgroupBytes(Operation *launch) {
   if (auto call = dyn_cast<gpu::LaunchFuncOp>(launch))
@@ -41,13 +43,43 @@ std::optional<unsigned> LaunchValues::findSize(Value value) const {
   if (auto size = value.getDefiningOp<gpu::GridDimOp>())
     return unsigned(size.getDimension());
   if (auto size = value.getDefiningOp<gpu::BlockDimOp>())
-    return 3 + unsigned(size.getDimension());
+    return kFirstBlockSize + unsigned(size.getDimension());
   if (auto own = dyn_cast<gpu::LaunchOp>(kernel))
     for (auto [index, size] :
          llvm::enumerate(join(own.getGridSize(), own.getBlockSize())))
       if (size == value)
         return index;
   return std::nullopt;
+}
+
+/// A block is never empty, so one of its sizes is a safe divisor.
+bool LaunchValues::canRunEarly(Operation *op) const {
+  if (llvm::is_contained({Arithmetic::DivS, Arithmetic::DivU, Arithmetic::RemS,
+                          Arithmetic::RemU, Arithmetic::Division},
+                         BufferOpInterface(op).getArithmetic().kind) &&
+      op->getNumOperands() == 2 &&
+      findSize(op->getOperand(1)) >= kFirstBlockSize)
+    return true;
+  return isSizeArithmetic(op) && !takesAddress(op) &&
+         getDependence(op) == Dependence::None &&
+         (op->getNumOperands() || op->hasTrait<OpTrait::ConstantLike>());
+}
+
+SmallVector<std::pair<Value, bool>> LaunchValues::findGuards(Operation *op) {
+  SmallVector<std::pair<Value, bool>> guards;
+  for (unsigned depth = 0; depth < kMaxDepth && op != kernel; ++depth) {
+    Block *block = op->getBlock();
+    unsigned way = block->getParent()->getRegionNumber();
+    op = block->getParentOp();
+    if (block->getSinglePredecessor()) {
+      way = block->getUses().begin()->getOperandNumber();
+      op = block->getSinglePredecessor()->getTerminator();
+    }
+    auto [flags, set, cases] = BufferOpInterface(op).getBranchSelector();
+    if (flags.size() == 1 && !set && !cases && isKnown(flags.front()))
+      guards.emplace_back(flags.front(), way == 0);
+  }
+  return guards;
 }
 
 bool LaunchValues::isKnown(Value value, unsigned depth) {
@@ -61,13 +93,10 @@ bool LaunchValues::isKnown(Value value, unsigned depth) {
   if (auto [entry, isNew] = known.try_emplace(value, false); !isNew)
     return entry->second;
   Operation *op = value.getDefiningOp();
-  bool result =
-      depth < kMaxDepth && isSizeArithmetic(op) && !takesAddress(op) &&
-      getDependence(op) == Dependence::None &&
-      (op->getNumOperands() || op->hasTrait<OpTrait::ConstantLike>()) &&
-      llvm::all_of(
-          op->getOperands(),
-          [&](Value operand) { return isKnown(operand, depth + 1); });
+  bool result = depth < kMaxDepth && canRunEarly(op) &&
+                llvm::all_of(
+                    op->getOperands(),
+                    [&](Value operand) { return isKnown(operand, depth + 1); });
   return known[value] = result;
 }
 
@@ -79,12 +108,18 @@ Value LaunchValues::findOperand(OpBuilder &builder, Value value) const {
   if (!launch)
     return argument;
   auto call = dyn_cast<gpu::LaunchFuncOp>(launch);
-  if (std::optional<unsigned> index = findSize(value))
-    return getValueOrCreateCastToIndexLike(
-        builder, launch->getLoc(), value.getType(),
-        (call ? getSizes(call)
-              : getSizes(cast<gpu::LaunchOp>(launch)))[*index]);
-  return argument ? call.getKernelOperand(argument.getArgNumber()) : Value();
+  std::optional<unsigned> index = findSize(value);
+  if (!index)
+    return argument ? call.getKernelOperand(argument.getArgNumber()) : Value();
+  Location loc = launch->getLoc();
+  Value size = getValueOrCreateCastToIndexLike(
+      builder, loc, value.getType(),
+      (call ? getSizes(call) : getSizes(cast<gpu::LaunchOp>(launch)))[*index]);
+  // An empty block is for the launch to refuse, and not for a division.
+  return *index < kFirstBlockSize
+             ? size
+             : builder.createOrFold<arith::MaxSIOp>(
+                   loc, size, arith::ConstantIndexOp::create(builder, loc, 1));
 }
 
 Value LaunchValues::materialize(OpBuilder &builder, Value value) {

@@ -29,7 +29,12 @@ public:
   /// Computes such a value at the builder's insertion point.
   Value materialize(OpBuilder &builder, Value value);
 
+  /// The known flags that decide whether `op` runs, each with the value that
+  /// lets it.
+  SmallVector<std::pair<Value, bool>> findGuards(Operation *op);
+
 private:
+  bool canRunEarly(Operation *op) const;
   bool isOutside(Value value) const;
   /// Which of the grid's three sizes, and then the block's, `value` is.
   std::optional<unsigned> findSize(Value value) const;

@@ -13,7 +13,7 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-Uniformity::Uniformity(Operation *kernel) : kernel(kernel) {
+Uniformity::Uniformity(Operation *kernel, bool takeTurns) : kernel(kernel) {
   if (auto launch = dyn_cast<gpu::LaunchOp>(kernel)) {
     auto [x, y, z] = launch.getThreadIds();
     markValues({x, y, z});
@@ -23,7 +23,8 @@ Uniformity::Uniformity(Operation *kernel) : kernel(kernel) {
   }
   kernel->getRegion(0).walk<WalkOrder::PreOrder>([&](Operation *op) {
     Dependence dependence = getDependence(op);
-    if (dependence != Dependence::None && dependence != Dependence::Memory &&
+    if (dependence != Dependence::None &&
+        (dependence != Dependence::Memory || takeTurns) &&
         !isWorkgroupAllocation(op))
       markChoice(op);
   });

@@ -14,11 +14,12 @@ namespace mlir::devmem {
 
 /// Finds the blocks of a kernel that the threads of a workgroup run together:
 /// all of them or none, equally often. It takes time in proportion to the
-/// kernel. Like every such analysis it assumes that the kernel has no data
-/// race, so that threads which load from one address get one value.
+/// kernel.
 class Uniformity {
 public:
-  explicit Uniformity(Operation *kernel);
+  /// Without a race, threads that load from one address get one value, unless
+  /// they `takeTurns`, as under a lock.
+  Uniformity(Operation *kernel, bool takeTurns);
 
   bool isUniform(Block *block) const { return !causes.contains(block); }
   /// The branch or loop at which threads may part, if `block` is not uniform.

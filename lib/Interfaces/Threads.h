@@ -25,6 +25,8 @@ Operation *findKernel(Operation *op);
 ArrayRef<BlockArgument> getWorkgroupAttributions(Operation *kernel);
 /// Whether `op` is a `memref.alloc` of workgroup memory in a kernel.
 bool isWorkgroupAllocation(Operation *op);
+/// The buffer of workgroup memory that the lowering of `op` adds, or null.
+MemRefType getImplicitWorkgroupBuffer(Operation *op);
 /// Whether `kernel` is marked for SPIR-V, which has no `memref.view`.
 bool isBoundForSpirv(Operation *kernel);
 
@@ -45,7 +47,8 @@ Dependence getDependence(Operation *op);
 /// and are done with their accesses to workgroup memory.
 bool isWorkgroupBarrier(Operation *op);
 
-/// Whether `op`, regions aside, may wait for another thread or end this one.
+/// Whether `op`, regions aside, may wait for some other threads or end this
+/// one. A barrier for the whole workgroup does neither.
 bool mayCoordinateThreads(Operation *op);
 
 /// The steps of a thread's asynchronous copies into workgroup memory.

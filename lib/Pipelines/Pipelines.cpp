@@ -92,7 +92,7 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
   plan.inPlace = options.inPlace;
   plan.reuseResults = options.reuseResults && !options.sanitize;
   plan.arenas = options.plan || options.callerWorkspace;
-  plan.planWorkgroup = options.plan && options.planWorkgroup;
+  plan.planWorkgroup = options.planWorkgroup;
   plan.addBarriers = options.addBarriers;
   // CUDA gives a kernel more only as dynamic shared memory.
   if (target == BackendChoice::Cuda)

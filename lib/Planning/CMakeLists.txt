@@ -16,7 +16,9 @@ add_devmem_library(DevmemPlanning
   SizeBounds.cpp
   Slots.cpp
   Workgroup/Buffers.cpp
+  Workgroup/Kernel.cpp
   Workgroup/Lifetimes.cpp
+  Workgroup/NewBarriers.cpp
   Workgroup/Refills.cpp
   Workgroup/WorkgroupPlan.cpp
   Workspace.cpp

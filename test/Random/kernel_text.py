@@ -24,7 +24,7 @@ def get_strided_type(buffer, space="3"):
 class Writer:
     """Each thread mixes what it reads into a hash of its own, and writes that hash.
 
-    Stock MLIR cannot lower an allocation of workgroup memory. One that is named in
+    Stock MLIR gives an allocation no workgroup memory. One that is named in
     `by_hand` is an attribution instead, with a part for each iteration.
     """
 

@@ -128,10 +128,12 @@ class Builder:
             return Branch(test, "if", [[access], []])
 
         store, load = Access("store", buffer), Access("load", buffer)
+        other_store = Access("store", buffer, shift=self.random.choice((0, THREADS)))
         uses = self.random.choice(
             (
                 [store, barrier, load],
                 [when("first", store), barrier, load],
+                [Branch("first", "if", [[store], [other_store]]), barrier, load],
                 [Access("store", buffer, step=THREADS), barrier, load],
                 [store, barrier, when("later", Access("load", buffer, shift=THREADS))]
                 + [barrier, Access("store", buffer, shift=THREADS)],

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from kernel_text import IMAGINED_BARRIER, make_module
 from kernels import generate
-from running import SCRATCH, Failure, run
+from running import SCRATCH, Failure, execute, run
 
 BATCH = 25
 RUN = ["devmem-run", "--target=cuda", "--pipeline-options=plan-workgroup=false"]
@@ -22,10 +22,13 @@ def plan(kernels, options, ignores_barriers):
     """Gives the planned program and its report."""
     path = Path(SCRATCH.name, "report.json")
     command = ["devmem-opt", f"--devmem-plan=report={path} {options}"]
-    # What the planner refuses cannot be lowered, and so is placed by hand.
+    # What the planner refuses gets no workgroup memory, and so is placed by hand.
     by_hand = set()
     while True:
-        text = run(command, make_module(kernels, by_hand.__contains__, ignores_barriers))
+        module = make_module(kernels, by_hand.__contains__, ignores_barriers)
+        status, text, errors = execute(command, module)
+        if status:
+            raise Failure("planning fails", errors[:1500])
         report = json.loads(path.read_text())
         refused = {b["name"] for b in report["unplanned"] if b["name"].startswith("k")}
         if refused <= by_hand:

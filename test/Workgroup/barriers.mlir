@@ -283,6 +283,41 @@ gpu.func @loaded_from_stack(%v: f32, %n: index, %all: i1) workgroup(%a: !s, %b: 
   gpu.return
 }
 
+// Under a lock, each thread may load another value.
+// CHECK-DAG: {{^}}loaded_in_turn: 512 of 512
+gpu.func @loaded_in_turn(%v: f32, %n: index, %flag: memref<i1>, %lock: memref<i32>, %one: i32)
+    workgroup(%a: !s, %b: !s) kernel {
+  scf.while : () -> () {
+    %old = memref.atomic_rmw assign %one, %lock[] : (i32, memref<i32>) -> i32
+    %busy = arith.cmpi eq, %old, %one : i32
+    scf.condition(%busy)
+  } do {
+    scf.yield
+  }
+  %first = memref.load %flag[] : memref<i1>
+  cf.cond_br %first, ^one, ^other
+^one:
+  memref.store %v, %a[%n] : !s
+  gpu.return
+^other:
+  memref.store %v, %b[%n] : !s
+  gpu.return
+}
+
+memref.global "private" @own : memref<i1, 5> = uninitialized
+// CHECK-DAG: {{^}}loaded_from_private_global: 512 of 512
+gpu.func @loaded_from_private_global(%v: f32, %n: index) workgroup(%a: !s, %b: !s) kernel {
+  %own = memref.get_global @own : memref<i1, 5>
+  %generic = memref.memory_space_cast %own : memref<i1, 5> to memref<i1>
+  %flag = memref.load %generic[] : memref<i1>
+  scf.if %flag {
+    memref.store %v, %a[%n] : !s
+    gpu.barrier
+    memref.store %v, %b[%n] : !s
+  }
+  gpu.return
+}
+
 // CHECK-DAG: {{^}}unknown_flag: 512 of 512
 gpu.func @unknown_flag(%v: f32, %n: index, %all: i1) workgroup(%a: !s, %b: !s) kernel {
   %t = gpu.thread_id x

@@ -9,6 +9,9 @@
 // LIMIT: error: {{.*}}need 64, but capacity is 63; for the workgroup memory of a launch in @reverse
 // BUFFER: error: {{.*}}need 32, but max-buffer-bytes is 31; for one buffer of @reverse
 
+// An allocation that does not run takes nothing, however large it would be.
+// RUN: %{cuda-run} %t/guarded.mlir --pipeline-options=capacity=workgroup:64 2>&1 | xargs | grep -x '5 0'
+
 // CUDA refuses 64 KiB of static memory. The arena lies behind the launch's own 20 bytes.
 // RUN: not %{cuda-run} %t/large.mlir --pipeline-options=plan-workgroup=false
 // RUN: %{cuda-run} %t/large.mlir | grep -x 6
@@ -60,6 +63,44 @@ func.func @main() -> i32 {
   return %result : i32
 }
 
+//--- guarded.mlir
+!s = memref<?xi32, 3>
+func.func private @run(%n: index, %threads: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %zero = arith.constant 0 : i32
+  %five = arith.constant 5 : i32
+  %out = memref.alloc(%threads) : memref<?xi32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+      threads(%t, %ty, %tz) in (%sx = %threads, %sy = %c1, %sz = %c1) {
+    memref.store %zero, %out[%t] : memref<?xi32>
+    %size = arith.ceildivui %n, %sx : index
+    %fits = arith.cmpi ule, %n, %c64 : index
+    scf.if %fits {
+      %a = memref.alloc(%size) : !s
+      memref.store %five, %a[%t] : !s
+      gpu.barrier
+      %x = memref.load %a[%c0] : !s
+      memref.store %x, %out[%t] : memref<?xi32>
+      // This free does not take the inference of frees from the host.
+      memref.dealloc %a : !s
+    }
+    gpu.terminator
+  }
+  %first = memref.load %out[%c0] : memref<?xi32>
+  vector.print %first : i32
+  return
+}
+func.func @main() {
+  %c4 = arith.constant 4 : index
+  %c64 = arith.constant 64 : index
+  %huge = arith.constant 1000000 : index
+  call @run(%c64, %c4) : (index, index) -> ()
+  call @run(%huge, %c4) : (index, index) -> ()
+  return
+}
+
 //--- large.mlir
 !s = memref<16384xi32, #gpu.address_space<workgroup>>
 module attributes {gpu.container_module} {
@@ -103,7 +144,7 @@ module attributes {gpu.container_module} {
 gpu.module @kernels {
   // With no launch in sight, only a bound will do.
   // UNKNOWN-DAG: unlaunched: 64 of 64
-  // UNKNOWN-DAG: unlaunched: its size has no bound, and no launch can compute it
+  // UNKNOWN-DAG: unlaunched: its size has no bound, and cannot be left to the launch
   gpu.func @unlaunched(%n: index, %v: i32) kernel {
     %c16 = arith.constant 16 : index
     %few = arith.minui %n, %c16 : index
@@ -116,7 +157,7 @@ gpu.module @kernels {
   }
 }
 
-// UNKNOWN-DAG: own_size: its size has no bound, and no launch can compute it
+// UNKNOWN-DAG: own_size: its size has no bound, and cannot be left to the launch
 // OWN-LABEL: func @own_size
 // OWN: devmem.bound %{{.*}} max 1024 limit "max-workspace-bytes"
 // OWN-NEXT: gpu.launch {{.*}} dynamic_shared_memory_size %arg1

@@ -1,6 +1,7 @@
 // How long buffers of 256 bytes live.
 
-// RUN: devmem-opt %s --allow-unregistered-dialect --devmem-plan=report=%t.json -o %t.mlir
+// RUN: devmem-opt %s --allow-unregistered-dialect --devmem-plan=report=%t.json -o %t.mlir \
+// RUN:   --remarks-filter=devmem 2>&1 | FileCheck %s --check-prefix=REMARK
 // RUN: %{arenas} %t.json | FileCheck %s
 // RUN: grep -c '^ *gpu.barrier' %s > %t.barriers
 // RUN: grep -c '^ *gpu.barrier' %t.mlir | diff %t.barriers -
@@ -148,6 +149,48 @@ gpu.func @updated(%v: f32, %n: index, %all: i1) workgroup(%a: !s, %b: !s) kernel
   gpu.return
 }
 
+// CHECK-DAG: {{^}}padded: 256 of 512
+gpu.func @padded(%v: f32, %zero: f32, %n: index) workgroup(%a: !s, %b: !s) kernel {
+  %t = gpu.thread_id x
+  scf.for %i = %n to %n step %n {
+    %inside = arith.cmpi ult, %t, %i : index
+    scf.if %inside {
+      memref.store %v, %a[%t] : !s
+    } else {
+      memref.store %zero, %a[%t] : !s
+    }
+    gpu.barrier
+    %x = memref.load %a[%n] : !s
+    gpu.barrier
+    memref.store %x, %b[%t] : !s
+    gpu.barrier
+  }
+  gpu.return
+}
+
+// The thread that fills may first wait for the others to read.
+// CHECK-DAG: {{^}}filled_late: 512 of 512
+// REMARK: remark: [Missed] NotShared {{.*}}Function=filled_late {{.*}}lives through the whole loop
+gpu.func @filled_late(%v: f32, %n: index, %id: i32) workgroup(%a: !s, %b: !s) kernel {
+  %t = gpu.thread_id x
+  %fills = arith.cmpi eq, %t, %n : index
+  scf.for %i = %n to %n step %n {
+    scf.if %fills {
+      nvvm.barrier id = %id
+      memref.store %v, %a[%n] : !s
+    }
+    %x = memref.load %a[%n] : !s
+    scf.if %fills {
+    } else {
+      nvvm.barrier id = %id
+    }
+    gpu.barrier
+    memref.store %x, %b[%t] : !s
+    gpu.barrier
+  }
+  gpu.return
+}
+
 // CHECK-DAG: {{^}}allocated_in_loop: 256 of 512
 gpu.func @allocated_in_loop(%v: f32, %n: index, %all: i1) workgroup(%b: !s) kernel {
   %t = gpu.thread_id x
@@ -168,6 +211,7 @@ gpu.func @allocated_in_loop(%v: f32, %n: index, %all: i1) workgroup(%b: !s) kern
   gpu.return
 }
 
+// REMARK: warning: this buffer gets no workgroup memory, since no barrier parts it
 // CHECK-DAG: {{^}}meets_itself: no barrier parts it from the next iteration's buffer
 gpu.func @meets_itself(%v: f32, %n: index, %all: i1) kernel {
   %t = gpu.thread_id x

@@ -11,6 +11,8 @@
 // RUN: not devmem-opt %s --devmem-cuda-pipeline='capacity=workgroup:2KiB plan-workgroup=false' 2>&1 \
 // RUN:   | FileCheck %s -DNEED=2144 -DLIMIT='capacity is 2048'
 // RUN: not devmem-opt %s --devmem-cuda-pipeline=max-buffer-bytes=1000 2>&1 | FileCheck %s --check-prefix=BUFFER
+// RUN: devmem-opt %s --devmem-cuda-pipeline='max-buffer-bytes=1000 plan-workgroup=false' -o /dev/null
+// RUN: sed 's|// REDUCE||' %s | not devmem-opt --devmem-cuda-pipeline=capacity=workgroup:1120 2>&1 | grep 'need 1248,'
 // RUN: devmem-opt %s --devmem-cuda-pipeline=capacity=workgroup:2KiB:alignment=256 | grep 'llvm.align = 256'
 
 // The limit is met, so no barrier is needed.
@@ -37,6 +39,7 @@ module attributes {gpu.container_module} {
       %table = memref.get_global @table : memref<16xf32, 3>
       memref.store %v, %table[%t] : memref<16xf32, 3>
       memref.store %v, %a[%t] : !s
+      // REDUCE %sum = gpu.all_reduce add %v {} : (f32) -> f32
       // CALL func.call @unknown() : () -> ()
       gpu.barrier
       memref.store %v, %b[%t] : !s

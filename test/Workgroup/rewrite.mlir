@@ -5,7 +5,8 @@
 // RUN: FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=memref.dealloc < %t
 // RUN: devmem-opt %t --split-input-file --devmem-plan | diff %t -
 
-// RUN: devmem-opt %s --split-input-file --devmem-memref-pipeline=plan=false | not grep memref.view
+// Without a plan, an allocation still needs a place.
+// RUN: devmem-opt %s --split-input-file --devmem-memref-pipeline=plan=false | grep 'memref.global.*memref<65536xi8'
 // RUN: devmem-opt %s --split-input-file --devmem-cuda-pipeline=plan-workgroup=false | not grep memref.view
 
 // CHECK: memref.global "private" @devmem_workgroup : memref<32768xi8, 3> = uninitialized {alignment = 128 : i64}

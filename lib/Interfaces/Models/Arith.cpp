@@ -34,7 +34,8 @@ struct ArithModel : OpModel<ArithModel> {
                 .Case<DivUIOp>([](auto) { return Arithmetic::DivU; })
                 .Case<RemSIOp>([](auto) { return Arithmetic::RemS; })
                 .Case<RemUIOp>([](auto) { return Arithmetic::RemU; })
-                .Case<FloorDivSIOp>([](auto) { return Arithmetic::Division; })
+                .Case<CeilDivSIOp, CeilDivUIOp, FloorDivSIOp>(
+                    [](auto) { return Arithmetic::Division; })
                 .Case<MinSIOp>([](auto) { return Arithmetic::MinS; })
                 .Case<MinUIOp>([](auto) { return Arithmetic::MinU; })
                 .Case<MaxSIOp>([](auto) { return Arithmetic::MaxS; })

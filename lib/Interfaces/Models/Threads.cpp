@@ -10,6 +10,7 @@
 #include "Models.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -55,6 +56,21 @@ mlir::devmem::getWorkgroupAttributions(Operation *kernel) {
 bool mlir::devmem::isWorkgroupAllocation(Operation *op) {
   return isa<memref::AllocOp>(op) &&
          isInWorkgroupMemory(op->getResult(0).getType()) && findKernel(op);
+}
+
+MemRefType mlir::devmem::getImplicitWorkgroupBuffer(Operation *op) {
+  constexpr int64_t kMaxSubgroups = 32;
+  Builder builder(op);
+  auto getArray = [&](int64_t size, Type element) {
+    return MemRefType::get({size}, element, MemRefLayoutAttrInterface(),
+                           builder.getI64IntegerAttr(kWorkgroupSpace));
+  };
+  if (auto reduce = dyn_cast<gpu::AllReduceOp>(op))
+    return getArray(kMaxSubgroups, reduce.getType());
+  if (auto create = dyn_cast<nvgpu::MBarrierCreateOp>(op))
+    return getArray(create.getBarriers().getType().getNumBarriers(),
+                    builder.getI64Type());
+  return {};
 }
 
 bool mlir::devmem::isBoundForSpirv(Operation *kernel) {
@@ -130,19 +146,23 @@ bool mlir::devmem::isWorkgroupBarrier(Operation *op) {
 }
 
 bool mlir::devmem::mayCoordinateThreads(Operation *op) {
+  if (isWorkgroupBarrier(op) || getCopyStep(op) != CopyStep::None)
+    return false;
   if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
     return isa<gpu::BarrierOp>(op);
-  if (getCopyStep(op) != CopyStep::None)
-    return false;
+  if (auto load = dyn_cast<LLVM::LoadOp>(op))
+    return load.getVolatile_() ||
+           load.getOrdering() != LLVM::AtomicOrdering::not_atomic;
   BufferOpInterface answers(op);
   if (answers.synchronizesThreads())
     return !op->use_empty();
+  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
   if (answers.needsDeviceThread())
-    return !isMemoryEffectFree(op) && !isa<nvgpu::LdMatrixOp>(op);
+    return !effects || !(effects.hasNoEffect() ||
+                         effects.onlyHasEffect<MemoryEffects::Read>());
   if (answers.mayEndProgram())
     return !answers.getAssertedFlag();
-  return !isa<MemoryEffectOpInterface>(op) &&
-         !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+  return !effects && !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
 }
 
 CopyStep mlir::devmem::getCopyStep(Operation *op) {

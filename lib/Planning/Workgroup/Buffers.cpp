@@ -18,64 +18,11 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// A launch takes its size as an `i32`, and no device has nearly as much. So
-/// sums of sizes cannot overflow.
-static constexpr int64_t kMaxBytes = INT32_MAX;
 /// The most that a kernel's widest loads, and its tensor copies, need.
 static constexpr int64_t kWidestAlignment = 128;
 /// What CUDA's dynamic shared memory has.
 static constexpr int64_t kDynamicAlignment = 16;
 static constexpr StringLiteral kAlignAttrName = "llvm.align";
-
-bool WorkgroupKernel::repeats(Block *block) const {
-  const ProgramOrder &order = flow.getOrder();
-  return op->getRegion(0).isAncestor(block->getParent()) &&
-         order.getLoop(block) != order.getLoop(&op->getRegion(0).front());
-}
-
-std::optional<int64_t> WorkgroupKernel::findOwnDynamicBytes() const {
-  int64_t most = 0;
-  for (Operation *launch : launches) {
-    for (OpOperand &operand : getDynamicWorkgroupBytes(launch)) {
-      std::optional<int64_t> bytes = getSaturatedConstant(operand.get());
-      if (!bytes)
-        return std::nullopt;
-      most = std::max(most, *bytes);
-    }
-  }
-  return most;
-}
-
-bool WorkgroupKernel::allowsDynamicArena() const {
-  return !launches.empty() && findOwnDynamicBytes() &&
-         llvm::none_of(launches, [&](Operation *launch) {
-           return flow.getCalls().isDeviceCode(launch);
-         });
-}
-
-int64_t WorkgroupKernel::findBorrowedBytes() const {
-  DataLayout layout = DataLayout::closest(op);
-  DenseSet<Attribute> globals;
-  llvm::SetVector<Operation *> code;
-  code.insert(op);
-  int64_t bytes = 0;
-  for (size_t next = 0; next < code.size(); ++next) {
-    code[next]->walk([&](Operation *inner) {
-      if (auto call = dyn_cast<CallOpInterface>(inner))
-        if (Calls::Node *callee = flow.getCalls().getCallee(call))
-          code.insert(callee->function);
-      auto global = dyn_cast<memref::GetGlobalOp>(inner);
-      if (global ? !globals.insert(global.getNameAttr()).second
-                 : next == 0 || !isa<memref::AllocOp>(inner))
-        return;
-      auto type = cast<MemRefType>(inner->getResult(0).getType());
-      if (isInWorkgroupMemory(type))
-        bytes +=
-            std::min(getStaticByteSize(type, layout).value_or(0), kMaxBytes);
-    });
-  }
-  return bytes;
-}
 
 static void addUse(WorkgroupBuffer &buffer, OpOperand &operand,
                    const BufferUse &use, const BufferFlow &flow) {
@@ -109,10 +56,15 @@ static void addUse(WorkgroupBuffer &buffer, OpOperand &operand,
                                hasAny(effect, BufferEffect::Write)});
 }
 
-static void findUses(WorkgroupBuffer &buffer, const BufferFlow &flow) {
+static void findUses(WorkgroupBuffer &buffer, const BufferFlow &flow,
+                     const DataLayout &layout) {
   llvm::SetVector<Value> aliases;
   aliases.insert(buffer.value);
   for (size_t next = 0; next < aliases.size(); ++next) {
+    // A buffer of bytes may be viewed as one of wider elements.
+    if (auto element =
+            getElementLayout(getElementTypeOrSelf(aliases[next]), layout))
+      buffer.alignment = std::max(buffer.alignment, element->alignment);
     for (OpOperand &operand : aliases[next].getUses()) {
       BufferUse use = flow.getUse(operand);
       addUse(buffer, operand, use, flow);
@@ -154,38 +106,35 @@ static void findSize(WorkgroupBuffer &buffer, const WorkgroupKernel &kernel,
     LaunchValues values(kernel.op);
     bool isDeclared = false;
     buffer.isSizedAtLaunch =
-        !product->isConstant() && kernel.allowsDynamicArena() &&
+        !product->isConstant() && kernel.allowsDynamicArena &&
         llvm::all_of(alloc.getDynamicSizes(),
                      [&](Value size) { return values.isKnown(size); });
     if (buffer.isSizedAtLaunch)
       bytes = int64_t(std::min<double>(
-          getTypicalBytes(buffer.getType(), sizes.getDataLayout()), kMaxBytes));
+          getTypicalBytes(buffer.getType(), sizes.getDataLayout()),
+          kMaxWorkgroupBytes));
     else
       bytes = sizes.getUpperBound(*product, alloc, isDeclared);
   }
-  buffer.bytes = std::min(bytes.value_or(0), kMaxBytes);
-  if (product && bytes.value_or(INT64_MAX) > kMaxBytes) {
+  buffer.bytes = std::min(bytes.value_or(0), kMaxWorkgroupBytes);
+  if (product && bytes.value_or(INT64_MAX) > kMaxWorkgroupBytes) {
     buffer.bytes = 0;
-    buffer.refuse({"its size has no bound, and no launch can compute it",
+    buffer.refuse({"its size has no bound, and cannot be left to the launch",
                    "bound each extent, as with arith.minui"});
-  } else if (bytes.value_or(INT64_MAX) > kMaxBytes) {
+  } else if (bytes.value_or(INT64_MAX) > kMaxWorkgroupBytes) {
     buffer.refuse({"its size is not known, or is 2 GiB or more", ""});
   }
 }
 
 /// A back end lays buffers end to end, so kernels come to rely on the alignment
 /// that their sizes give them. Keeping that one never needs padding.
-static void findAlignment(WorkgroupBuffer &buffer, Operation *kernel,
-                          const DataLayout &layout) {
-  std::optional<ElementLayout> element =
-      getElementLayout(buffer.getType().getElementType(), layout);
+static void findAlignment(WorkgroupBuffer &buffer, Operation *kernel) {
   int64_t ofSize = buffer.isSizedAtLaunch
                        ? kDynamicAlignment
                        : llvm::MinAlign(buffer.bytes, kWidestAlignment);
   buffer.alignment =
-      std::max({buffer.alignment, ofSize, element ? element->alignment : 1,
-                findStatedAlignment(buffer, kernel)});
-  if (buffer.alignment > kMaxBytes)
+      std::max({buffer.alignment, ofSize, findStatedAlignment(buffer, kernel)});
+  if (buffer.alignment > kMaxWorkgroupBytes)
     buffer.refuse({"its alignment is 2 GiB or more", ""});
 }
 
@@ -220,9 +169,9 @@ mlir::devmem::findWorkgroupBuffers(const WorkgroupKernel &kernel,
   });
   for (WorkgroupBuffer &buffer : buffers) {
     checkType(buffer);
-    findUses(buffer, kernel.flow);
+    findUses(buffer, kernel.flow, sizes.getDataLayout());
     findSize(buffer, kernel, sizes);
-    findAlignment(buffer, kernel.op, sizes.getDataLayout());
+    findAlignment(buffer, kernel.op);
     if (buffer.hiddenBy && buffer.getAllocation() && strayFree)
       buffer.refuse({"it escapes, and may then be freed", "", strayFree});
   }

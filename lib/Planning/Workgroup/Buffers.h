@@ -7,31 +7,11 @@
 #ifndef DEVMEM_LIB_PLANNING_WORKGROUP_BUFFERS_H
 #define DEVMEM_LIB_PLANNING_WORKGROUP_BUFFERS_H
 
+#include "Kernel.h"
 #include "devmem/Analysis/BufferSizes.h"
 #include "devmem/Analysis/FreeGroups.h"
 
 namespace mlir::devmem {
-
-/// A `gpu.launch` or a `gpu.func`, and what surrounds it.
-struct WorkgroupKernel {
-  Operation *op;
-  /// Of the kernel's function, which for a `gpu.launch` is the host's.
-  const BufferFlow &flow;
-  /// The ops that start it. Empty if that is done outside the module.
-  SmallVector<Operation *, 1> launches;
-
-  StringRef getName() const { return flow.getFunction().getName(); }
-  /// Whether a thread may run `block` more than once.
-  bool repeats(Block *block) const;
-  /// The most dynamic workgroup memory that a launch already asks for. None if
-  /// that is not a constant.
-  std::optional<int64_t> findOwnDynamicBytes() const;
-  /// Whether the launches can be made to ask for more.
-  bool allowsDynamicArena() const;
-  /// The bytes of the workgroup globals that it uses, and of the workgroup
-  /// buffers of its callees.
-  int64_t findBorrowedBytes() const;
-};
 
 /// An attribution, or the result of a `memref.alloc`.
 struct WorkgroupBuffer {

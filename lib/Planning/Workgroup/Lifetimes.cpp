@@ -71,8 +71,11 @@ WorkgroupLifetime::WorkgroupLifetime(const WorkgroupBuffer &buffer,
 
   // Nothing that was written before these nodes is read after them.
   NodeSet fresh = graph.makeSet();
-  if (Operation *op = findRefill(buffer, kernel); op && graph.beginsNode(op))
-    fresh.set(graph.getNode(op));
+  Refill refill = findRefill(buffer, kernel);
+  if (refill.start && graph.beginsNode(refill.start))
+    fresh.set(graph.getNode(refill.start));
+  if (!buffer.hiddenBy && !kernel.repeats(Value(buffer.value).getParentBlock()))
+    carriedBy = refill.spoiler;
   if (Operation *op = buffer.getAllocation();
       op && kernel.repeats(op->getBlock())) {
     unsigned node = graph.getNode(op);

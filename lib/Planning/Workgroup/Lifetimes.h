@@ -32,6 +32,9 @@ struct WorkgroupLifetime {
   /// be read.
   NodeSet live;
 
+  /// Why it lives through the whole of a loop that alone uses it. May be null.
+  Operation *carriedBy = nullptr;
+
   /// An allocation in a loop makes many buffers. This is why they cannot take
   /// turns in one place.
   std::optional<Obstacle> whyMany;

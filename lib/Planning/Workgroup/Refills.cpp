@@ -21,9 +21,9 @@ public:
     known[buffer] = true;
   }
 
-  bool writesSameElements(OpOperand &operand) {
-    Operation *op = operand.getOwner();
-    for (Operation *inner = op; inner->getBlock() != scope;) {
+  /// The ops around `certain` decide whether the write happens.
+  bool writesSameElements(OpOperand &operand, Operation *certain) {
+    for (Operation *inner = certain; inner->getBlock() != scope;) {
       inner = inner->getParentOp();
       if (!hasSameControl(inner, 0))
         return false;
@@ -96,34 +96,57 @@ static bool touchSameElement(OpOperand &first, OpOperand &second) {
          llvm::equal(a.indices, b.indices);
 }
 
-Operation *mlir::devmem::findRefill(const WorkgroupBuffer &buffer,
-                                    const WorkgroupKernel &kernel) {
+/// The op that makes `fill` whenever it runs: the branch around it if each arm
+/// writes that element, as for a padded tile, and else its own.
+static Operation *findCertainWriter(OpOperand &fill,
+                                    ArrayRef<WorkgroupBuffer::Access> fills) {
+  Operation *op = fill.getOwner(), *branch = op->getParentOp();
+  auto writesIt = [&](Region &arm) {
+    return llvm::any_of(fills, [&](const WorkgroupBuffer::Access &other) {
+      return other.operand->getOwner()->getParentRegion() == &arm &&
+             touchSameElement(fill, *other.operand);
+    });
+  };
+  return runsOneArm(branch) && branch->getNumRegions() > 1 &&
+                 llvm::all_of(branch->getRegions(), writesIt)
+             ? branch
+             : op;
+}
+
+Refill mlir::devmem::findRefill(const WorkgroupBuffer &buffer,
+                                const WorkgroupKernel &kernel) {
   Block *scope = findScope(buffer, kernel.op);
   if (!scope || !kernel.repeats(scope))
-    return nullptr;
+    return {};
+  if (kernel.coordinator)
+    return {nullptr, kernel.coordinator};
   auto getPlace = [&](const WorkgroupBuffer::Access &access) {
     return scope->findAncestorOpInBlock(*access.operand->getOwner());
   };
   SmallVector<WorkgroupBuffer::Access> accesses = buffer.accesses;
   // Within one op of the block, a read may come before any write.
+  const ProgramOrder &order = kernel.flow.getOrder();
+  auto getRank = [&](const WorkgroupBuffer::Access &access) {
+    return std::tuple(order.getSpan(getPlace(access)).first, !access.mayRead,
+                      order.getSpan(access.operand->getOwner()).first);
+  };
   llvm::sort(accesses, [&](const auto &a, const auto &b) {
-    return getPlace(a) == getPlace(b)
-               ? a.mayRead > b.mayRead
-               : getPlace(a)->isBeforeInBlock(getPlace(b));
+    return getRank(a) < getRank(b);
   });
   auto fills = ArrayRef(accesses).take_until(
       [](const WorkgroupBuffer::Access &access) { return access.mayRead; });
 
   Invariance invariance(kernel, buffer.value, scope);
   for (const WorkgroupBuffer::Access &fill : fills)
-    if (!invariance.writesSameElements(*fill.operand))
-      return nullptr;
+    if (!invariance.writesSameElements(*fill.operand,
+                                       findCertainWriter(*fill.operand, fills)))
+      return {nullptr, fill.operand->getOwner()};
   // A later write may only update what its own thread has filled.
   for (const auto &later : llvm::drop_begin(accesses, fills.size()))
     if (later.mayWrite && llvm::none_of(fills, [&](const auto &fill) {
           return fill.operand->getOwner()->getBlock() == scope &&
                  touchSameElement(*fill.operand, *later.operand);
         }))
-      return nullptr;
-  return getPlace(accesses.front());
+      return {nullptr, later.operand->getOwner()};
+  return {getPlace(accesses.front())};
 }

@@ -11,14 +11,20 @@
 
 namespace mlir::devmem {
 
-/// For a buffer that is used in a loop, an op in front of which its contents
-/// are dead, provided that all threads come to that op together. May be null.
-///
+struct Refill {
+  /// The buffer's contents are dead in front of this op, provided that all
+  /// threads come to it together. May be null.
+  Operation *start = nullptr;
+  /// Otherwise the op that spoils the proof, if only a loop uses the buffer.
+  Operation *spoiler = nullptr;
+};
+
 /// No one thread overwrites a tile, so this asks something else: that in each
 /// iteration the threads write the same elements as in every other, before any
 /// of them reads. An element is then either new, or was never written at all.
-Operation *findRefill(const WorkgroupBuffer &buffer,
-                      const WorkgroupKernel &kernel);
+/// That each thread fills before it reads is enough, unless it can wait for
+/// another's read.
+Refill findRefill(const WorkgroupBuffer &buffer, const WorkgroupKernel &kernel);
 
 } // namespace mlir::devmem
 

@@ -7,7 +7,7 @@
 #include "WorkgroupPlan.h"
 
 #include "Interfaces/Threads.h"
-#include "Lifetimes.h"
+#include "NewBarriers.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -38,7 +38,7 @@ static SmallVector<DeclaredMemory, 2> findDeclarations(Operation *kernel) {
 static std::optional<Obstacle>
 findKernelObstacle(Operation *kernel, const WorkgroupOptions &options) {
   if (!options.arenas)
-    return Obstacle{"planning is off", "set plan=true and plan-workgroup=true"};
+    return Obstacle{"planning is off", "set plan-workgroup=true"};
   if (auto function = dyn_cast<gpu::GPUFuncOp>(kernel);
       function && !function.isKernel())
     return Obstacle{"its function is no kernel, and so may run many times",
@@ -53,13 +53,11 @@ namespace {
 class WorkgroupPlanner {
 public:
   WorkgroupPlanner(WorkgroupPlan &plan, const WorkgroupOptions &options)
-      : plan(plan), options(options), graph(plan.kernel.op),
+      : plan(plan), options(options),
+        graph(plan.kernel.op, plan.kernel.coordinator),
         barriers(graph.getBarriers()), touched(graph.makeSet()) {
-    plan.kernel.op->getRegion(0).walk([&](Operation *op) {
-      if (!coordinator && mayCoordinateThreads(op) &&
-          !(isWorkgroupBarrier(op) && graph.beginsNode(op)))
-        coordinator = op;
-    });
+    if (!coordinator && !graph.getDivergentBarriers().empty())
+      coordinator = graph.getDivergentBarriers().front().first;
   }
 
   void add(WorkgroupBuffer buffer) {
@@ -71,6 +69,8 @@ public:
         buffer.obstacle = lifetime.whyMany;
       if (!buffer.obstacle) {
         touched |= lifetime.touched;
+        if (!options.shares)
+          lifetime.live.set();
         lifetimes.push_back(std::move(lifetime));
       }
     }
@@ -81,9 +81,7 @@ public:
   }
 
   void finish() {
-    plan.need = plan.otherBytes + plan.ownDynamicBytes;
-    if (plan.buffers.empty())
-      return;
+
     for (unsigned node : touched.set_bits())
       plan.opAtTime.push_back(graph.getOp(node));
     if (options.addsBarriers && !coordinator)
@@ -96,7 +94,8 @@ public:
     plan.isDynamic = isDynamic(plan.layout.height);
     plan.need = getNeed(barriers);
     if (plan.limit && plan.need > plan.limit->bytes && !coordinator)
-      if (int64_t least = getNeed(withBarriersAt(findBarrierSites()));
+      if (int64_t least =
+              getNeed(findBarrierSites(graph, lifetimes, barriers) |= barriers);
           least <= plan.limit->bytes)
         plan.needWithBarriers = least;
     noteHindrances();
@@ -136,9 +135,9 @@ private:
 
   bool isDynamic(int64_t height) const {
     return plan.isSizedAtLaunch() ||
-           (options.maxStaticBytes &&
+           (options.maxStaticBytes && !plan.buffers.empty() &&
             uint64_t(height + plan.otherBytes) > options.maxStaticBytes &&
-            plan.kernel.allowsDynamicArena());
+            plan.kernel.allowsDynamicArena);
   }
 
   /// What the kernel needs, if buffers that are sized at its launch are empty.
@@ -149,30 +148,8 @@ private:
         entry.size = 0;
     int64_t height = pack(problem).height;
     return plan.otherBytes + height +
-           llvm::alignTo(plan.ownDynamicBytes,
+           llvm::alignTo(plan.kernel.ownDynamicBytes.value_or(0),
                          isDynamic(height) ? plan.getAlignment() : 1);
-  }
-
-  /// The nodes at which one buffer's life begins while another is held only for
-  /// lack of a barrier.
-  SmallVector<unsigned> findBarrierSites() const {
-    NodeSet lingering = graph.makeSet(), sites = graph.makeSet();
-    for (const WorkgroupLifetime &lifetime : lifetimes)
-      lingering |= lifetime.findHeld(graph, barriers).reset(lifetime.live);
-    for (const WorkgroupLifetime &lifetime : lifetimes)
-      for (unsigned node : lifetime.touched.set_bits())
-        if (lingering[node] && graph.beginsNode(graph.getOp(node)) &&
-            llvm::none_of(graph.getPredecessors(node),
-                          [&](unsigned from) { return lifetime.live[from]; }))
-          sites.set(node);
-    return llvm::to_vector(sites.set_bits());
-  }
-
-  NodeSet withBarriersAt(ArrayRef<unsigned> sites) const {
-    NodeSet fences = barriers;
-    for (unsigned node : sites)
-      fences.set(node);
-    return fences;
   }
 
   void addBarrier(unsigned node) {
@@ -183,37 +160,21 @@ private:
   /// Starts with a barrier at every site, and takes away those that are not
   /// needed to fit the limit or, without one, to stay as low.
   void addBarriers() {
-    SmallVector<unsigned> sites = findBarrierSites();
-    NodeSet fences = withBarriersAt(sites);
-    auto getHeight = [&] { return pack(makeProblem(fences)).height; };
+    NodeSet sites = findBarrierSites(graph, lifetimes, barriers);
+    auto getFences = [&]() -> NodeSet { return NodeSet(sites) |= barriers; };
+    auto getHeight = [&] { return pack(makeProblem(getFences())).height; };
     int64_t least = getHeight();
-    auto isGoodEnough = [&] {
+    pruneBarrierSites(sites, [&] {
       return plan.limit && !plan.isSizedAtLaunch()
-                 ? getNeed(fences) <= plan.limit->bytes
+                 ? getNeed(getFences()) <= plan.limit->bytes
                  : getHeight() <= least;
-    };
-    // Most sites are not needed, so they are tried in halves.
-    SmallVector<ArrayRef<unsigned>> pending = {sites};
-    while (!pending.empty()) {
-      ArrayRef<unsigned> part = pending.pop_back_val();
-      auto flip = [&] {
-        for (unsigned node : part)
-          fences.flip(node);
-      };
-      flip();
-      if (isGoodEnough())
-        continue;
-      flip();
-      if (size_t half = part.size() / 2)
-        pending.append({part.take_front(half), part.drop_front(half)});
-    }
-    for (unsigned node : sites)
-      if (fences[node])
-        addBarrier(node);
+    });
+    for (unsigned node : sites.set_bits())
+      addBarrier(node);
   }
 
   void noteHindrances() {
-    if (plan.buffers.size() < 2)
+    if (plan.buffers.size() < 2 || !options.shares)
       return;
     auto note = [&](Operation *op, Obstacle obstacle) {
       plan.hindrances.emplace_back(op, obstacle);
@@ -223,6 +184,12 @@ private:
         note(buffer.hiddenBy, {"this op may touch a buffer at any time, so "
                                "that buffer shares no bytes",
                                ""});
+    for (const WorkgroupLifetime &lifetime : lifetimes)
+      if (lifetime.carriedBy)
+        note(lifetime.carriedBy,
+             {"because of this op, an iteration may read what the last one "
+              "wrote, so a buffer lives through the whole loop",
+              "allocate that buffer inside the loop"});
     for (auto [barrier, cause] : graph.getDivergentBarriers())
       note(barrier, {"some threads may not reach this barrier, so it parts no "
                      "buffers",
@@ -241,7 +208,7 @@ private:
   std::vector<WorkgroupLifetime> lifetimes;
   NodeSet barriers, touched;
   /// An op with which a new barrier might deadlock.
-  Operation *coordinator = nullptr;
+  Operation *coordinator = plan.kernel.coordinator;
 };
 } // namespace
 
@@ -250,8 +217,10 @@ mlir::devmem::computeWorkgroupPlan(const WorkgroupKernel &kernel,
                                    BufferSizes &sizes, const Limits &limits,
                                    const WorkgroupOptions &options) {
   WorkgroupPlan plan(kernel);
-  plan.limit = limits.getWorkspaceLimit(kernel.flow.getFunction());
-  plan.bufferLimit = limits.getBufferLimit(kernel.flow.getFunction());
+  if (options.arenas) {
+    plan.limit = limits.getWorkspaceLimit(kernel.flow.getFunction());
+    plan.bufferLimit = limits.getBufferLimit(kernel.flow.getFunction());
+  }
   for (const DeclaredMemory &declared : findDeclarations(kernel.op)) {
     plan.declaredAlignment =
         std::max<int64_t>(plan.declaredAlignment, declared.alignment);
@@ -259,10 +228,8 @@ mlir::devmem::computeWorkgroupPlan(const WorkgroupKernel &kernel,
         (!plan.limit || *declared.capacity <= plan.limit->bytes))
       plan.limit = Limit{*declared.capacity, "capacity"};
   }
-  plan.otherBytes = kernel.findBorrowedBytes();
-  std::optional<int64_t> own = kernel.findOwnDynamicBytes();
-  plan.ownDynamicBytes = own.value_or(0);
-  plan.hasUnknownDynamicBytes = !own;
+  plan.otherBytes = kernel.borrowedBytes;
+  plan.isWanted = options.arenas && !isBoundForSpirv(kernel.op);
 
   std::optional<Obstacle> obstacle = findKernelObstacle(kernel.op, options);
   WorkgroupPlanner planner(plan, options);
@@ -320,7 +287,21 @@ static void noteLargest(const WorkgroupPlan &plan, InFlightDiagnostic &error) {
         << "this buffer holds " << entry.first << " of those bytes";
 }
 
+/// Upstream lowers it to a `malloc` for each thread, without a word.
+static void warnOfAllocation(const WorkgroupBuffer &buffer) {
+  auto [reason, advice, cause] = *buffer.obstacle;
+  InFlightDiagnostic warning = emitWarning(buffer.value.getLoc())
+                               << "this buffer gets no workgroup memory, since "
+                               << reason << (advice.empty() ? "" : "; ")
+                               << advice;
+  if (cause)
+    warning.attachNote(cause->getLoc()) << "because of this op";
+}
+
 LogicalResult WorkgroupPlan::judge() const {
+  for (const WorkgroupBuffer &buffer : unplanned)
+    if (isWanted && buffer.getAllocation())
+      warnOfAllocation(buffer);
   LogicalResult result = success();
   for (const WorkgroupBuffer &buffer :
        llvm::concat<const WorkgroupBuffer>(buffers, unplanned))

@@ -15,8 +15,10 @@ namespace mlir::devmem {
 
 struct WorkgroupOptions {
   unsigned effort = ::devmem::packing::kDefaultEffort;
-  /// Without arenas, the buffers are only counted.
+  /// Without arenas, the buffers are only held to the capacity.
   bool arenas = true;
+  /// Without sharing, an arena only gives allocations a place.
+  bool shares = true;
   bool addsBarriers = false;
   /// A larger arena is dynamic, if it can be. 0 means no limit.
   uint64_t maxStaticBytes = 0;
@@ -32,6 +34,8 @@ struct WorkgroupPlan {
   std::vector<::devmem::packing::Buffer> problem;
   ::devmem::packing::Plan layout;
   std::vector<Operation *> opAtTime;
+  /// Whether devmem is to place the kernel's buffers at all.
+  bool isWanted = true;
   /// Whether the arena is in the memory whose size the launch gives.
   bool isDynamic = false;
 
@@ -42,9 +46,6 @@ struct WorkgroupPlan {
 
   /// The static bytes outside the arena.
   int64_t otherBytes = 0;
-  /// The dynamic bytes that the launches already ask for, if constant.
-  int64_t ownDynamicBytes = 0;
-  bool hasUnknownDynamicBytes = false;
   /// The memory's own, or 0.
   int64_t declaredAlignment = 0;
   std::optional<Limit> limit, bufferLimit;
@@ -57,13 +58,16 @@ struct WorkgroupPlan {
   int64_t getAlignment() const;
   /// Where a dynamic arena begins, after what the launches already ask for.
   int64_t getBase() const {
-    return isDynamic ? llvm::alignTo(ownDynamicBytes, getAlignment()) : 0;
+    return isDynamic ? llvm::alignTo(kernel.ownDynamicBytes.value_or(0),
+                                     getAlignment())
+                     : 0;
   }
   /// Whether an arena is better than the attributions as they are.
   bool isWorthApplying() const;
   /// Such as "for the workgroup memory of @k".
   std::string describe() const;
-  /// Reports each limit that is exceeded.
+  /// Reports each limit that is exceeded, and warns of each allocation that was
+  /// to get a place and has none.
   LogicalResult judge() const;
 };
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import.h"
+#include "Interfaces/Threads.h"
 #include "Transforms/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -22,12 +23,18 @@ bool mlir::devmem::isManual(Operation *op) {
          nullptr;
 }
 
+/// Such a free says nothing of how the host's buffers are freed.
+static bool freesWorkgroupMemory(Operation *op) {
+  Value freed = getFreedBuffer(op);
+  return freed && isInWorkgroupMemory(freed.getType()) && findKernel(op);
+}
+
 FirstFrees::FirstFrees(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (!memref &&
         (isa<bufferization::DeallocOp>(op) ||
          (getFreedBuffer(op) && Allocator::of(op).kind == Allocator::MemRef)) &&
-        !isManual(op))
+        !isManual(op) && !freesWorkgroupMemory(op))
       memref = op;
     if (!gpu && isa<gpu::DeallocOp>(op))
       gpu = op;

@@ -367,7 +367,7 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
         planReport.addFit(function.getName(), *summary);
     });
     if (failed(planWorkgroups(module,
-                              {effort, arenas && planWorkgroup, addBarriers,
+                              {effort, planWorkgroup, arenas, addBarriers,
                                maxStaticWorkgroupBytes},
                               maxBufferBytes, maxWorkspaceBytes, planReport))) {
       (void)planReport.write(module.getLoc());

@@ -152,7 +152,7 @@ static void updateLaunch(const WorkgroupPlan &plan, Operation *launch) {
   };
   MutableOperandRange operand = getDynamicWorkgroupBytes(launch);
   if (!plan.isDynamic) {
-    if (!operand.empty() && plan.hasUnknownDynamicBytes)
+    if (!operand.empty() && !plan.kernel.ownDynamicBytes)
       checkSum(builder.createOrFold<arith::ExtSIOp>(builder.getI64Type(),
                                                     operand[0].get()),
                plan.need);

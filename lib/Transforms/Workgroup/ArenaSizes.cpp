@@ -20,8 +20,8 @@ static Value createNumber(ImplicitLocOpBuilder &builder, int64_t number) {
   return arith::ConstantIntOp::create(builder, number, 64);
 }
 
-/// The extents may be anything if the allocation is never reached. Clamping
-/// each factor keeps the product from wrapping.
+/// The extents may be anything if the allocation is never reached, and not
+/// every guard is known. Clamping each factor keeps the product from wrapping.
 static Value emitBytes(ImplicitLocOpBuilder &builder,
                        const WorkgroupBuffer &buffer, LaunchValues &values) {
   if (!buffer.isSizedAtLaunch)
@@ -43,6 +43,12 @@ static Value emitBytes(ImplicitLocOpBuilder &builder,
     extent = clamp(
         builder.createOrFold<arith::MaxSIOp>(extent, createNumber(builder, 0)));
     bytes = builder.createOrFold<arith::MulIOp>(extent, clamp(bytes));
+  }
+  for (auto [flag, wanted] : values.findGuards(alloc)) {
+    Value none = createNumber(builder, 0);
+    bytes = builder.createOrFold<arith::SelectOp>(
+        values.materialize(builder, flag), wanted ? bytes : none,
+        wanted ? none : bytes);
   }
   return clamp(bytes);
 }

@@ -87,7 +87,7 @@ LogicalResult mlir::devmem::planWorkgroups(ModuleOp module,
                                 : op->getParentOfType<FunctionOpInterface>());
     if (kernels.empty() || &kernels.back().flow != &flow)
       sizes.emplace(flow);
-    kernels.push_back({op, flow, std::move(ownLaunches)});
+    kernels.emplace_back(op, flow, std::move(ownLaunches));
     plans.push_back(
         computeWorkgroupPlan(kernels.back(), *sizes, *limits, options));
     if (failed(verifyLayout(plans.back())))
