@@ -16,6 +16,12 @@ add_devmem_library(DevmemPlanning
   ShareSlots.cpp
   SizeBounds.cpp
   Slots.cpp
+  Workgroup/Buffers.cpp
+  Workgroup/Kernel.cpp
+  Workgroup/Lifetimes.cpp
+  Workgroup/NewBarriers.cpp
+  Workgroup/Refills.cpp
+  Workgroup/WorkgroupPlan.cpp
   Workspace.cpp
 
   LINK_LIBS DevmemAnalysis DevmemPacking)

@@ -96,5 +96,8 @@ add_devmem_library(DevmemTransforms
   Tiers/Traffic.cpp
   Trials.cpp
   Utils.cpp
+  Workgroup/ApplyWorkgroupPlan.cpp
+  Workgroup/ArenaSizes.cpp
+  Workgroup/PlanWorkgroups.cpp
 
   LINK_LIBS DevmemPlanning DevmemRecompute)
