@@ -63,7 +63,10 @@ set(DEVMEM_MLIR_LIBRARIES
   MLIRControlFlowDialect MLIRConvertToLLVMInterface MLIRFuncDialect MLIRGPUDialect
   MLIRLLVMCommonConversion MLIRLinalgDialect MLIRMemRefTransforms MLIRNVGPUDialect
   MLIROpenACCDialect MLIROpenMPDialect MLIRParser MLIRPass MLIRSCFDialect MLIRTransformUtils
-  MLIRUBDialect MLIRVectorDialect)
+  MLIRUBDialect MLIRVectorDialect
+  # For the EmitC pipeline.
+  MLIRAffineToStandard MLIRControlFlowToSCF MLIREmitCDialect MLIRLinalgTransforms MLIRMathDialect
+  MLIRMathToFuncs MLIRSCFTransforms MLIRTransforms)
 set(DEVMEM_ALL_MLIR_LIBRARIES
   MLIRExecutionEngineUtils MLIRLspServerLib MLIROptLib MLIRRegisterAllDialects
   MLIRRegisterAllExtensions MLIRRegisterAllPasses MLIRRemarkStreamer

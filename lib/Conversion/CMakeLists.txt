@@ -1,11 +1,20 @@
 add_devmem_library(DevmemConversion
   SOURCES
+  C/Buffers.cpp
+  C/Control.cpp
+  C/ConvertToC.cpp
+  C/Functions.cpp
+  C/Scalars.cpp
+  C/Symbols.cpp
+  C/Writer.cpp
   Common.cpp
   DevmemToCuda.cpp
   DevmemToLLVM.cpp
   DevmemToMemRef.cpp
   DevmemToOpenMP.cpp
   Emitter.cpp
+  Freestanding.cpp
+  Loops.cpp
   Operands.cpp
   OpLowering.cpp
   QueueCalls.cpp

@@ -334,8 +334,52 @@ void outline(cf::AssertOp assertion, SymbolTableCollection &symbols) {
   assertion.getArgMutable().assign(function.getArgument(0));
 }
 
+SetVector<Operation *> findAssertions(ModuleOp module) {
+  SetVector<Operation *> found;
+  module.walk([&](cf::AssertOp assertion) { found.insert(assertion); });
+  return found;
+}
+
+/// A function that traps unless its argument is true.
+func::FuncOp createTrapFunction(Location loc) {
+  ImplicitLocOpBuilder builder(loc, loc.getContext());
+  auto function =
+      func::FuncOp::create(builder, "__devmem_check",
+                           builder.getFunctionType(builder.getI1Type(), {}));
+  function.setPrivate();
+  // Each object file has its own.
+  function->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(loc.getContext(), LLVM::Linkage::Internal));
+  Block *entry = function.addEntryBlock();
+  Block *holds = builder.createBlock(&function.getBody());
+  func::ReturnOp::create(builder);
+  Block *fails = builder.createBlock(&function.getBody());
+  LLVM::Trap::create(builder);
+  LLVM::UnreachableOp::create(builder);
+  builder.setInsertionPointToStart(entry);
+  cf::CondBranchOp::create(builder, entry->getArgument(0), holds, fails);
+  return function;
+}
+
+void replaceByTraps(ArrayRef<Operation *> assertions) {
+  DenseMap<Operation *, func::FuncOp> functions;
+  for (Operation *assertion : assertions) {
+    Operation *table = SymbolTable::getNearestSymbolTable(assertion);
+    func::FuncOp &function = functions[table];
+    if (!function)
+      SymbolTable(table).insert(function = createTrapFunction(table->getLoc()));
+    OpBuilder builder(assertion);
+    func::CallOp::create(builder, assertion->getLoc(), function,
+                         assertion->getOperands());
+    assertion->erase();
+  }
+}
+
 struct ConvertDevmemToMemRef
     : mlir::devmem::impl::ConvertDevmemToMemRefBase<ConvertDevmemToMemRef> {
+  using Base::Base;
+
   void runOnOperation() final {
     MLIRContext *context = &getContext();
     Type i64 = IntegerType::get(context, 64);
@@ -366,14 +410,18 @@ struct ConvertDevmemToMemRef
                  Ignore<ResetPeaksOp>, Ignore<StreamCreateOp>,
                  Ignore<StreamDestroyOp>, Ignore<StreamSynchronizeOp>,
                  Ignore<StreamWaitOp>, Ignore<TrimPoolOp>>(converter, context);
-    SetVector<Operation *> theirs = findAsyncAssertions(getOperation());
+    auto find = trap ? findAssertions : findAsyncAssertions;
+    SetVector<Operation *> theirs = find(getOperation());
     if (failed(convertModule(getOperation(), converter, std::move(patterns),
                              checkExpressible)))
       return signalPassFailure();
+    SetVector<Operation *> ours = find(getOperation());
+    ours.remove_if([&](Operation *op) { return theirs.contains(op); });
+    if (trap)
+      return replaceByTraps(ours.getArrayRef());
     SymbolTableCollection symbols;
-    for (Operation *assertion : findAsyncAssertions(getOperation()))
-      if (!theirs.contains(assertion))
-        outline(llvm::cast<cf::AssertOp>(assertion), symbols);
+    for (Operation *assertion : ours)
+      outline(llvm::cast<cf::AssertOp>(assertion), symbols);
   }
 };
 

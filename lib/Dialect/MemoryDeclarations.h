@@ -16,6 +16,11 @@ inline constexpr StringLiteral kMemoriesAttrName = "devmem.memories";
 /// Stands for the default memory space of any device.
 inline constexpr StringLiteral kDeviceSpaceName = "device";
 
+/// Where a global lies. They outlast devmem's conversions, and so are not
+/// attributes of its dialect.
+inline constexpr StringLiteral kSectionAttrName = "memory.section";
+inline constexpr StringLiteral kAddressAttrName = "memory.address";
+
 /// What the user has said of one memory space.
 struct DeclaredMemory {
   /// As in a memref type, so null for space 0; or the text "device".

@@ -6,6 +6,7 @@
 
 #include "devmem/Jit/Lowering.h"
 
+#include "Conversion/Loops.h"
 #include "Guards.h"
 #include "Workarounds.h"
 #include "devmem/InitAll.h"
@@ -134,6 +135,7 @@ LogicalResult JitLowering::lowerToLLVM(ModuleOp module, bool forExecutable,
     return failure();
   if (failed(run(module, "convert-bufferization-to-memref,expand-realloc")))
     return failure();
+  module.getContext()->loadDialect<arith::ArithDialect, scf::SCFDialect>();
   expandStridedCopies(module);
   narrowExponents(module);
   if (failed(run(module, "convert-linalg-to-loops,scf-forall-to-parallel")))

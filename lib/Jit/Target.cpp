@@ -27,7 +27,8 @@ public:
 
   FailureOr<std::string> getMemoryPipeline(ModuleOp,
                                            StringRef options) const override {
-    return ("devmem-" + name + "-pipeline{" + options + "}").str();
+    // A host can say why a check has failed.
+    return ("devmem-" + name + "-pipeline{trap=false " + options + "}").str();
   }
 
 private:

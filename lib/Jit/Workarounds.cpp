@@ -6,14 +6,13 @@
 
 #include "Workarounds.h"
 
+#include "Conversion/Loops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -21,25 +20,6 @@ using namespace mlir;
 static bool isInKernel(Operation *op) {
   return op->getParentOfType<gpu::LaunchOp>() ||
          op->getParentOfType<gpu::GPUModuleOp>();
-}
-
-void mlir::devmem::expandStridedCopies(ModuleOp module) {
-  module.getContext()->loadDialect<linalg::LinalgDialect>();
-  module.walk([](memref::CopyOp copy) {
-    auto source = dyn_cast<MemRefType>(copy.getSource().getType());
-    auto target = dyn_cast<MemRefType>(copy.getTarget().getType());
-    auto isContiguous = [](MemRefType type) {
-      return type.getLayout().isIdentity() ||
-             memref::isStaticShapeAndContiguousRowMajor(type);
-    };
-    if (!source || !target || !source.getElementType().isIntOrIndexOrFloat() ||
-        (isContiguous(source) && isContiguous(target)))
-      return;
-    OpBuilder builder(copy);
-    linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
-                           copy.getTarget());
-    copy.erase();
-  });
 }
 
 /// Gives back, after `op`, the stack that it takes.
@@ -99,30 +79,6 @@ static bool isOpenMPReduction(Region &region) {
          llvm::equal(combiner.getOperands(), body.getArguments()) &&
          (type.isF32() || type.isF64() || type.isInteger(32) ||
           type.isInteger(64));
-}
-
-/// As scf::parallelForToNestedFors, which takes no reductions.
-static void serialize(scf::ParallelOp loop) {
-  IRRewriter rewriter(loop);
-  auto moveBody = [&](OpBuilder &builder, Location, ValueRange indices,
-                      ValueRange partials) {
-    Operation *reduce = loop.getBody()->getTerminator();
-    rewriter.mergeBlocks(loop.getBody(), builder.getInsertionBlock(), indices);
-    scf::ValueVector results;
-    for (auto [combiner, partial, value] :
-         llvm::zip(reduce->getRegions(), partials, reduce->getOperands())) {
-      Operation *exit = combiner.front().getTerminator();
-      rewriter.inlineBlockBefore(&combiner.front(), reduce, {partial, value});
-      results.push_back(exit->getOperand(0));
-      exit->erase();
-    }
-    reduce->erase();
-    return results;
-  };
-  scf::LoopNest nest = scf::buildLoopNest(
-      rewriter, loop.getLoc(), loop.getLowerBound(), loop.getUpperBound(),
-      loop.getStep(), loop.getInitVals(), moveBody);
-  rewriter.replaceOp(loop, nest.results);
 }
 
 void mlir::devmem::prepareParallelLoops(ModuleOp module) {

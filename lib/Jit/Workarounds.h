@@ -11,10 +11,6 @@
 
 namespace mlir::devmem {
 
-/// Upstream copies between strided memrefs in a library that needs all of MLIR
-/// and calls memcpy for each element. Loops are faster and need nothing.
-void expandStridedCopies(ModuleOp module);
-
 /// Readies each `scf.parallel` for OpenMP's threads. One that is in a kernel,
 /// or has a reduction that OpenMP lacks, becomes `scf.for` loops instead.
 void prepareParallelLoops(ModuleOp module);

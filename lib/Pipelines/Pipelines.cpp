@@ -7,6 +7,7 @@
 #include "devmem/Pipelines/Pipelines.h"
 
 #include "Once.h"
+#include "Scalars.h"
 #include "Transforms/Fit/Fit.h"
 #include "devmem/Conversion/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -48,6 +49,31 @@ static bool usesQueue(const PipelineOptions &options, BackendChoice target) {
           options.pool == PoolChoice::Naive);
 }
 
+static bool hasGlobalArenas(const PipelineOptions &options) {
+  return options.arena == ArenaChoice::Global;
+}
+
+static bool takesWorkspaces(const PipelineOptions &options) {
+  return options.callerWorkspace || options.staticWorkspace;
+}
+
+static bool makesArenas(const PipelineOptions &options) {
+  return options.plan || takesWorkspaces(options) || hasGlobalArenas(options);
+}
+
+/// Whether the program is to run without an allocator.
+static bool isFreestanding(const PipelineOptions &options) {
+  return hasGlobalArenas(options) || options.staticWorkspace;
+}
+
+/// The passes that follow the plan of such a program.
+static void addStaticPasses(OpPassManager &pm, const PipelineOptions &options) {
+  if (hasGlobalArenas(options))
+    pm.addPass(createStaticArenasPass({options.alignment, options.effort}));
+  if (options.staticWorkspace)
+    pm.addPass(createStaticWorkspacesPass({options.workspaceSizes}));
+}
+
 /// The passes that settle a program's peak. `fit` runs them for each of its
 /// trials, which have no limits and no report.
 static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
@@ -58,9 +84,13 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
   if (options.reorder)
     pm.addPass(createReorderPass());
   addUserPasses(pm, options.kernels);
-  if (options.plan || options.callerWorkspace)
-    pm.addPass(createResultsToArgumentsPass(
-        {options.callerWorkspace, options.ownership}));
+  if (makesArenas(options) || options.resultArguments) {
+    ResultsToArgumentsPassOptions results;
+    results.allPublic = takesWorkspaces(options);
+    results.publicResults = options.resultArguments;
+    results.ownership = options.ownership;
+    pm.addPass(createResultsToArgumentsPass(results));
+  }
 
   MemRefScope autoScope =
       target == BackendChoice::Cuda ? MemRefScope::Auto : MemRefScope::Host;
@@ -91,7 +121,8 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
   plan.dynamicShapes = options.dynamicShapes;
   plan.inPlace = options.inPlace;
   plan.reuseResults = options.reuseResults && !options.sanitize;
-  plan.arenas = options.plan || options.callerWorkspace;
+  plan.arenas = makesArenas(options);
+  plan.isStatic = hasGlobalArenas(options);
   if (!isTrial) {
     plan.maxBufferBytes = options.maxBufferBytes;
     plan.maxWorkspaceBytes = options.maxWorkspaceBytes;
@@ -110,6 +141,13 @@ static void addMemoryPasses(OpPassManager &outer,
         "option 'allocator' is only for the memref pipeline"));
   else if (!options.allocator.empty())
     pm.addPass(createAdoptAllocationsPass({options.allocator}));
+  if (options.sanitize && isFreestanding(options))
+    pm.addPass(std::make_unique<RefusePass>(
+        "option 'sanitize' needs an allocator and the runtime, so it needs "
+        "arena=call and static-workspace=false"));
+  if (!options.workspaceSizes.empty() && !options.staticWorkspace)
+    pm.addPass(std::make_unique<RefusePass>(
+        "option 'workspace-sizes' needs static-workspace=true"));
   // Early, since the other passes move and erase what it looks for.
   if (options.check) {
     CheckPassOptions check;
@@ -136,6 +174,7 @@ static void addMemoryPasses(OpPassManager &outer,
   fit.curve = !options.report.empty();
   pm.addPass(createFitPass(fit, std::move(trial)));
   addPlanningPasses(pm, options, target, /*isTrial=*/false);
+  addStaticPasses(pm, options);
 
   PlacePassOptions place;
   place.alignment = options.alignment;
@@ -147,30 +186,54 @@ static void addMemoryPasses(OpPassManager &outer,
   if (usesQueue(options, target))
     pm.addPass(createQueueWorkPass({options.device}));
   // The memref pipeline's output need not go to LLVM.
-  if ((options.plan || options.callerWorkspace) && options.separateViews &&
+  if (makesArenas(options) && options.separateViews &&
       target != BackendChoice::Host)
     pm.addPass(createSeparateViewsPass());
   outer.addPass(createOncePass(pm));
+}
+
+static void addFreestandingPass(OpPassManager &pm,
+                                const PipelineOptions &options) {
+  if (isFreestanding(options))
+    pm.addPass(createFreestandingPass());
 }
 
 void mlir::devmem::buildOpenMPPipeline(OpPassManager &pm,
                                        const PipelineOptions &options) {
   addMemoryPasses(pm, options, options.pool, BackendChoice::OpenMP);
   pm.addPass(createConvertDevmemToOpenMP());
+  addFreestandingPass(pm, options);
 }
 
 void mlir::devmem::buildCudaPipeline(OpPassManager &pm,
                                      const PipelineOptions &options) {
   addMemoryPasses(pm, options, options.pool, BackendChoice::Cuda);
   pm.addPass(createConvertDevmemToCuda());
+  addFreestandingPass(pm, options);
 }
 
 void mlir::devmem::buildMemRefPipeline(OpPassManager &pm,
                                        const PipelineOptions &options) {
   addMemoryPasses(pm, options, PoolChoice::None, BackendChoice::Host);
-  pm.addPass(createConvertDevmemToMemRef());
+  pm.addPass(
+      createConvertDevmemToMemRef({options.trap && isFreestanding(options)}));
   if (!options.allocator.empty())
     pm.addPass(createUseAllocatorPass({options.allocator}));
+  addFreestandingPass(pm, options);
+}
+
+void mlir::devmem::buildEmitCPipeline(OpPassManager &pm,
+                                      const PipelineOptions &given) {
+  PipelineOptions options;
+  options.copyOptionValuesFrom(given);
+  options.resultArguments = true;
+  if (!given.arena.hasValue())
+    options.arena = ArenaChoice::Global;
+  addSequencingPasses(pm);
+  addMemoryPasses(pm, options, PoolChoice::None, BackendChoice::Host);
+  pm.addPass(createConvertDevmemToMemRef());
+  addScalarPasses(pm);
+  pm.addPass(createConvertToC());
 }
 
 void mlir::devmem::registerDevmemPipelines() {
@@ -187,4 +250,8 @@ void mlir::devmem::registerDevmemPipelines() {
       "devmem-memref-pipeline",
       "Plan a bufferized program's memory, and lower it to the memref dialect",
       buildMemRefPipeline);
+  PassPipelineRegistration<PipelineOptions>(
+      "devmem-emitc-pipeline",
+      "Plan a bufferized program's memory, and lower all of it to plain C",
+      buildEmitCPipeline);
 }

@@ -196,7 +196,7 @@ public:
         plan.reject(slot, explainStop(block));
     }
     for (auto &[key, slots] : groups) {
-      if (context.takesWorkspace)
+      if (context.servesAllPaths())
         splitByReadiness(key.first, slots, std::nullopt);
       else
         form(key.first, slots, std::nullopt);
@@ -241,7 +241,7 @@ private:
     Block *block = slot.block;
     while (!isConcurrent(block) &&
            ready < order.getSpan(getOuterOp(block)).first &&
-           !(context.takesWorkspace && staysOutOfWorkspace(slot, block)))
+           !(context.servesAllPaths() && staysOutOfWorkspace(slot, block)))
       block = getOuterBlock(block);
     return block;
   }
@@ -381,7 +381,7 @@ private:
                                }) -
           arenas.begin();
       std::pair size(slot->bytes.symbols, slot->bytes.coefficient);
-      for (; !slot->bytes.isConstant() && !context.takesWorkspace &&
+      for (; !slot->bytes.isConstant() && !context.servesAllPaths() &&
              dynamicSizes[index].size() == kMaxDynamicSizes &&
              !dynamicSizes[index].count(size);
            first = ++index)
@@ -405,7 +405,7 @@ private:
 std::vector<Arena> mlir::devmem::formArenas(PlanContext &context,
                                             MemoryPlan &plan) {
   std::vector<Arena> arenas = ArenaFormer(context, plan).run();
-  if (!context.takesWorkspace)
+  if (!context.servesAllPaths())
     splitIdleArenas(context, plan, arenas);
   else if (context.motion.hasGuards())
     for (Arena &arena : arenas)

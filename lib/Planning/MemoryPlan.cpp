@@ -74,8 +74,9 @@ static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
         !context.motion.canHoldIdle(
             {findLastUse(arena, context.order) + 1, whole.last}, bytes))
       continue;
-    bool isFree = counts[arena.getMemory()] == 1 &&
-                  !context.motion.isAvoidable(begin, &entry->front());
+    bool isFree = (context.options.isStatic && bytes) ||
+                  (counts[arena.getMemory()] == 1 &&
+                   !context.motion.isAvoidable(begin, &entry->front()));
     if (!isFree && (bytes.value_or(INT64_MAX) > allowance ||
                     !getSpeculativeBytes(arena.getMemory())))
       continue;
@@ -110,7 +111,7 @@ static MemoryPlan makePlan(PlanContext &context, const CalleeNeeds &callees,
   // A split lowers the peak with the results, but may raise the workspace.
   std::vector<PackedArena> whole =
       limit && !plan.excess ? plan.arenas : std::vector<PackedArena>();
-  if (!context.takesWorkspace && lowerPeaks(context, plan, options))
+  if (!context.servesAllPaths() && lowerPeaks(context, plan, options))
     judge();
   if (plan.excess && !whole.empty()) {
     plan.arenas = std::move(whole);

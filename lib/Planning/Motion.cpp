@@ -63,8 +63,10 @@ Operation *mlir::devmem::getOuterOp(Block *block) {
                                : &block->getParent()->front().back();
 }
 
-Motion::Motion(const BufferFlow &flow, const CalleeEffects &callees)
-    : order(flow.getOrder()), postDominance(flow.getFunction()) {
+Motion::Motion(const BufferFlow &flow, const CalleeEffects &callees,
+               bool isStatic)
+    : order(flow.getOrder()), postDominance(flow.getFunction()),
+      isStatic(isStatic) {
   // Front ends repeat an assertion, which can fail only the first time.
   DenseSet<std::pair<Value, Block *>> asserted;
   flow.getFunction().getFunctionBody().walk([&](Operation *op) {
@@ -117,11 +119,14 @@ bool Motion::isAvoidable(Operation *op, Operation *from) const {
 }
 
 bool Motion::canHoldIdle(Span span, std::optional<int64_t> bytes) const {
-  return (bytes && *bytes <= kIdleBytes) || !anyWithin(allocatingCalls, span);
+  return (bytes && (isStatic || *bytes <= kIdleBytes)) ||
+         !anyWithin(allocatingCalls, span);
 }
 
 bool Motion::canAllocateAt(Operation *from, Operation *op,
                            std::optional<int64_t> bytes) const {
+  if (bytes && isStatic)
+    return true;
   return ((bytes && std::max<int64_t>(*bytes, 1) <=
                         getSpeculativeBytes(Memory::of(op))) ||
           !isAvoidable(op, from)) &&

@@ -46,7 +46,9 @@ private:
 /// that allocate for themselves.
 class Motion {
 public:
-  Motion(const BufferFlow &flow, const CalleeEffects &callees);
+  /// With `isStatic`, a static size may be held at any time.
+  Motion(const BufferFlow &flow, const CalleeEffects &callees,
+         bool isStatic = false);
 
   bool hasGuards() const { return !guards.empty(); }
   /// How many guards there are in front of `op`.
@@ -77,6 +79,7 @@ private:
 
   const ProgramOrder &order;
   PostDominanceInfo postDominance;
+  bool isStatic;
   SmallVector<Operation *> guards;
   SmallVector<unsigned> guardPositions, allocatingCalls;
   mutable DenseMap<Block *, Block *> gates;

@@ -26,6 +26,8 @@ struct PlanOptions {
   /// Whether callers allocate for a function even if it then holds more than
   /// its ceiling. They may have room for that.
   bool handsUpFreely = true;
+  /// Whether arenas will be globals, so that holding one costs nothing.
+  bool isStatic = false;
 };
 
 /// The analyses of one function that making and applying its plan share.
@@ -34,7 +36,10 @@ struct PlanContext {
               const PlanOptions &options)
       : flow(flow), order(flow.getOrder()), options(options),
         takesWorkspace(flow.getFunction()->hasAttr(kCallerWorkspaceAttrName)),
-        sizes(flow), motion(flow, callees) {}
+        sizes(flow), motion(flow, callees, options.isStatic) {}
+
+  /// Whether the memory exists before the call, whichever path that takes.
+  bool servesAllPaths() const { return takesWorkspace || options.isStatic; }
 
   /// Whether the plan decides where the buffer of `allocation` goes.
   bool isCandidate(Operation *allocation) const;

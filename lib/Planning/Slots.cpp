@@ -12,8 +12,6 @@
 using namespace mlir;
 using namespace mlir::devmem;
 
-/// A bound that nobody declared may be far above the truth.
-static constexpr int64_t kMaxProvedBytes = 64 << 20;
 /// Far enough from overflow that slots can be padded and added up.
 static constexpr int64_t kMaxSlotBytes = int64_t(1) << 48;
 
@@ -59,7 +57,7 @@ static std::variant<Monomial, Obstacle> findSize(Operation *alloc,
   // where it saves an allocation in each iteration, or for the caller.
   const ProgramOrder::Loop *loop = context.order.getLoop(alloc->getBlock());
   bool savesMuch =
-      context.takesWorkspace ||
+      context.servesAllPaths() ||
       (loop && context.sizes.getReadyPosition(*bytes) >= loop->extent.first);
   int64_t mostProved = savesMuch ? kMaxProvedBytes : kSpeculativeBytes;
   if (bound && *bound <= (isDeclared ? kMaxSlotBytes : mostProved))

@@ -16,6 +16,9 @@
 
 namespace mlir::devmem {
 
+/// A bound that nobody declared may be far above the truth.
+inline constexpr int64_t kMaxProvedBytes = 64 << 20;
+
 struct MemoryPlan;
 
 struct PlannedBuffer {

@@ -88,6 +88,10 @@ add_devmem_library(DevmemTransforms
   Shrink/Scheduler.cpp
   Shrink/SplitLifetimes.cpp
   Shrink/SplitLoop.cpp
+  Static/Frames.cpp
+  Static/StaticArenas.cpp
+  Static/StaticBuffers.cpp
+  Static/StaticWorkspaces.cpp
   Tiers/AssignSpaces.cpp
   Tiers/DeclareMemories.cpp
   Utils.cpp

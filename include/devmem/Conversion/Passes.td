@@ -9,6 +9,40 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertToC : Pass<"devmem-convert-to-c", "ModuleOp"> {
+  let summary = "Lower loops, scalars and memrefs to EmitC that prints as C99";
+  let description = [{
+    The last step of `--devmem-emitc-pipeline`. It takes `func`, `scf`, `arith`,
+    `math` and `memref` ops, in regions of one block, and leaves only EmitC.
+    Integers wrap, and any bytes may be reused for another type, with no
+    undefined behaviour. An op or a type that it cannot express is an error.
+  }];
+  let dependentDialects = ["emitc::EmitCDialect"];
+}
+
+def SerializeLoopsPass : Pass<"devmem-serialize-loops", "ModuleOp"> {
+  let summary = "Turns each scf.parallel into scf.for loops";
+  let description = [{
+    Reductions become values that the loops carry. The EmitC pipeline runs this
+    before it plans, so that all iterations share their buffers.
+  }];
+}
+
+def FreestandingPass : Pass<"devmem-freestanding", "ModuleOp"> {
+  let summary = "Readies the memref pipeline's output to be linked as firmware";
+  let description = [{
+    Upstream's lowering to LLVM can neither put a global in a section nor at an
+    address, and calls its runtime library to copy strided memrefs. This pass
+    turns each uninitialized `memref.global` that has a `memory.section` or a
+    `memory.address` into LLVM dialect ops, whose `index` is as wide as the
+    module's data layout says. It turns those copies into loops.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "LLVM::LLVMDialect", "memref::MemRefDialect",
+    "scf::SCFDialect"
+  ];
+}
+
 def ConvertDevmemToCuda : Pass<"convert-devmem-to-cuda", "ModuleOp"> {
   let summary = "Lower devmem ops to the CUDA driver API";
   let description = [{
@@ -28,6 +62,10 @@ def ConvertDevmemToMemRef : Pass<"convert-devmem-to-memref", "ModuleOp"> {
     scopes and pools are ignored, and streams are synchronous. Ops on raw
     addresses, pool statistics and `zero_fill` are errors.
   }];
+  let options = [
+    Option<"trap", "trap", "bool", "false",
+      "Have a check that fails trap; cf.assert needs the C library">,
+  ];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "func::FuncDialect",
     "linalg::LinalgDialect", "LLVM::LLVMDialect", "memref::MemRefDialect"

@@ -155,6 +155,31 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
                      "workspace as arguments; overrides plan=false for arenas, "
                      "and reuse-results there"),
       llvm::cl::init(false)};
+  Option<bool> staticWorkspace{
+      *this, "static-workspace",
+      llvm::cl::desc("As caller-workspace, but each workspace has a static "
+                     "type, and its function may not allocate"),
+      llvm::cl::init(false)};
+  Option<std::string> workspaceSizes{
+      *this, "workspace-sizes",
+      llvm::cl::desc("Write the size and the alignment of each static "
+                     "workspace to this .h or .ld file")};
+  Option<bool> resultArguments{
+      *this, "result-arguments",
+      llvm::cl::desc("Public functions but @main take their results as "
+                     "arguments; always so in the EmitC pipeline"),
+      llvm::cl::init(false)};
+  Option<ArenaChoice> arena{
+      *this, "arena",
+      llvm::cl::desc(
+          "Where arenas lie; the EmitC pipeline's default is global"),
+      llvm::cl::init(ArenaChoice::Call), getArenaChoiceValues()};
+  Option<bool> trap{
+      *this, "trap",
+      llvm::cl::desc("In the memref pipeline, with arena=global or "
+                     "static-workspace: a check that fails traps, and does not "
+                     "print with the C library"),
+      llvm::cl::init(true)};
   Option<bool> sanitize{
       *this, "sanitize",
       llvm::cl::desc(
@@ -173,6 +198,10 @@ void buildCudaPipeline(OpPassManager &pm, const PipelineOptions &options);
 /// Takes over the program's memory, and lowers it to the memref dialect, which
 /// has no pools.
 void buildMemRefPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// Takes over the program's memory, and lowers all of the program to EmitC,
+/// which `mlir-translate --mlir-to-cpp` prints as freestanding C99.
+void buildEmitCPipeline(OpPassManager &pm, const PipelineOptions &options);
 
 void registerDevmemPipelines();
 

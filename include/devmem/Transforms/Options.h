@@ -20,6 +20,14 @@ enum class MemRefScope { Device, Managed, Pinned, Host, Auto };
 enum class PoolChoice { Naive, Caching, Native, None };
 enum class BackendChoice { Host, OpenMP, Cuda };
 enum class Warnings { On, Off, Error };
+enum class ArenaChoice { Call, Global };
+
+inline llvm::cl::ValuesClass getArenaChoiceValues() {
+  return llvm::cl::values(
+      clEnumValN(ArenaChoice::Call, "call", "Each call allocates its own"),
+      clEnumValN(ArenaChoice::Global, "global",
+                 "One global for each memory; functions are not reentrant"));
+}
 
 inline llvm::cl::ValuesClass getWarningsValues() {
   return llvm::cl::values(

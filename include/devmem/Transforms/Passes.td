@@ -250,6 +250,8 @@ def ResultsToArgumentsPass : Pass<"devmem-results-to-arguments", "ModuleOp"> {
   let options = [
     Option<"allPublic", "all-public", "bool", "false",
       "First mark every public function of the host but @main">,
+    Option<"publicResults", "public-results", "bool", "false",
+      "Treat the results of those functions alike, but mark none for a workspace">,
     Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
       "Who frees buffers", "getOwnershipValues()">,
   ];
@@ -332,6 +334,8 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
     Option<"arenas", "arenas", "bool", "true",
       "Make arenas; false overrides across-calls, across-iterations, "
       "dynamic-shapes, in-place and reuse-results, and leaves limits and reports">,
+    Option<"isStatic", "static", "bool", "false",
+      "Plan for --devmem-static-arenas, whose memory is held at all times">,
     Option<"maxBufferBytes", "max-buffer-bytes", "std::string", "\"\"",
       "The most bytes of one buffer, such as 512MiB">,
     Option<"maxWorkspaceBytes", "max-workspace-bytes", "std::string", "\"\"",
@@ -355,6 +359,43 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
     "DevmemDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
     "memref::MemRefDialect"
   ];
+}
+
+def StaticArenasPass : Pass<"devmem-static-arenas", "ModuleOp"> {
+  let summary = "Moves what a program still allocates into a global for each memory";
+  let description = [{
+    Replaces each `devmem.alloc` that `--devmem-plan` has left by a view of a
+    private `memref.global`, and erases its frees. All functions share that
+    global: what a function holds during a call lies above all that the callee
+    uses. So only one call from outside the module may run at a time.
+
+    The global gets the `section` or the `base` of its declared memory, as the
+    attribute `memory.section` or `memory.address`. What would still need an
+    allocator is an error at its op. `--devmem-place` must follow.
+  }];
+  let options = [
+    AlignmentOption,
+    Option<"effort", "effort", "unsigned", "kDefaultEffort",
+      "How hard the packer searches, from 0 to 16">,
+  ];
+  let dependentDialects = [
+    "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect"
+  ];
+}
+
+def StaticWorkspacesPass : Pass<"devmem-static-workspaces", "ModuleOp"> {
+  let summary = "Gives each caller's workspace a static type";
+  let description = [{
+    Runs after `--devmem-plan`. Each workspace argument becomes a
+    `memref<Nxi8>`, so that it can be passed as a bare pointer. It is an error if
+    the size of a workspace is not a constant, or if its function may still
+    allocate.
+  }];
+  let options = [
+    Option<"sizes", "sizes", "std::string", "\"\"",
+      "Write each workspace's size and alignment to this .h or .ld file">,
+  ];
+  let dependentDialects = ["memref::MemRefDialect"];
 }
 
 def PlacePass : Pass<"devmem-place", "ModuleOp"> {

@@ -306,8 +306,17 @@ struct ResultsToArgumentsPass
   using MemoryPass::MemoryPass;
 
   LogicalResult runOnModule(ModuleOp module) override {
-    if (allPublic)
-      markPublicFunctions();
+    SmallVector<Operation *> marked;
+    if (allPublic || publicResults)
+      marked = markPublicFunctions();
+    LogicalResult result = rewriteMarkedFunctions();
+    if (!allPublic)
+      for (Operation *function : marked)
+        function->removeAttr(kCallerWorkspaceAttrName);
+    return result;
+  }
+
+  LogicalResult rewriteMarkedFunctions() {
     bool isWanted = false;
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
       isWanted |= function->hasAttr(kCallerWorkspaceAttrName);
@@ -338,18 +347,30 @@ struct ResultsToArgumentsPass
     return success();
   }
 
-  void markPublicFunctions() {
+  /// Returns those that had no mark.
+  SmallVector<Operation *> markPublicFunctions() {
+    SmallVector<Operation *> marked;
     Calls calls(getOperation());
     SymbolTableCollection symbols;
     for (const Calls::Node *node : calls.getBottomUpOrder()) {
       FunctionOpInterface function = node->function;
+      auto isOwnedBuffer = [&](unsigned index) {
+        return isa<BaseMemRefType>(function.getResultTypes()[index]) &&
+               !isBorrowedResult(function, index);
+      };
+      if (function->hasAttr(kCallerWorkspaceAttrName) ||
+          (!allPublic &&
+           llvm::none_of(llvm::seq(function.getNumResults()), isOwnedBuffer)))
+        continue;
       if (isa<func::FuncOp>(*function) && function.isPublic() &&
           !node->isDeviceCode && function.getName() != "main" &&
           !hasCallerWorkspace(function, &symbols) &&
           !isWorkspaceSizeFunction(function, &symbols))
-        function->setAttr(kCallerWorkspaceAttrName,
-                          UnitAttr::get(&getContext()));
+        marked.push_back(function);
     }
+    for (Operation *function : marked)
+      function->setAttr(kCallerWorkspaceAttrName, UnitAttr::get(&getContext()));
+    return marked;
   }
 
   /// Outside callers get only the elements of a result that others can reach

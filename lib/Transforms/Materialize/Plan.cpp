@@ -113,7 +113,8 @@ public:
                           maxWorkspaceBytes);
     if (failed(limits))
       return failure();
-    ceilings = findCeilings(*buffers);
+    if (!options.isStatic)
+      ceilings = findCeilings(*buffers);
     // The plan goes on, for the report.
     LogicalResult buffersFit = enforceBufferLimits();
     std::vector<FreeGroup> groups = findFreeGroups(*buffers);
@@ -366,6 +367,7 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
     });
     PlanOptions options{alignment,        effort,        arenas,  acrossCalls,
                         acrossIterations, dynamicShapes, inPlace, reuseResults};
+    options.isStatic = isStatic;
     bool isReported = planReport.isWanted() || getContext().getRemarkEngine();
     DenseSet<StringAttr> cautious;
     if (arenas && acrossCalls && !hasLimits(module) &&

@@ -61,7 +61,7 @@ findRotation(AllocOp alloc, const ProgramOrder::Loop &loop,
                     "slots to rotate through",
                     ""};
 
-  if (context.takesWorkspace && context.sizes.isHarmless(*bytes))
+  if (context.servesAllPaths() && context.sizes.isHarmless(*bytes))
     return rotation;
   std::optional<int64_t> total;
   if (bytes->isConstant())
@@ -89,7 +89,7 @@ static bool keepsPeak(const Rotation &rotation, const ProgramOrder::Loop &loop,
   Span own = getHeldSpan(alloc, context.flow);
   Span all = {context.order.getSpan(rotation.beforeLoop).first,
               std::max(own.last, loop.extent.last)};
-  return context.takesWorkspace ||
+  return context.servesAllPaths() ||
          headroom.tryChange(
              Memory::of(alloc),
              {{own, -bytes},

@@ -1,0 +1,454 @@
+//===- Buffers.cpp - Memrefs in C -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Writer.h"
+
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+using namespace mlir::devmem::c;
+
+// $I is the signed type of an index, and $U the unsigned.
+static constexpr StringLiteral kAt = R"c(
+static inline unsigned char *devmem_at(unsigned char *p, $U bytes) {
+  return p + (ptrdiff_t)($I)bytes;
+}
+)c";
+static constexpr StringLiteral kAlign = R"c(
+static inline unsigned char *devmem_align(unsigned char *p, $U alignment) {
+  return p + (size_t)((0 - (uintptr_t)p) & (alignment - 1));
+}
+)c";
+static constexpr StringLiteral kCopy = R"c(
+static inline void devmem_copy(void *to, const void *from, $U bytes) {
+  for (size_t i = 0; i < (size_t)bytes; ++i)
+    ((unsigned char *)to)[i] = ((const unsigned char *)from)[i];
+}
+)c";
+/// An arena's bytes hold one type after another. Standard C allows that only
+/// through characters; the attribute allows it at the speed of a plain access.
+static constexpr StringLiteral kAccess = R"c(
+#ifdef __GNUC__
+typedef $T __attribute__((may_alias)) devmem_$N;
+#define devmem_load_$N(p, i) (((const devmem_$N *)(p))[(ptrdiff_t)($I)(i)])
+#define devmem_store_$N(p, i, v) (((devmem_$N *)(p))[(ptrdiff_t)($I)(i)] = (v))
+#else
+static inline $T devmem_load_$N(const unsigned char *p, $U i) {
+  $T value;
+  devmem_copy(&value, p + (ptrdiff_t)($I)i * (ptrdiff_t)sizeof value, sizeof value);
+  return value;
+}
+static inline void devmem_store_$N(unsigned char *p, $U i, $T value) {
+  devmem_copy(p + (ptrdiff_t)($I)i * (ptrdiff_t)sizeof value, &value, sizeof value);
+}
+#endif
+)c";
+static constexpr StringLiteral kAllocate = R"c(
+void *malloc(size_t);
+static inline unsigned char *devmem_allocate($U bytes, $U padding) {
+  void *p = bytes <= ($U)SIZE_MAX - padding ? malloc((size_t)(bytes + padding)) : 0;
+  if (!p)
+    DEVMEM_FAIL("out of memory");
+  return p;
+}
+)c";
+
+/// What each part of a memref takes, when that is an element of another.
+static constexpr int64_t kPartBytes = 8;
+
+/// Whether a loop around `op` may keep its buffer while it runs `op` again.
+static bool outlivesIteration(memref::AllocaOp op) {
+  Operation *loop = op->getParentOfType<LoopLikeOpInterface>();
+  if (!loop)
+    return false;
+  llvm::SetVector<Value> aliases;
+  aliases.insert(op);
+  auto add = [&](ValueRange values) {
+    for (Value value : values)
+      if (isa<MemRefType>(value.getType()))
+        aliases.insert(value);
+  };
+  for (size_t next = 0; next < aliases.size(); ++next) {
+    for (Operation *user : aliases[next].getUsers()) {
+      if (auto store = dyn_cast<memref::StoreOp>(user);
+          store && store.getValue() == aliases[next])
+        return true;
+      if (user->hasTrait<OpTrait::IsTerminator>())
+        user = user->getParentOp();
+      if (user == loop)
+        return true;
+      // What it holds is another buffer.
+      if (!isa<memref::LoadOp>(user))
+        add(user->getResults());
+      for (Region &region : user->getRegions())
+        add(region.getArguments());
+    }
+  }
+  return false;
+}
+
+namespace {
+/// All that a memref is, whether its type says it or not.
+struct Buffer {
+  Value allocated, pointer, offset;
+  SmallVector<Value> sizes = {}, strides = {};
+};
+
+class BufferWriter {
+public:
+  explicit BufferWriter(Writer &writer) : writer(writer) {}
+
+  Outcome dispatch(Operation *op) {
+    return TypeSwitch<Operation *, Outcome>(op)
+        .Case<memref::AllocaOp, memref::AllocOp, memref::CopyOp,
+              memref::DeallocOp, memref::DimOp,
+              memref::ExtractAlignedPointerAsIndexOp,
+              memref::ExtractStridedMetadataOp, memref::GetGlobalOp,
+              memref::LoadOp, memref::ReinterpretCastOp, memref::StoreOp,
+              memref::TransposeOp, memref::ViewOp>(
+            [&](auto known) { return write(known); })
+        .Case<memref::AssumeAlignmentOp, memref::CastOp,
+              memref::DistinctObjectsOp, memref::MemorySpaceCastOp,
+              memref::PrefetchOp>([&](Operation *) {
+          for (auto [from, to] : llvm::zip(op->getOperands(), op->getResults()))
+            set(to, get(from));
+          return success();
+        })
+        .Default([](Operation *) { return std::nullopt; });
+  }
+
+private:
+  void define(StringRef name, StringRef text, Type type = {}) {
+    std::string index = spell(writer.getIndexCType());
+    writer.define(name,
+                  substitute(text, {{"$I", index.substr(1)},
+                                    {"$U", index},
+                                    {"$T", type ? spell(type) : ""},
+                                    {"$N", type ? abbreviate(type) : ""}}));
+  }
+
+  Value advance(Value pointer, Value bytes) {
+    if (writer.getInteger(bytes) == 0u)
+      return pointer;
+    define("devmem_at", kAt);
+    return writer.call("devmem_at", {pointer, bytes}, pointer.getType());
+  }
+
+  Value align(Value pointer, uint64_t alignment) {
+    define("devmem_align", kAlign);
+    return writer.call("devmem_align", {pointer, writer.index(alignment)},
+                       pointer.getType());
+  }
+
+  /// The type in which a part lies in memory. Any byte must be a valid one.
+  Type getStoredType(Type type) {
+    return type.isInteger(1) ? writer.getIntegerType(8, false) : type;
+  }
+
+  std::string getAccessor(StringRef verb, Type type) {
+    define("devmem_copy", kCopy);
+    define("devmem_load_" + abbreviate(type), kAccess, type);
+    return ("devmem_" + verb + "_" + abbreviate(type)).str();
+  }
+
+  int64_t getElementBytes(MemRefType type) {
+    if (Type scalar = writer.getScalarType(type.getElementType()))
+      return getWidth(getStoredType(scalar)) / 8;
+    return getElementLayout(type.getElementType(), DataLayout())->size;
+  }
+
+  void setContiguous(Buffer &buffer) {
+    buffer.offset = writer.index(0);
+    buffer.strides.resize(buffer.sizes.size());
+    Value stride = writer.index(1);
+    for (size_t index : llvm::reverse(llvm::seq(buffer.sizes.size()))) {
+      buffer.strides[index] = stride;
+      stride = writer.multiply(stride, buffer.sizes[index]);
+    }
+  }
+
+  /// Takes what is dynamic from the front of `parts`.
+  SmallVector<Value> merge(ArrayRef<int64_t> numbers, ArrayRef<Value> &parts) {
+    return llvm::map_to_vector(numbers, [&](int64_t number) {
+      return ShapedType::isDynamic(number) ? parts.consume_front()
+                                           : writer.index(number);
+    });
+  }
+
+  SmallVector<Value> merge(ArrayRef<int64_t> numbers, ValueRange dynamic) {
+    Parts all = writer.get(dynamic);
+    ArrayRef<Value> parts = all;
+    return merge(numbers, parts);
+  }
+
+  Buffer get(Value memref) {
+    auto type = cast<MemRefType>(memref.getType());
+    ArrayRef<Value> parts = writer.get(memref);
+    Buffer buffer;
+    buffer.allocated = writer.hasHeap() ? parts.consume_front() : parts.front();
+    buffer.pointer = parts.consume_front();
+    buffer.sizes = merge(type.getShape(), parts);
+    if (type.getLayout().isIdentity()) {
+      setContiguous(buffer);
+      return buffer;
+    }
+    auto [strides, offset] = type.getStridesAndOffset();
+    buffer.strides = merge(strides, parts);
+    buffer.offset = merge(offset, parts).front();
+    return buffer;
+  }
+
+  LogicalResult set(Value memref, const Buffer &buffer) {
+    auto type = cast<MemRefType>(memref.getType());
+    Parts parts;
+    auto addDynamic = [&](ArrayRef<int64_t> numbers, ArrayRef<Value> values) {
+      for (auto [number, value] : llvm::zip(numbers, values))
+        if (ShapedType::isDynamic(number))
+          parts.push_back(value);
+    };
+    if (writer.hasHeap())
+      parts.push_back(buffer.allocated);
+    parts.push_back(buffer.pointer);
+    addDynamic(type.getShape(), buffer.sizes);
+    if (!type.getLayout().isIdentity()) {
+      auto [strides, offset] = type.getStridesAndOffset();
+      addDynamic(strides, buffer.strides);
+      addDynamic(offset, buffer.offset);
+    }
+    writer.set(memref, parts);
+    return success();
+  }
+
+  /// For an op that makes a contiguous buffer.
+  LogicalResult setWhole(Operation *op, Value allocated, Value pointer,
+                         ValueRange dynamicSizes = {}) {
+    auto type = cast<MemRefType>(op->getResult(0).getType());
+    if (!type.getLayout().isIdentity())
+      return refuse(op) << "it makes a buffer with a layout";
+    return set(op->getResult(0), {allocated, pointer, /*offset=*/nullptr,
+                                  merge(type.getShape(), dynamicSizes)});
+  }
+
+  Value linearize(const Buffer &buffer, ValueRange indices) {
+    Value sum = buffer.offset;
+    for (auto [index, stride] : llvm::zip(indices, buffer.strides))
+      sum = writer.add(sum, writer.multiply(index, stride));
+    return sum;
+  }
+
+  /// Visits each part of an element, with a pointer and an index from that.
+  void forEachPart(TypedValue<MemRefType> memref, ValueRange indices,
+                   function_ref<void(Type, Value, Value)> visit) {
+    Buffer buffer = get(memref);
+    Value index = linearize(buffer, writer.get(indices));
+    Type element = memref.getType().getElementType();
+    if (Type scalar = writer.getScalarType(element))
+      return visit(scalar, buffer.pointer, index);
+    Value start =
+        advance(buffer.pointer,
+                writer.multiply(
+                    index, writer.index(getElementBytes(memref.getType()))));
+    SmallVector<Type> types = writer.getPartTypes(element);
+    for (auto [number, type] : llvm::enumerate(types))
+      visit(type, advance(start, writer.index(number * kPartBytes)),
+            writer.index(0));
+  }
+
+  LogicalResult write(memref::LoadOp op) {
+    Parts parts;
+    forEachPart(op.getMemref(), op.getIndices(),
+                [&](Type type, Value pointer, Value index) {
+                  Type stored = getStoredType(type);
+                  parts.push_back(
+                      writer.convert(writer.call(getAccessor("load", stored),
+                                                 {pointer, index}, stored),
+                                     type));
+                });
+    writer.set(op.getResult(), parts);
+    return success();
+  }
+
+  LogicalResult write(memref::StoreOp op) {
+    ArrayRef<Value> parts = writer.get(op.getValue());
+    forEachPart(op.getMemref(), op.getIndices(),
+                [&](Type type, Value pointer, Value index) {
+                  writer.call(getAccessor("store", getStoredType(type)),
+                              {pointer, index, parts.consume_front()});
+                });
+    return success();
+  }
+
+  /// Copies the longest runs of bytes that both sides are known to have.
+  LogicalResult write(memref::CopyOp op) {
+    Buffer source = get(op.getSource()), target = get(op.getTarget());
+    Value element = writer.index(
+        getElementBytes(cast<MemRefType>(op.getSource().getType())));
+    Value run = writer.index(1);
+    ArrayRef<Value> outer = source.sizes;
+    auto follows = [&](const Buffer &side) {
+      return writer.getInteger(run) &&
+             writer.getInteger(side.strides[outer.size() - 1]) ==
+                 writer.getInteger(run);
+    };
+    while (!outer.empty() && follows(source) && follows(target))
+      run = writer.multiply(run, outer.consume_back());
+
+    OpBuilder::InsertionGuard guard(writer);
+    Value bytes = writer.multiply(run, element);
+    // The pointers of an empty buffer may lead nowhere.
+    if (writer.getInteger(bytes).value_or(0) == 0)
+      writer.setInsertionPointToStart(
+          emitc::IfOp::create(writer, writer.convert(bytes, writer.getI1Type()))
+              .getBody());
+    SmallVector<Value> indices;
+    for (Value size : outer) {
+      auto loop =
+          emitc::ForOp::create(writer, writer.index(0), size, writer.index(1));
+      writer.setInsertionPointToStart(loop.getBody());
+      indices.push_back(loop.getInductionVar());
+    }
+    auto locate = [&](const Buffer &side) {
+      return advance(side.pointer,
+                     writer.multiply(linearize(side, indices), element));
+    };
+    define("devmem_copy", kCopy);
+    writer.call("devmem_copy", {locate(target), locate(source), bytes});
+    return success();
+  }
+
+  uint64_t getAlignment(MemRefType type, std::optional<uint64_t> own) {
+    return std::max<uint64_t>(own.value_or(1),
+                              std::min(getElementBytes(type), kPartBytes));
+  }
+
+  LogicalResult write(memref::AllocaOp op) {
+    MemRefType type = op.getType();
+    std::optional<int64_t> bytes =
+        type.hasStaticShape()
+            ? multiplySizes({type.getNumElements(), getElementBytes(type)})
+            : std::nullopt;
+    uint64_t alignment = getAlignment(type, op.getAlignment());
+    if (!bytes || *bytes + alignment > INT32_MAX)
+      return refuse(op) << "a buffer on the stack must have a static size, "
+                           "below 2 GiB; use memref.alloc";
+    if (*bytes && outlivesIteration(op))
+      return refuse(op) << "each iteration would need a stack buffer of its "
+                           "own; use memref.alloc";
+    // It lasts until the function returns, and a variable only for its block.
+    Value pointer;
+    {
+      OpBuilder::InsertionGuard guard(writer);
+      Region *region = writer.getInsertionBlock()->getParent();
+      writer.setInsertionPointToStart(
+          &region->getParentOfType<emitc::FuncOp>().front());
+      Type byte =
+          cast<emitc::PointerType>(writer.getPointerType()).getPointee();
+      Value array = writer.pure<emitc::VariableOp>(
+          emitc::ArrayType::get({int64_t(*bytes + alignment)}, byte),
+          writer.getAttr<emitc::OpaqueAttr>(""));
+      pointer =
+          align(writer.convert(array, writer.getPointerType()), alignment);
+    }
+    return setWhole(op, pointer, pointer);
+  }
+
+  LogicalResult write(memref::AllocOp op) {
+    MemRefType type = op.getType();
+    Value bytes = writer.index(getElementBytes(type));
+    for (Value size : merge(type.getShape(), op.getDynamicSizes()))
+      bytes = writer.multiply(bytes, size);
+    uint64_t alignment = getAlignment(type, op.getAlignment());
+    defineFailure(writer);
+    define("devmem_allocate", kAllocate);
+    Value allocated =
+        writer.call("devmem_allocate", {bytes, writer.index(alignment)},
+                    writer.getPointerType());
+    return setWhole(op, allocated, align(allocated, alignment),
+                    op.getDynamicSizes());
+  }
+
+  LogicalResult write(memref::DeallocOp op) {
+    writer.define("free", "void free(void *);");
+    writer.call("free", get(op.getMemref()).allocated);
+    return success();
+  }
+
+  LogicalResult write(memref::GetGlobalOp op) {
+    Value pointer = getAddress(
+        writer, writer.symbols.lookup<memref::GlobalOp>(op.getName()));
+    return setWhole(op, pointer, pointer);
+  }
+
+  LogicalResult write(memref::ViewOp op) {
+    Buffer source = get(op.getSource());
+    return setWhole(
+        op, source.allocated,
+        advance(source.pointer, writer.getScalar(op.getByteShift())),
+        op.getSizes());
+  }
+
+  LogicalResult write(memref::ReinterpretCastOp op) {
+    Buffer source = get(op.getSource());
+    return set(op, {source.allocated, source.pointer,
+                    merge(op.getStaticOffsets(), op.getOffsets()).front(),
+                    merge(op.getStaticSizes(), op.getSizes()),
+                    merge(op.getStaticStrides(), op.getStrides())});
+  }
+
+  LogicalResult write(memref::TransposeOp op) {
+    Buffer buffer = get(op.getIn());
+    buffer.sizes =
+        applyPermutationMap<Value>(op.getPermutation(), buffer.sizes);
+    buffer.strides =
+        applyPermutationMap<Value>(op.getPermutation(), buffer.strides);
+    return set(op, buffer);
+  }
+
+  LogicalResult write(memref::ExtractStridedMetadataOp op) {
+    Buffer source = get(op.getSource());
+    writer.set(op.getOffset(), source.offset);
+    writer.set(op.getSizes(), source.sizes);
+    writer.set(op.getStrides(), source.strides);
+    return set(op.getBaseBuffer(), source);
+  }
+
+  LogicalResult write(memref::ExtractAlignedPointerAsIndexOp op) {
+    writer.set(op.getResult(),
+               convertAddress(writer, get(op.getSource()).pointer,
+                              writer.getIndexCType()));
+    return success();
+  }
+
+  LogicalResult write(memref::DimOp op) {
+    Buffer source = get(op.getSource());
+    Value index = writer.getScalar(op.getIndex());
+    Value size = writer.index(0);
+    for (auto [dimension, own] : llvm::enumerate(source.sizes)) {
+      std::optional<uint64_t> known = writer.getInteger(index);
+      if (known == dimension)
+        size = own;
+      else if (!known)
+        size = writer.pure<emitc::ConditionalOp>(
+            size.getType(),
+            applyScalar(writer, "cmpi_eq", {index, writer.index(dimension)},
+                        writer.getI1Type()),
+            own, size);
+    }
+    writer.set(op.getResult(), size);
+    return success();
+  }
+
+  Writer &writer;
+};
+} // namespace
+
+Outcome c::writeBufferOp(Writer &writer, Operation *op) {
+  return BufferWriter(writer).dispatch(op);
+}

@@ -1,0 +1,81 @@
+//===- Loops.cpp - Ops that some targets need as plain loops --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Loops.h"
+
+#include "devmem/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_SERIALIZELOOPSPASS
+#include "devmem/Conversion/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+
+static void expandCopy(memref::CopyOp copy, int64_t rank) {
+  ImplicitLocOpBuilder builder(copy.getLoc(), copy);
+  SmallVector<Value> zeros(rank, arith::ConstantIndexOp::create(builder, 0));
+  SmallVector<Value> ones(rank, arith::ConstantIndexOp::create(builder, 1));
+  SmallVector<Value> extents;
+  for (int64_t dimension : llvm::seq(rank))
+    extents.push_back(
+        builder.createOrFold<memref::DimOp>(copy.getSource(), dimension));
+  scf::buildLoopNest(
+      builder, copy.getLoc(), zeros, extents, ones,
+      [&](OpBuilder &body, Location loc, ValueRange indices) {
+        Value element =
+            memref::LoadOp::create(body, loc, copy.getSource(), indices);
+        memref::StoreOp::create(body, loc, element, copy.getTarget(), indices);
+      });
+  copy.erase();
+}
+
+void mlir::devmem::expandStridedCopies(ModuleOp module) {
+  module.walk([](memref::CopyOp copy) {
+    auto source = dyn_cast<MemRefType>(copy.getSource().getType());
+    auto target = dyn_cast<MemRefType>(copy.getTarget().getType());
+    auto isContiguous = [](MemRefType type) {
+      return type.getLayout().isIdentity() ||
+             memref::isStaticShapeAndContiguousRowMajor(type);
+    };
+    if (source && target && source.getElementType().isIntOrIndexOrFloat() &&
+        !(isContiguous(source) && isContiguous(target)))
+      expandCopy(copy, source.getRank());
+  });
+}
+
+void mlir::devmem::serialize(scf::ParallelOp loop) {
+  IRRewriter rewriter(loop);
+  auto moveBody = [&](OpBuilder &builder, Location, ValueRange indices,
+                      ValueRange partials) {
+    Operation *reduce = loop.getBody()->getTerminator();
+    rewriter.mergeBlocks(loop.getBody(), builder.getInsertionBlock(), indices);
+    scf::ValueVector results;
+    for (auto [combiner, partial, value] :
+         llvm::zip(reduce->getRegions(), partials, reduce->getOperands())) {
+      Operation *exit = combiner.front().getTerminator();
+      rewriter.inlineBlockBefore(&combiner.front(), reduce, {partial, value});
+      results.push_back(exit->getOperand(0));
+      exit->erase();
+    }
+    reduce->erase();
+    return results;
+  };
+  scf::LoopNest nest = scf::buildLoopNest(
+      rewriter, loop.getLoc(), loop.getLowerBound(), loop.getUpperBound(),
+      loop.getStep(), loop.getInitVals(), moveBody);
+  rewriter.replaceOp(loop, nest.results);
+}
+
+namespace {
+struct SerializeLoopsPass
+    : mlir::devmem::impl::SerializeLoopsPassBase<SerializeLoopsPass> {
+  void runOnOperation() final { getOperation().walk(mlir::devmem::serialize); }
+};
+} // namespace

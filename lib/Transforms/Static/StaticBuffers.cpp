@@ -1,0 +1,237 @@
+//===- StaticBuffers.cpp - Buffers that need no allocator -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "StaticBuffers.h"
+
+#include "Planning/Slots.h"
+#include "Transforms/Import/Import.h"
+#include "Transforms/Utils.h"
+#include "devmem/Analysis/Lifetime.h"
+#include "devmem/Dialect/Sizes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::devmem;
+
+LogicalResult mlir::devmem::refuseAllocator(Operation *op,
+                                            const Obstacle &obstacle,
+                                            StringRef option) {
+  InFlightDiagnostic error = emitError(op->getLoc())
+                             << "this needs an allocator, which " << option
+                             << " does without: " << obstacle.reason;
+  if (obstacle.cause && obstacle.cause->getLoc() != op->getLoc())
+    error.attachNote(obstacle.cause->getLoc()) << "because of this op";
+  if (!obstacle.advice.empty())
+    error.attachNote() << obstacle.advice;
+  return error;
+}
+
+bool mlir::devmem::mayRunConcurrently(Operation *op) {
+  for (op = op->getParentOp(); !isa<FunctionOpInterface>(op);
+       op = op->getParentOp())
+    if (getExecution(op) == Execution::Concurrent)
+      return true;
+  // Another kind of function may be a coroutine.
+  return !isa<func::FuncOp>(op);
+}
+
+/// Whether `op` calls a function without a body, and must free what that gives.
+static bool takesForeignBuffer(Operation *op, const BufferFlow &flow) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  return call && !flow.getCalls().getCallee(call) &&
+         llvm::any_of(op->getResults(), [&](Value result) {
+           return isBuffer(result) && flow.getSummary(result).mayBeFresh() &&
+                  flow.getSummary(result).isInferred;
+         });
+}
+
+bool mlir::devmem::usesAllocator(Operation *op, const BufferFlow &flow) {
+  return !llvm::is_contained(
+             {Provider::None, Provider::Stack, Provider::Global},
+             getAllocatingProvider(op)) ||
+         isa<StorageAllocOp, CreatePoolOp>(op) || getFreedBuffer(op) ||
+         takesForeignBuffer(op, flow);
+}
+
+/// The life of a buffer that is itself freed on every path through its region,
+/// as an arena is in a function with several exits. Whatever has kept such a
+/// buffer is then done with it.
+static std::optional<Span> findSpanToFrees(AllocOp alloc,
+                                           const FreeGroup &group,
+                                           const ProgramOrder &order) {
+  if (group.frees.empty())
+    return std::nullopt;
+  Span span = order.getSpan(alloc);
+  DenseSet<Block *> covered;
+  for (Operation *free : group.frees) {
+    if (getFreedBuffer(free) != alloc.getResult() || isAsynchronous(free) ||
+        free->getParentRegion() != alloc->getParentRegion())
+      return std::nullopt;
+    covered.insert(free->getBlock());
+    span.join(order.getUseSpan(alloc, free));
+  }
+  SmallVector<Block *> pending = {alloc->getBlock()};
+  while (!pending.empty()) {
+    Block *block = pending.pop_back_val();
+    if (!covered.insert(block).second)
+      continue;
+    if (block->hasNoSuccessors() ||
+        llvm::is_contained(block->getSuccessors(), alloc->getBlock()))
+      return std::nullopt;
+    span.last = std::max(span.last, order.getSpan(block).last);
+    llvm::append_range(pending, block->getSuccessors());
+  }
+  return span;
+}
+
+static std::variant<Span, Obstacle>
+findLiveSpan(AllocOp alloc, const FreeGroup &group, const BufferFlow &flow) {
+  if (!flow.getOrder().isReachable(alloc->getBlock()))
+    return flow.getOrder().getSpan(alloc);
+  if (!group.isSimple)
+    if (std::optional<Span> span =
+            findSpanToFrees(alloc, group, flow.getOrder()))
+      return *span;
+  if (group.pinned)
+    return *group.pinned;
+  auto lifetime = findLifetime(alloc, flow);
+  if (auto *obstacle = std::get_if<Obstacle>(&lifetime))
+    return *obstacle;
+  return std::get<Lifetime>(lifetime).live;
+}
+
+/// The most bytes of `buffer`, if planning would trust that bound.
+static std::optional<int64_t> findBound(Value buffer, BufferSizes &sizes) {
+  auto type = cast<MemRefType>(buffer.getType());
+  std::optional<ElementLayout> element =
+      getElementLayout(type.getElementType(), sizes.getDataLayout());
+  if (!element)
+    return std::nullopt;
+  SmallVector<int64_t> factors = {element->size};
+  bool areDeclared = true;
+  for (int64_t dimension : llvm::seq(type.getRank())) {
+    Monomial extent = sizes.getExtent(buffer, dimension);
+    bool isDeclared = true;
+    std::optional<int64_t> bound =
+        extent.isConstant()
+            ? extent.coefficient
+            : sizes.getUpperBound(extent, buffer.getDefiningOp(), isDeclared);
+    if (!bound)
+      return std::nullopt;
+    // A negative extent fails when it is used.
+    factors.push_back(std::max<int64_t>(*bound, 0));
+    areDeclared &= isDeclared;
+  }
+  std::optional<int64_t> bytes = multiplySizes(factors);
+  return bytes && (areDeclared || *bytes <= kMaxProvedBytes) ? bytes
+                                                             : std::nullopt;
+}
+
+Value mlir::devmem::findUnboundedBuffer(Value arena, BufferSizes &sizes) {
+  Value first;
+  // Uses are listed last to first.
+  for (Operation *user : arena.getUsers())
+    if (auto view = dyn_cast<memref::ViewOp>(user);
+        view && !findBound(view, sizes))
+      first = view;
+  return first ? findUnboundedBuffer(first, sizes) : arena;
+}
+
+static std::optional<Obstacle> findPlaceObstacle(Operation *op,
+                                                 const FreeGroup &group,
+                                                 const BufferFlow &flow) {
+  Fate fate = flow.getFacts(op->getResult(0)).fate;
+  if (hasAny(fate, Fate::Returned) && isCalledFromOutside(flow.getFunction()))
+    return Obstacle{"it is returned from a public function",
+                    "have callers pass the result in, as result-arguments=true "
+                    "and static-workspace=true do"};
+  auto alloc = dyn_cast<AllocOp>(op);
+  if (!alloc)
+    return findImportObstacle(group, BackendChoice::Host)
+        .value_or(Obstacle{"it was not imported", ""});
+  if (alloc.getScope() != Scope::Host)
+    return Obstacle{"it is not in the host's own memory", ""};
+  if (alloc.getPool())
+    return Obstacle{"it names its own pool", "leave the pool to devmem"};
+  if (hasAny(fate, Fate::Distinct))
+    return Obstacle{"the program takes it for an allocation of its own",
+                    "leave it out of memref.distinct_objects and "
+                    "devmem.base_address"};
+  if (mayRunConcurrently(op))
+    return Obstacle{"each of the threads or tasks that run it needs its own",
+                    "allocate one buffer for all of them in front, or run them "
+                    "in turn"};
+  return std::nullopt;
+}
+
+static FailureOr<StaticBuffer>
+findStaticBuffer(Operation *op, const FreeGroup &group, const BufferFlow &flow,
+                 BufferSizes &sizes, uint64_t alignment) {
+  if (std::optional<Obstacle> obstacle = findPlaceObstacle(op, group, flow))
+    return refuseAllocator(op, *obstacle);
+  auto alloc = cast<AllocOp>(op);
+  std::optional<int64_t> bytes = findBound(alloc, sizes);
+  if (!bytes)
+    return refuseAllocator(findUnboundedBuffer(alloc, sizes).getDefiningOp(),
+                           kUnbounded);
+  std::variant<Span, Obstacle> live = findLiveSpan(alloc, group, flow);
+  if (auto *obstacle = std::get_if<Obstacle>(&live))
+    return refuseAllocator(op, *obstacle);
+  return StaticBuffer{
+      alloc, std::get<Span>(live), *bytes,
+      std::max<int64_t>(
+          getAlignment(op, alignment),
+          getVerifiedLayout(op, alloc.getType().getElementType()).alignment)};
+}
+
+/// For an op that uses an allocator, and is no allocation of a group.
+static Obstacle explainOtherUse(Operation *op) {
+  if (getFreedBuffer(op))
+    return {"it frees memory that the module has not allocated", ""};
+  if (isa<CallOpInterface>(op))
+    return {"the buffer that it gives must be freed",
+            "if the callee only lends it, mark its result devmem.borrowed"};
+  return {"only the buffers of memref.alloc and devmem.alloc can be static",
+          ""};
+}
+
+FailureOr<StaticBuffers>
+mlir::devmem::findStaticBuffers(const ModuleBuffers &buffers,
+                                ArrayRef<FreeGroup> groups,
+                                uint64_t alignment) {
+  DenseMap<Operation *, const FreeGroup *> groupOf;
+  for (const FreeGroup &group : groups)
+    if (!group.allocations.empty())
+      for (Operation *op :
+           llvm::concat<Operation *const>(group.allocations, group.frees))
+        groupOf[op] = &group;
+
+  StaticBuffers found;
+  bool areStatic = true;
+  const Calls &calls = buffers.getCalls();
+  for (const Calls::Node *node : calls.getBottomUpOrder()) {
+    const BufferFlow &flow = buffers.getFlow(node);
+    BufferSizes sizes(flow);
+    node->function->walk([&](Operation *op) {
+      if (!flow.getOrder().contains(op) || !usesAllocator(op, flow) ||
+          calls.isDeviceCode(op))
+        return;
+      const FreeGroup *group = groupOf.lookup(op);
+      if (!group) {
+        areStatic &= succeeded(refuseAllocator(op, explainOtherUse(op)));
+      } else if (!getFreedBuffer(op)) {
+        FailureOr<StaticBuffer> buffer =
+            findStaticBuffer(op, *group, flow, sizes, alignment);
+        areStatic &= succeeded(buffer);
+        if (succeeded(buffer))
+          found[node->function].push_back(*buffer);
+      }
+    });
+  }
+  if (!areStatic)
+    return failure();
+  return found;
+}
