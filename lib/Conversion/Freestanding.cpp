@@ -58,7 +58,7 @@ static void place(memref::GlobalOp global, ArrayRef<memref::GetGlobalOp> uses) {
       pointer = LLVM::IntToPtrOp::create(
           builder, pointerType,
           LLVM::ConstantOp::create(builder, builder.getI64Type(),
-                                   address.getValue().zextOrTrunc(64)));
+                                   address.getValue().zextOrTrunc(64)).getResult());
     else
       pointer =
           LLVM::AddressOfOp::create(builder, pointerType, global.getName());

@@ -118,7 +118,7 @@ public:
               memref::DistinctObjectsOp, memref::MemorySpaceCastOp,
               memref::PrefetchOp>([&](Operation *) {
           for (auto [from, to] : llvm::zip(op->getOperands(), op->getResults()))
-            set(to, get(from));
+            (void)set(to, get(from));
           return success();
         })
         .Default([](Operation *) { return std::nullopt; });

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Usage: to_c.sh [PIPELINE-OPTION...] <model.mlir >model.c
+#
+# Turns a model on tensors into C for a 32-bit target.
+set -euo pipefail
+
+bufferize="bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
+devmem-opt --convert-elementwise-to-linalg --one-shot-bufferize="$bufferize" --canonicalize --cse |
+  sed 's/^module {/module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32>} {/' |
+  devmem-opt --devmem-emitc-pipeline="$*" |
+  mlir-translate --mlir-to-cpp
