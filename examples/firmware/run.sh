@@ -15,7 +15,7 @@ case $board in
   cortex-m4)
     flags=(--target=thumbv7em-none-eabihf -mcpu=cortex-m4)
     flash=0 ram=0x20000000
-    qemu=(qemu-system-arm -machine mps2-an386)
+    qemu=(qemu-system-arm -machine mps2-an386 -nic "user,restrict=on")
     ;;
   *)
     sed -n '2,4s/^# \?//p' "$0" >&2
@@ -23,7 +23,8 @@ case $board in
     ;;
 esac
 
-clang "${flags[@]}" -std=c99 -O2 -ffreestanding -nostdlib -I. -I"$here" -fuse-ld=lld \
+clang "${flags[@]}" -std=c99 -Os -fno-math-errno -ffreestanding -nostdlib \
+  -I. -I"$here" -fuse-ld=lld \
   -Wl,--defsym=flash_start=$flash,--defsym=ram_start=$ram,-T,"$here/firmware.ld" \
   "$here/board.c" "${@:2}" -o "$board.elf"
 "${qemu[@]}" -kernel "$board.elf" -nodefaults -display none \

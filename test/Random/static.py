@@ -32,7 +32,7 @@ REFUSAL = re.compile(
 FOREIGN = frozenset({"async", "borrowed", "externals", "large", "openmp", "stops", "unranked"})
 PRINT = Path(__file__).parents[1] / "Conversion/Inputs/print.c"
 CLANG = ["clang", "-std=c99", "-pedantic-errors", "-Wall", "-Werror", "-Wno-unused"]
-CLANG += ["-Wno-strict-prototypes", "-Wno-overlength-strings", "-Wno-infinite-recursion"]
+CLANG += ["-Wno-overlength-strings", "-Wno-infinite-recursion"]
 SANITIZE = ["-fsanitize=undefined,address", "-fno-sanitize-recover=all"]
 
 

@@ -121,6 +121,13 @@ static void createReturn(Writer &writer, emitc::FuncOp function,
 static emitc::FuncOp createFunction(Writer &writer, StringRef name,
                                     const Signature &signature,
                                     StringRef specifier = "") {
+  // mlir-translate leaves out the `void` of a function without parameters.
+  if (signature.getType(writer).getNumInputs() == 0)
+    writer.define("-Wstrict-prototypes", R"c(
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wstrict-prototypes"
+#endif
+)c");
   auto function =
       emitc::FuncOp::create(writer, name, signature.getType(writer));
   if (!specifier.empty()) {
