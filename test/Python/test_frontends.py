@@ -1,6 +1,10 @@
 """With PyTorch, torch-mlir and JAX: `tools/dev test --frontends`."""
 
 import importlib
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,6 +18,18 @@ import devmem
 
 def test_the_torch_example(python, source):
     assert "matches PyTorch" in python((source / "examples/torch_model.py").read_text())
+
+
+@pytest.mark.parametrize("board", ["riscv32", "cortex-m4"])
+def test_the_firmware_example(source, tmp_path, board):
+    build = Path(devmem.__file__).parents[2]
+    llvm = re.search(r"^MLIR_DIR:\w+=(.*)/lib/", (build / "CMakeCache.txt").read_text(), re.M)[1]
+    script = f"""PATH={build}/bin:{llvm}/bin:$PATH example={source}/examples/firmware
+        {sys.executable} $example/export.py
+        $example/to_c.sh alignment=4 < model.mlir > model.c
+        $example/run.sh {board} model.c $example/main.c"""
+    output = subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, text=True)
+    assert output == "the scores match PyTorch's\n"
 
 
 USES = {

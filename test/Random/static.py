@@ -6,6 +6,7 @@ stock MLIR, and with `arena=global` it must not allocate.
 
 import argparse
 import collections
+import itertools
 import random
 import re
 import sys
@@ -17,6 +18,7 @@ from graph_callers import write_main
 from running import SCRATCH, Failure, execute, get_library, run, run_stock
 
 BATCH = 20
+BOUND = 256
 # The pipeline of each mode, with its options.
 MODES = {
     "global": ("memref", "arena=global result-arguments=true"),
@@ -26,7 +28,7 @@ MODES = {
 OPTIONS = ("across-calls=false", "alignment=8", "fit=min", "in-place=false", "reorder=true")
 REFUSAL = re.compile(
     r"error: (?:this needs an allocator, which arena=global does without|cannot be written as C"
-    r"|.* cannot (?:be passed in by|take its workspace from) its caller, because):? ([^<\n]*)"
+    r"|.* cannot be passed in by its caller, because):? ([^<\n]*)"
 )
 # These call a library with descriptors, or start threads or processes.
 FOREIGN = frozenset({"async", "borrowed", "externals", "large", "openmp", "stops", "unranked"})
@@ -36,16 +38,35 @@ CLANG += ["-Wno-overlength-strings", "-Wno-infinite-recursion"]
 SANITIZE = ["-fsanitize=undefined,address", "-fno-sanitize-recover=all"]
 
 
+def declare_bounds(text, form):
+    """Gives each dynamic extent a bound, which the programs keep to but do not state."""
+    numbers = itertools.count()
+
+    def rewrite(match):
+        names = [(f"%bound{next(numbers)}", extent) for extent in match[2].split(", ")]
+        bounds = "".join(f"{name} = devmem.bound {extent} max {BOUND}\n" for name, extent in names)
+        return f"{bounds}{match[1]}({', '.join(name for name, _ in names)})"
+
+    return text if form == "oracle" else re.sub(r"(%\w+ = memref\.alloc)\((%[^)]+)\)", rewrite, text)
+
+
 def write_graphs(seeds, form):
     graphs = [Graph(seed) for seed in seeds]
-    text = "".join(graph.functions() for graph in graphs) + write_main(graphs)
     # C has no stack buffer of a dynamic size.
-    text = re.sub(r"memref\.alloca\(%", "memref.alloc(%", text)
+    main = declare_bounds(write_main(graphs).replace("memref.alloca(%", "memref.alloc(%"), form)
+    text = "".join(graph.functions() for graph in graphs) + main
     return choose_form(text, is_oracle=form == "oracle", has_frees=form == "frees")
 
 
+def write_programs(seeds, form, without):
+    text = generator.make_module([generator.generate(s, without=without) for s in seeds], form)
+    # Few could have their results passed in.
+    text = re.sub(r"func\.func public (@p\d+_.*\) -> )", r"func.func private \1", text)
+    return declare_bounds(text, form)
+
+
 def write_buffers(seeds, form):
-    text = generator.make_module([generator.generate(s, without=FOREIGN) for s in seeds], form)
+    text = write_programs(seeds, form, FOREIGN)
     # The prelude's ops that are not C's.
     text = text.replace(
         "llvm.mlir.global internal @zero(0 : i64) : i64", "memref.global @zero : memref<i64> = dense<0>"
@@ -62,8 +83,7 @@ def write_buffers(seeds, form):
 
 
 def write_with_threads(seeds, form):
-    without = FOREIGN - {"async", "borrowed", "openmp", "unranked"}
-    return generator.make_module([generator.generate(s, without=without) for s in seeds], form)
+    return write_programs(seeds, form, FOREIGN - {"async", "borrowed", "openmp", "unranked"})
 
 
 def lower(text, mode, options):

@@ -307,8 +307,8 @@ struct ResultsToArgumentsPass
 
   LogicalResult runOnModule(ModuleOp module) override {
     SmallVector<Operation *> marked;
-    if (allPublic || publicResults)
-      marked = markPublicFunctions();
+    if ((allPublic || publicResults) && failed(markPublicFunctions(marked)))
+      return failure();
     LogicalResult result = rewriteMarkedFunctions();
     if (!allPublic)
       for (Operation *function : marked)
@@ -347,9 +347,8 @@ struct ResultsToArgumentsPass
     return success();
   }
 
-  /// Returns those that had no mark.
-  SmallVector<Operation *> markPublicFunctions() {
-    SmallVector<Operation *> marked;
+  /// Gives those that had no mark in `marked`.
+  LogicalResult markPublicFunctions(SmallVectorImpl<Operation *> &marked) {
     Calls calls(getOperation());
     SymbolTableCollection symbols;
     for (const Calls::Node *node : calls.getBottomUpOrder()) {
@@ -369,8 +368,16 @@ struct ResultsToArgumentsPass
         marked.push_back(function);
     }
     for (Operation *function : marked)
+      if (const Calls::Node &node = calls.getNode(function);
+          !allPublic && (node.isRecursive || node.isAddressTaken))
+        return emitError(function->getLoc())
+               << "the results of '" << SymbolTable::getSymbolName(function).getValue()
+               << "' cannot be passed in by its caller, because "
+               << (node.isRecursive ? "it is recursive"
+                                    : "its address is taken");
+    for (Operation *function : marked)
       function->setAttr(kCallerWorkspaceAttrName, UnitAttr::get(&getContext()));
-    return marked;
+    return success();
   }
 
   /// Outside callers get only the elements of a result that others can reach

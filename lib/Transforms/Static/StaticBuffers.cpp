@@ -9,6 +9,7 @@
 #include "Planning/Slots.h"
 #include "Transforms/Import/Import.h"
 #include "Transforms/Utils.h"
+#include "devmem/Analysis/BufferSizes.h"
 #include "devmem/Analysis/Lifetime.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -130,14 +131,33 @@ static std::optional<int64_t> findBound(Value buffer, BufferSizes &sizes) {
                                                              : std::nullopt;
 }
 
-Value mlir::devmem::findUnboundedBuffer(Value arena, BufferSizes &sizes) {
-  Value first;
+/// The argument that `use` gives its buffer to, if a body is in sight.
+static Value findParameter(OpOperand &use, const Calls &calls) {
+  auto call = dyn_cast<func::CallOp>(use.getOwner());
+  Calls::Node *callee = call ? calls.getCallee(call) : nullptr;
+  return callee && !callee->isRecursive
+             ? callee->function.getArgument(use.getOperandNumber())
+             : nullptr;
+}
+
+Value mlir::devmem::findUnboundedBuffer(Value arena,
+                                        const ModuleBuffers &buffers) {
+  BufferSizes sizes(buffers.getFlow(
+      arena.getParentRegion()->getParentOfType<FunctionOpInterface>()));
+  Value first, parameter;
   // Uses are listed last to first.
-  for (Operation *user : arena.getUsers())
-    if (auto view = dyn_cast<memref::ViewOp>(user);
+  for (OpOperand &use : arena.getUses()) {
+    if (auto view = dyn_cast<memref::ViewOp>(use.getOwner());
         view && !findBound(view, sizes))
       first = view;
-  return first ? findUnboundedBuffer(first, sizes) : arena;
+    if (Value passed = findParameter(use, buffers.getCalls()))
+      parameter = passed;
+  }
+  if (first)
+    return findUnboundedBuffer(first, buffers);
+  // It may be the arena of a callee.
+  Value inCallee = parameter ? findUnboundedBuffer(parameter, buffers) : arena;
+  return inCallee.getDefiningOp() ? inCallee : arena;
 }
 
 static std::optional<Obstacle> findPlaceObstacle(Operation *op,
@@ -167,19 +187,18 @@ static std::optional<Obstacle> findPlaceObstacle(Operation *op,
   return std::nullopt;
 }
 
-static FailureOr<StaticBuffer>
+static std::variant<StaticBuffer, Obstacle>
 findStaticBuffer(Operation *op, const FreeGroup &group, const BufferFlow &flow,
                  BufferSizes &sizes, uint64_t alignment) {
   if (std::optional<Obstacle> obstacle = findPlaceObstacle(op, group, flow))
-    return refuseAllocator(op, *obstacle);
+    return *obstacle;
   auto alloc = cast<AllocOp>(op);
   std::optional<int64_t> bytes = findBound(alloc, sizes);
   if (!bytes)
-    return refuseAllocator(findUnboundedBuffer(alloc, sizes).getDefiningOp(),
-                           kUnbounded);
+    return kUnbounded;
   std::variant<Span, Obstacle> live = findLiveSpan(alloc, group, flow);
   if (auto *obstacle = std::get_if<Obstacle>(&live))
-    return refuseAllocator(op, *obstacle);
+    return *obstacle;
   return StaticBuffer{
       alloc, std::get<Span>(live), *bytes,
       std::max<int64_t>(
@@ -210,7 +229,14 @@ mlir::devmem::findStaticBuffers(const ModuleBuffers &buffers,
         groupOf[op] = &group;
 
   StaticBuffers found;
-  bool areStatic = true;
+  // Each call has a copy of what its callee has handed up.
+  DenseSet<Location> refused;
+  auto refuse = [&](Operation *op, const Obstacle &obstacle) {
+    if (obstacle.reason == kUnbounded.reason)
+      op = findUnboundedBuffer(op->getResult(0), buffers).getDefiningOp();
+    if (refused.insert(op->getLoc()).second)
+      (void)refuseAllocator(op, obstacle);
+  };
   const Calls &calls = buffers.getCalls();
   for (const Calls::Node *node : calls.getBottomUpOrder()) {
     const BufferFlow &flow = buffers.getFlow(node);
@@ -220,18 +246,17 @@ mlir::devmem::findStaticBuffers(const ModuleBuffers &buffers,
           calls.isDeviceCode(op))
         return;
       const FreeGroup *group = groupOf.lookup(op);
-      if (!group) {
-        areStatic &= succeeded(refuseAllocator(op, explainOtherUse(op)));
-      } else if (!getFreedBuffer(op)) {
-        FailureOr<StaticBuffer> buffer =
-            findStaticBuffer(op, *group, flow, sizes, alignment);
-        areStatic &= succeeded(buffer);
-        if (succeeded(buffer))
-          found[node->function].push_back(*buffer);
-      }
+      if (!group)
+        return refuse(op, explainOtherUse(op));
+      if (getFreedBuffer(op))
+        return;
+      auto buffer = findStaticBuffer(op, *group, flow, sizes, alignment);
+      if (auto *obstacle = std::get_if<Obstacle>(&buffer))
+        return refuse(op, *obstacle);
+      found[node->function].push_back(std::get<StaticBuffer>(buffer));
     });
   }
-  if (!areStatic)
+  if (!refused.empty())
     return failure();
   return found;
 }

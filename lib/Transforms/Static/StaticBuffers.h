@@ -7,7 +7,6 @@
 #ifndef DEVMEM_LIB_TRANSFORMS_STATIC_STATICBUFFERS_H
 #define DEVMEM_LIB_TRANSFORMS_STATIC_STATICBUFFERS_H
 
-#include "devmem/Analysis/BufferSizes.h"
 #include "devmem/Analysis/FreeGroups.h"
 #include "devmem/Dialect/Devmem.h"
 
@@ -31,7 +30,7 @@ FailureOr<StaticBuffers> findStaticBuffers(const ModuleBuffers &buffers,
                                            uint64_t alignment);
 
 /// The first buffer in `arena` whose size has no bound, or else `arena`.
-Value findUnboundedBuffer(Value arena, BufferSizes &sizes);
+Value findUnboundedBuffer(Value arena, const ModuleBuffers &buffers);
 inline const Obstacle kUnbounded = {
     "its size has no bound",
     "declare a bound on each dynamic extent with devmem.bound"};

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/MemoryDeclarations.h"
 #include "StaticBuffers.h"
 #include "Transforms/Utils.h"
 #include "devmem/Packing/Files.h"
@@ -37,14 +38,10 @@ struct WorkspaceArgument {
 } // namespace
 
 /// What the name of its size function ends with, unless it is the default.
-static std::string getSuffix(func::FuncOp function, BlockArgument workspace) {
-  Attribute space = cast<MemRefType>(workspace.getType()).getMemorySpace();
-  if (auto number = dyn_cast_if_present<IntegerAttr>(space))
-    return "_" + llvm::toString(number.getValue(), 10, /*Signed=*/false);
-  return function.getArgAttr(workspace.getArgNumber(),
-                             DevmemDialect::getScopeAttrName())
-             ? "_device"
-             : "";
+static std::string getSuffix(MemRefType type) {
+  auto number = dyn_cast_if_present<IntegerAttr>(type.getMemorySpace());
+  return "_" + (number ? llvm::toString(number.getValue(), 10, /*Signed=*/false)
+                       : kDeviceSpaceName.str());
 }
 
 /// The workspaces are the last arguments, and the default is the first of them.
@@ -65,7 +62,7 @@ findWorkspaces(const Calls::Node &node, SymbolTableCollection &symbols) {
     if (!type || type.getShape() != ArrayRef(ShapedType::kDynamic) ||
         !type.getElementType().isInteger(8) || taken.contains(""))
       break;
-    std::string suffix = getSuffix(function, argument);
+    std::string suffix = getSuffix(type);
     if (!findSizeFunction(suffix) || taken.contains(suffix))
       suffix.clear();
     func::FuncOp size = findSizeFunction(suffix);
@@ -84,10 +81,9 @@ static LogicalResult verifyConstant(const WorkspaceArgument &workspace,
                                     const ModuleBuffers &buffers) {
   if (workspace.bytes && workspace.alignment)
     return success();
-  BufferSizes sizes(buffers.getFlow(workspace.node));
   FunctionOpInterface function = workspace.node->function;
   InFlightDiagnostic error =
-      emitError(findUnboundedBuffer(workspace.argument, sizes).getLoc())
+      emitError(findUnboundedBuffer(workspace.argument, buffers).getLoc())
       << "the workspace of '" << function.getName()
       << "' cannot be static, because of this buffer: " << kUnbounded.reason;
   error.attachNote() << kUnbounded.advice;
