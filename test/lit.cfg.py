@@ -71,7 +71,6 @@ config.substitutions += [
 if shutil.which("qemu-system-arm") and shutil.which("qemu-system-riscv32"):
     config.available_features.add("qemu")
 if shutil.which("gcc"):
-    config.available_features.add("gcc")
     # By its full path, since the libgomp beside LLVM is a link to libomp.
     libgomp = subprocess.check_output(["gcc", "-print-file-name=libgomp.so"], text=True).strip()
     if Path(libgomp).is_absolute():

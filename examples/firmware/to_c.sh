@@ -5,6 +5,7 @@
 set -euo pipefail
 
 bufferize="bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
+bufferize+=" allow-return-allocs-from-loops"
 devmem-opt --convert-elementwise-to-linalg --one-shot-bufferize="$bufferize" --canonicalize --cse |
   sed 's/^module {/module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32>} {/' |
   devmem-opt --devmem-emitc-pipeline="$*" |

@@ -4,6 +4,7 @@ add_devmem_library(DevmemConversion
   C/Control.cpp
   C/ConvertToC.cpp
   C/Functions.cpp
+  C/Pointers.cpp
   C/Scalars.cpp
   C/Symbols.cpp
   C/Writer.cpp

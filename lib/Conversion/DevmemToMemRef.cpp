@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common.h"
+#include "Freestanding.h"
 
 #include "devmem/Conversion/Passes.h"
 #include "devmem/Dialect/Devmem.h"
@@ -338,42 +339,6 @@ SetVector<Operation *> findAssertions(ModuleOp module) {
   SetVector<Operation *> found;
   module.walk([&](cf::AssertOp assertion) { found.insert(assertion); });
   return found;
-}
-
-/// A function that traps unless its argument is true.
-func::FuncOp createTrapFunction(Location loc) {
-  ImplicitLocOpBuilder builder(loc, loc.getContext());
-  auto function =
-      func::FuncOp::create(builder, "__devmem_check",
-                           builder.getFunctionType(builder.getI1Type(), {}));
-  function.setPrivate();
-  // Each object file has its own.
-  function->setAttr(
-      "llvm.linkage",
-      LLVM::LinkageAttr::get(loc.getContext(), LLVM::Linkage::Internal));
-  Block *entry = function.addEntryBlock();
-  Block *holds = builder.createBlock(&function.getBody());
-  func::ReturnOp::create(builder);
-  Block *fails = builder.createBlock(&function.getBody());
-  LLVM::Trap::create(builder);
-  LLVM::UnreachableOp::create(builder);
-  builder.setInsertionPointToStart(entry);
-  cf::CondBranchOp::create(builder, entry->getArgument(0), holds, fails);
-  return function;
-}
-
-void replaceByTraps(ArrayRef<Operation *> assertions) {
-  DenseMap<Operation *, func::FuncOp> functions;
-  for (Operation *assertion : assertions) {
-    Operation *table = SymbolTable::getNearestSymbolTable(assertion);
-    func::FuncOp &function = functions[table];
-    if (!function)
-      SymbolTable(table).insert(function = createTrapFunction(table->getLoc()));
-    OpBuilder builder(assertion);
-    func::CallOp::create(builder, assertion->getLoc(), function,
-                         assertion->getOperands());
-    assertion->erase();
-  }
 }
 
 struct ConvertDevmemToMemRef

@@ -1,8 +1,10 @@
-//===- Freestanding.cpp - The --devmem-freestanding pass ------------------===//
+//===- Freestanding.cpp - What a program with no library needs ------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+
+#include "Freestanding.h"
 
 #include "Dialect/MemoryDeclarations.h"
 #include "Loops.h"
@@ -10,6 +12,8 @@
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"
@@ -22,11 +26,49 @@ namespace mlir::devmem {
 using namespace mlir;
 using namespace mlir::devmem;
 
+/// A function that traps unless its argument is true.
+static func::FuncOp createTrapFunction(Location loc) {
+  ImplicitLocOpBuilder builder(loc, loc.getContext());
+  auto function =
+      func::FuncOp::create(builder, "__devmem_check",
+                           builder.getFunctionType(builder.getI1Type(), {}));
+  function.setPrivate();
+  // Each object file has its own.
+  function->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(loc.getContext(), LLVM::Linkage::Internal));
+  Block *entry = function.addEntryBlock();
+  Block *holds = builder.createBlock(&function.getBody());
+  func::ReturnOp::create(builder);
+  Block *fails = builder.createBlock(&function.getBody());
+  LLVM::Trap::create(builder);
+  LLVM::UnreachableOp::create(builder);
+  builder.setInsertionPointToStart(entry);
+  cf::CondBranchOp::create(builder, entry->getArgument(0), holds, fails);
+  return function;
+}
+
+void mlir::devmem::replaceByTraps(ArrayRef<Operation *> assertions) {
+  DenseMap<Operation *, func::FuncOp> functions;
+  for (Operation *assertion : assertions) {
+    Operation *table = SymbolTable::getNearestSymbolTable(assertion);
+    func::FuncOp &function = functions[table];
+    if (!function)
+      SymbolTable(table).insert(function = createTrapFunction(table->getLoc()));
+    OpBuilder builder(assertion);
+    func::CallOp::create(builder, assertion->getLoc(), function,
+                         assertion->getOperands());
+    assertion->erase();
+  }
+}
+
 static bool isPlaced(memref::GlobalOp global) {
   return global->hasAttr(kSectionAttrName) || global->hasAttr(kAddressAttrName);
 }
 
-static LogicalResult verifyPlaced(memref::GlobalOp global) {
+LogicalResult mlir::devmem::verifyPlacement(memref::GlobalOp global) {
+  if (!isPlaced(global))
+    return success();
   if (!global->getAttrOfType<StringAttr>(kSectionAttrName) ==
       !global->getAttrOfType<IntegerAttr>(kAddressAttrName))
     return emitError(global.getLoc())
@@ -58,7 +100,8 @@ static void place(memref::GlobalOp global, ArrayRef<memref::GetGlobalOp> uses) {
       pointer = LLVM::IntToPtrOp::create(
           builder, pointerType,
           LLVM::ConstantOp::create(builder, builder.getI64Type(),
-                                   address.getValue().zextOrTrunc(64)).getResult());
+                                   address.getValue().zextOrTrunc(64))
+              .getResult());
     else
       pointer =
           LLVM::AddressOfOp::create(builder, pointerType, global.getName());
@@ -89,7 +132,7 @@ struct FreestandingPass
       if (!isPlaced(global))
         return WalkResult::advance();
       uses.try_emplace(global);
-      return WalkResult(verifyPlaced(global));
+      return WalkResult(verifyPlacement(global));
     });
     if (walk.wasInterrupted())
       return signalPassFailure();
@@ -103,6 +146,11 @@ struct FreestandingPass
     for (auto &[global, ofGlobal] : uses)
       place(cast<memref::GlobalOp>(global), ofGlobal);
     expandStridedCopies(getOperation());
+    getOperation().walk([](memref::CopyOp copy) {
+      if (!isContiguous(copy))
+        emitWarning(copy.getLoc(), "upstream lowers this copy to a call of "
+                                   "memrefCopy, from MLIR's runtime library");
+    });
   }
 };
 } // namespace

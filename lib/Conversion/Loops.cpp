@@ -36,16 +36,22 @@ static void expandCopy(memref::CopyOp copy, int64_t rank) {
   copy.erase();
 }
 
+bool mlir::devmem::isContiguous(memref::CopyOp copy) {
+  return llvm::all_of(copy->getOperandTypes(), [](Type operand) {
+    auto type = dyn_cast<MemRefType>(operand);
+    return type && (type.getLayout().isIdentity() ||
+                    memref::isStaticShapeAndContiguousRowMajor(type));
+  });
+}
+
 void mlir::devmem::expandStridedCopies(ModuleOp module) {
   module.walk([](memref::CopyOp copy) {
     auto source = dyn_cast<MemRefType>(copy.getSource().getType());
-    auto target = dyn_cast<MemRefType>(copy.getTarget().getType());
-    auto isContiguous = [](MemRefType type) {
-      return type.getLayout().isIdentity() ||
-             memref::isStaticShapeAndContiguousRowMajor(type);
-    };
-    if (source && target && source.getElementType().isIntOrIndexOrFloat() &&
-        !(isContiguous(source) && isContiguous(target)))
+    if (!source || !copy.getTarget().getType().hasRank() || isContiguous(copy))
+      return;
+    // A copy takes any address, and the load of a vector does not.
+    if (Type element = source.getElementType();
+        element.isIntOrIndexOrFloat() || isa<ComplexType>(element))
       expandCopy(copy, source.getRank());
   });
 }

@@ -1,3 +1,3 @@
 add_devmem_library(DevmemPipelines
-  SOURCES Once.cpp Pipelines.cpp Scalars.cpp
+  SOURCES Once.cpp Pipelines.cpp Upstream.cpp
   LINK_LIBS DevmemConversion DevmemTransforms)

@@ -7,8 +7,8 @@
 #include "devmem/Pipelines/Pipelines.h"
 
 #include "Once.h"
-#include "Scalars.h"
 #include "Transforms/Fit/Fit.h"
+#include "Upstream.h"
 #include "devmem/Conversion/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -190,6 +190,9 @@ static void addMemoryPasses(OpPassManager &outer,
       target != BackendChoice::Host)
     pm.addPass(createSeparateViewsPass());
   outer.addPass(createOncePass(pm));
+  // Refuses the allocations of a module that those passes have skipped.
+  if (hasGlobalArenas(options))
+    outer.addPass(createStaticArenasPass());
 }
 
 static void addFreestandingPass(OpPassManager &pm,

@@ -18,7 +18,8 @@ from graph_callers import write_main
 from running import SCRATCH, Failure, execute, get_library, run, run_stock
 
 BATCH = 20
-BOUND = 256
+# For one dynamic extent of a buffer, and for each of two.
+BOUNDS = {1: 1 << 14, 2: 512}
 # The pipeline of each mode, with its options.
 MODES = {
     "global": ("memref", "arena=global result-arguments=true"),
@@ -33,7 +34,7 @@ REFUSAL = re.compile(
 # These call a library with descriptors, or start threads or processes.
 FOREIGN = frozenset({"async", "borrowed", "externals", "large", "openmp", "stops", "unranked"})
 PRINT = Path(__file__).parents[1] / "Conversion/Inputs/print.c"
-CLANG = ["clang", "-std=c99", "-pedantic-errors", "-Wall", "-Werror", "-Wno-unused"]
+CLANG = ["clang", "-std=c99", "-pedantic-errors", "-Wall", "-Werror"]
 CLANG += ["-Wno-overlength-strings", "-Wno-infinite-recursion"]
 SANITIZE = ["-fsanitize=undefined,address", "-fno-sanitize-recover=all"]
 
@@ -44,7 +45,8 @@ def declare_bounds(text, form):
 
     def rewrite(match):
         names = [(f"%bound{next(numbers)}", extent) for extent in match[2].split(", ")]
-        bounds = "".join(f"{name} = devmem.bound {extent} max {BOUND}\n" for name, extent in names)
+        most = BOUNDS.get(len(names), 32)
+        bounds = "".join(f"{name} = devmem.bound {extent} max {most}\n" for name, extent in names)
         return f"{bounds}{match[1]}({', '.join(name for name, _ in names)})"
 
     return text if form == "oracle" else re.sub(r"(%\w+ = memref\.alloc)\((%[^)]+)\)", rewrite, text)

@@ -6,6 +6,12 @@
 // RUN: devmem-run %s --target=memref --pipeline-options=arena=global | FileCheck %s --check-prefix=OUT
 // RUN: devmem-run %s --target=openmp --pipeline-options='arena=global across-calls=false' \
 // RUN:   | FileCheck %s --check-prefix=OUT
+// RUN: devmem-opt %s --devmem-memref-pipeline='arena=global capacity=1:1KiB:base=0x2000' \
+// RUN:   | FileCheck %s --check-prefix=BASE --implicit-check-not=devmem_arena_1
+
+// BASE: memory.base_taken
+// BASE: %[[ADDRESS:.*]] = llvm.mlir.constant(8192 : i64)
+// BASE-NEXT: llvm.inttoptr %[[ADDRESS]] : i64 to !llvm.ptr<1>
 
 // The deepest chain is @main, @outer and @leaf.
 // CHECK-DAG: memref.global "private" @devmem_arena : memref<3072xi8> = uninitialized {alignment = 64

@@ -71,3 +71,58 @@ func.func @recursive() -> memref<4xf32> {
   %r = call @recursive() : () -> memref<4xf32>
   return %r : memref<4xf32>
 }
+
+// -----
+
+func.func private @keep(%cell: memref<memref<i32>>, %a: memref<i32>) {
+  memref.store %a, %cell[] : memref<memref<i32>>
+  return
+}
+func.func private @poll() -> i1
+func.func @kept() {
+  %cell = memref.alloca() : memref<memref<i32>>
+  cf.br ^loop
+^loop:
+  // expected-error @below {{each iteration would need a stack buffer of its own}}
+  %new = memref.alloca() : memref<i32>
+  call @keep(%cell, %new) : (memref<memref<i32>>, memref<i32>) -> ()
+  %again = call @poll() : () -> i1
+  cf.cond_br %again, ^loop, ^exit
+^exit:
+  return
+}
+
+// -----
+
+// expected-error @below {{the C needs the name 'tanh' for a function of the library}}
+func.func @tanh(%x: memref<4xf64>) {
+  linalg.tanh ins(%x : memref<4xf64>) outs(%x : memref<4xf64>)
+  return
+}
+
+// -----
+
+// expected-error @below {{the C needs the name 'memcpy'}}
+func.func @memcpy() {
+  return
+}
+
+// -----
+
+// expected-error @below {{the name 'SIZE_MAX' is no identifier, or is reserved}}
+func.func @SIZE_MAX() {
+  return
+}
+
+// -----
+
+// expected-error @below {{only a private global may hold an infinity or a NaN}}
+memref.global @mask : memref<f32> = dense<0xFF800000>
+
+// -----
+
+// expected-warning @below {{a hosted C compiler refuses a 'main' of this type}}
+func.func @main() -> memref<4xf32> {
+  %a = memref.alloc() : memref<4xf32>
+  return %a : memref<4xf32>
+}

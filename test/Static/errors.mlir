@@ -143,3 +143,37 @@ module attributes {devmem.memories = [{space = 1, base = 0xffffffc0}],
     return
   }
 }
+
+// -----
+
+module attributes {memory.placed} {
+  func.func @skipped() {
+    // expected-error @below {{it was not imported}}
+    // expected-note @below {{remove the module's 'memory.placed' attribute}}
+    %a = memref.alloc() : memref<4xf32>
+    memref.dealloc %a : memref<4xf32>
+    return
+  }
+}
+
+// -----
+
+module attributes {devmem.memories = [{space = 1, base = 4096}], memory.base_taken} {
+  func.func private @use(memref<16xf32, 1>)
+  // expected-error @below {{an earlier run has put an arena at 'base'}}
+  func.func @again() {
+    %a = memref.alloc() : memref<16xf32, 1>
+    call @use(%a) : (memref<16xf32, 1>) -> ()
+    return
+  }
+}
+
+// -----
+
+func.func @copies(%a: memref<4xcomplex<f32>, strided<[2]>>, %b: memref<4xcomplex<f32>>,
+                  %c: memref<*xf32>, %d: memref<*xf32>) {
+  memref.copy %a, %b : memref<4xcomplex<f32>, strided<[2]>> to memref<4xcomplex<f32>>
+  // expected-warning @below {{upstream lowers this copy to a call of memrefCopy}}
+  memref.copy %c, %d : memref<*xf32> to memref<*xf32>
+  return
+}

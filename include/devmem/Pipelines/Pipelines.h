@@ -166,7 +166,7 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
                      "workspace to this .h or .ld file")};
   Option<bool> resultArguments{
       *this, "result-arguments",
-      llvm::cl::desc("Public functions but @main take their results as "
+      llvm::cl::desc("Public functions take their memref results as "
                      "arguments; always so in the EmitC pipeline"),
       llvm::cl::init(false)};
   Option<ArenaChoice> arena{

@@ -4,95 +4,17 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Writer.h"
+#include "Pointers.h"
 
 #include "devmem/Dialect/Sizes.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::c;
 
-// $I is the signed type of an index, and $U the unsigned.
-static constexpr StringLiteral kAt = R"c(
-static inline unsigned char *devmem_at(unsigned char *p, $U bytes) {
-  return p + (ptrdiff_t)($I)bytes;
-}
-)c";
-static constexpr StringLiteral kAlign = R"c(
-static inline unsigned char *devmem_align(unsigned char *p, $U alignment) {
-  return p + (size_t)((0 - (uintptr_t)p) & (alignment - 1));
-}
-)c";
-static constexpr StringLiteral kCopy = R"c(
-static inline void devmem_copy(void *to, const void *from, $U bytes) {
-  for (size_t i = 0; i < (size_t)bytes; ++i)
-    ((unsigned char *)to)[i] = ((const unsigned char *)from)[i];
-}
-)c";
-/// An arena's bytes hold one type after another. Standard C allows that only
-/// through characters; the attribute allows it at the speed of a plain access.
-static constexpr StringLiteral kAccess = R"c(
-#ifdef __GNUC__
-typedef $T __attribute__((may_alias)) devmem_$N;
-#define devmem_load_$N(p, i) (((const devmem_$N *)(p))[(ptrdiff_t)($I)(i)])
-#define devmem_store_$N(p, i, v) (((devmem_$N *)(p))[(ptrdiff_t)($I)(i)] = (v))
-#else
-static inline $T devmem_load_$N(const unsigned char *p, $U i) {
-  $T value;
-  devmem_copy(&value, p + (ptrdiff_t)($I)i * (ptrdiff_t)sizeof value, sizeof value);
-  return value;
-}
-static inline void devmem_store_$N(unsigned char *p, $U i, $T value) {
-  devmem_copy(p + (ptrdiff_t)($I)i * (ptrdiff_t)sizeof value, &value, sizeof value);
-}
-#endif
-)c";
-static constexpr StringLiteral kAllocate = R"c(
-void *malloc(size_t);
-static inline unsigned char *devmem_allocate($U bytes, $U padding) {
-  void *p = bytes <= ($U)SIZE_MAX - padding ? malloc((size_t)(bytes + padding)) : 0;
-  if (!p)
-    DEVMEM_FAIL("out of memory");
-  return p;
-}
-)c";
-
 /// What each part of a memref takes, when that is an element of another.
 static constexpr int64_t kPartBytes = 8;
-
-/// Whether a loop around `op` may keep its buffer while it runs `op` again.
-static bool outlivesIteration(memref::AllocaOp op) {
-  Operation *loop = op->getParentOfType<LoopLikeOpInterface>();
-  if (!loop)
-    return false;
-  llvm::SetVector<Value> aliases;
-  aliases.insert(op);
-  auto add = [&](ValueRange values) {
-    for (Value value : values)
-      if (isa<MemRefType>(value.getType()))
-        aliases.insert(value);
-  };
-  for (size_t next = 0; next < aliases.size(); ++next) {
-    for (Operation *user : aliases[next].getUsers()) {
-      if (auto store = dyn_cast<memref::StoreOp>(user);
-          store && store.getValue() == aliases[next])
-        return true;
-      if (user->hasTrait<OpTrait::IsTerminator>())
-        user = user->getParentOp();
-      if (user == loop)
-        return true;
-      // What it holds is another buffer.
-      if (!isa<memref::LoadOp>(user))
-        add(user->getResults());
-      for (Region &region : user->getRegions())
-        add(region.getArguments());
-    }
-  }
-  return false;
-}
 
 namespace {
 /// All that a memref is, whether its type says it or not.
@@ -125,37 +47,9 @@ public:
   }
 
 private:
-  void define(StringRef name, StringRef text, Type type = {}) {
-    std::string index = spell(writer.getIndexCType());
-    writer.define(name,
-                  substitute(text, {{"$I", index.substr(1)},
-                                    {"$U", index},
-                                    {"$T", type ? spell(type) : ""},
-                                    {"$N", type ? abbreviate(type) : ""}}));
-  }
-
-  Value advance(Value pointer, Value bytes) {
-    if (writer.getInteger(bytes) == 0u)
-      return pointer;
-    define("devmem_at", kAt);
-    return writer.call("devmem_at", {pointer, bytes}, pointer.getType());
-  }
-
-  Value align(Value pointer, uint64_t alignment) {
-    define("devmem_align", kAlign);
-    return writer.call("devmem_align", {pointer, writer.index(alignment)},
-                       pointer.getType());
-  }
-
   /// The type in which a part lies in memory. Any byte must be a valid one.
   Type getStoredType(Type type) {
     return type.isInteger(1) ? writer.getIntegerType(8, false) : type;
-  }
-
-  std::string getAccessor(StringRef verb, Type type) {
-    define("devmem_copy", kCopy);
-    define("devmem_load_" + abbreviate(type), kAccess, type);
-    return ("devmem_" + verb + "_" + abbreviate(type)).str();
   }
 
   int64_t getElementBytes(MemRefType type) {
@@ -252,12 +146,12 @@ private:
     if (Type scalar = writer.getScalarType(element))
       return visit(scalar, buffer.pointer, index);
     Value start =
-        advance(buffer.pointer,
+        advance(writer, buffer.pointer,
                 writer.multiply(
                     index, writer.index(getElementBytes(memref.getType()))));
     SmallVector<Type> types = writer.getPartTypes(element);
     for (auto [number, type] : llvm::enumerate(types))
-      visit(type, advance(start, writer.index(number * kPartBytes)),
+      visit(type, advance(writer, start, writer.index(number * kPartBytes)),
             writer.index(0));
   }
 
@@ -266,10 +160,10 @@ private:
     forEachPart(op.getMemref(), op.getIndices(),
                 [&](Type type, Value pointer, Value index) {
                   Type stored = getStoredType(type);
-                  parts.push_back(
-                      writer.convert(writer.call(getAccessor("load", stored),
-                                                 {pointer, index}, stored),
-                                     type));
+                  parts.push_back(writer.convert(
+                      writer.call(getAccessor(writer, "load", stored),
+                                  {pointer, index}, stored),
+                      type));
                 });
     writer.set(op.getResult(), parts);
     return success();
@@ -279,7 +173,7 @@ private:
     ArrayRef<Value> parts = writer.get(op.getValue());
     forEachPart(op.getMemref(), op.getIndices(),
                 [&](Type type, Value pointer, Value index) {
-                  writer.call(getAccessor("store", getStoredType(type)),
+                  writer.call(getAccessor(writer, "store", getStoredType(type)),
                               {pointer, index, parts.consume_front()});
                 });
     return success();
@@ -315,11 +209,11 @@ private:
       indices.push_back(loop.getInductionVar());
     }
     auto locate = [&](const Buffer &side) {
-      return advance(side.pointer,
+      return advance(writer, side.pointer,
                      writer.multiply(linearize(side, indices), element));
     };
-    define("devmem_copy", kCopy);
-    writer.call("devmem_copy", {locate(target), locate(source), bytes});
+    Value from = locate(source);
+    copyBytes(writer, locate(target), from, bytes);
     return success();
   }
 
@@ -338,24 +232,10 @@ private:
     if (!bytes || *bytes + alignment > INT32_MAX)
       return refuse(op) << "a buffer on the stack must have a static size, "
                            "below 2 GiB; use memref.alloc";
-    if (*bytes && outlivesIteration(op))
+    if (*bytes && outlivesIteration(op, writer.symbols))
       return refuse(op) << "each iteration would need a stack buffer of its "
                            "own; use memref.alloc";
-    // It lasts until the function returns, and a variable only for its block.
-    Value pointer;
-    {
-      OpBuilder::InsertionGuard guard(writer);
-      Region *region = writer.getInsertionBlock()->getParent();
-      writer.setInsertionPointToStart(
-          &region->getParentOfType<emitc::FuncOp>().front());
-      Type byte =
-          cast<emitc::PointerType>(writer.getPointerType()).getPointee();
-      Value array = writer.pure<emitc::VariableOp>(
-          emitc::ArrayType::get({int64_t(*bytes + alignment)}, byte),
-          writer.getAttr<emitc::OpaqueAttr>(""));
-      pointer =
-          align(writer.convert(array, writer.getPointerType()), alignment);
-    }
+    Value pointer = reserveStack(writer, *bytes, alignment);
     return setWhole(op, pointer, pointer);
   }
 
@@ -365,17 +245,13 @@ private:
     for (Value size : merge(type.getShape(), op.getDynamicSizes()))
       bytes = writer.multiply(bytes, size);
     uint64_t alignment = getAlignment(type, op.getAlignment());
-    defineFailure(writer);
-    define("devmem_allocate", kAllocate);
-    Value allocated =
-        writer.call("devmem_allocate", {bytes, writer.index(alignment)},
-                    writer.getPointerType());
-    return setWhole(op, allocated, align(allocated, alignment),
+    Value allocated = allocate(writer, bytes, alignment);
+    return setWhole(op, allocated, align(writer, allocated, alignment),
                     op.getDynamicSizes());
   }
 
   LogicalResult write(memref::DeallocOp op) {
-    writer.define("free", "void free(void *);");
+    writer.useLibrary("free", "void free(void *);");
     writer.call("free", get(op.getMemref()).allocated);
     return success();
   }
@@ -390,7 +266,7 @@ private:
     Buffer source = get(op.getSource());
     return setWhole(
         op, source.allocated,
-        advance(source.pointer, writer.getScalar(op.getByteShift())),
+        advance(writer, source.pointer, writer.getScalar(op.getByteShift())),
         op.getSizes());
   }
 

@@ -91,7 +91,31 @@ static LogicalResult writeModule(Writer &writer, ModuleOp module) {
   return success(succeeded(nameSymbols(writer, module)) &&
                  writeEach(module.getOps<memref::GlobalOp>(), writeGlobal) &&
                  writeEach(module.getOps<func::FuncOp>(), declareFunction) &&
-                 writeEach(bodies, defineFunction));
+                 writeEach(bodies, defineFunction) &&
+                 succeeded(verifyLibraryNames(writer, module)));
+}
+
+/// Puts the headers and definitions in front of what `output` has.
+static void writeFrame(Writer &writer, ModuleOp output) {
+  // mlir-translate leaves out the `void` of a function without parameters.
+  constexpr StringLiteral kQuiet = R"c(#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wstrict-prototypes"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#endif)c";
+  writer.setLoc(output.getLoc());
+  writer.setInsertionPointToStart(output.getBody());
+  for (StringRef header : {"stdbool.h", "stddef.h", "stdint.h"})
+    emitc::IncludeOp::create(writer, header, /*is_standard_include=*/true);
+  emitc::VerbatimOp::create(writer, kQuiet);
+  for (StringRef definition : writer.getDefinitions())
+    emitc::VerbatimOp::create(writer, definition);
+  writer.setInsertionPointToEnd(output.getBody());
+  emitc::VerbatimOp::create(
+      writer, "#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif");
 }
 
 namespace {
@@ -104,14 +128,8 @@ struct ConvertToC : mlir::devmem::impl::ConvertToCBase<ConvertToC> {
     if (failed(writeModule(writer, module)))
       return signalPassFailure();
 
-    writer.setLoc(module.getLoc());
-    writer.setInsertionPointToStart(output->getBody());
     if (!output->getBody()->empty())
-      for (StringRef header : {"stdbool.h", "stddef.h", "stdint.h"})
-        emitc::IncludeOp::create(writer, header, /*is_standard_include=*/true);
-    for (StringRef definition : writer.getDefinitions())
-      emitc::VerbatimOp::create(writer, definition);
-
+      writeFrame(writer, *output);
     for (Operation &op : llvm::make_early_inc_range(module.getOps()))
       if (isa<func::FuncOp, memref::GlobalOp>(op))
         op.erase();

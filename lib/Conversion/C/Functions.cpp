@@ -44,11 +44,8 @@ static SmallVector<Type> getOutsideTypes(Writer &writer, TypeRange types) {
       all.push_back(type.isIndex() ? size : type);
       continue;
     }
-    Type element = memref.getElementType();
-    all.push_back(emitc::PointerType::get(
-        element.isIndex()
-            ? writer.getIntegerType(getWidth(writer.getIndexCType()))
-            : element));
+    all.push_back(
+        emitc::PointerType::get(writer.getOutsideElementType(memref)));
     all.append(writer.getPartTypes(type).size() - 1 - writer.hasHeap(), size);
   }
   return all;
@@ -121,13 +118,6 @@ static void createReturn(Writer &writer, emitc::FuncOp function,
 static emitc::FuncOp createFunction(Writer &writer, StringRef name,
                                     const Signature &signature,
                                     StringRef specifier = "") {
-  // mlir-translate leaves out the `void` of a function without parameters.
-  if (signature.getType(writer).getNumInputs() == 0)
-    writer.define("-Wstrict-prototypes", R"c(
-#ifdef __GNUC__
-#pragma GCC diagnostic ignored "-Wstrict-prototypes"
-#endif
-)c");
   auto function =
       emitc::FuncOp::create(writer, name, signature.getType(writer));
   if (!specifier.empty()) {
@@ -166,6 +156,9 @@ static void defineWrapper(Writer &writer, func::FuncOp function) {
   bool isMain = function.getName() == "main" && outside.arguments.empty() &&
                 (outside.results.empty() ||
                  outside.results == ArrayRef<Type>(writer.getI32Type()));
+  if (function.getName() == "main" && !isMain)
+    emitWarning(function.getLoc(), "a hosted C compiler refuses a 'main' of "
+                                   "this type; rename the function");
   Type status = writer.getType<emitc::OpaqueType>("int");
   emitc::FuncOp wrapper = createFunction(
       writer, function.getName(), isMain ? Signature{{}, {status}} : outside);
@@ -228,7 +221,10 @@ static LogicalResult writeCall(Writer &writer, func::CallOp op) {
 static LogicalResult writePrint(Writer &writer, vector::PrintOp op) {
   auto print = [&](StringRef kind, StringRef type, ValueRange operands = {}) {
     std::string name = "print" + kind.str();
-    writer.define(name, "void " + name + "(" + type.str() + ");");
+    // The module's own declaration may differ in a sign.
+    bool isDeclared = writer.names.lookup(writer.getStringAttr(name)) == name;
+    writer.useLibrary(
+        name, isDeclared ? "" : "void " + name + "(" + type.str() + ");");
     writer.call(name, operands);
   };
   if (Value source = op.getSource()) {

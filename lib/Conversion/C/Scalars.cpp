@@ -28,8 +28,8 @@ struct Row {
 
 // $a and $b have at least 32 bits, as $W, so that C does not make them signed;
 // $sa and $sb are signed; $ia and $ib are a float's bits. An operand has type
-// $T and $B bits. $R is the result's type, $RU and $RS are that with at least
-// 32 bits, and $H is half their range.
+// $T, $B bits and the least normal value $M. $R is the result's type, $RU and
+// $RS are that with at least 32 bits, and $H is half their range.
 static constexpr StringLiteral kHighHalf =
     "uint64_t x = (uint32_t)a, y = (uint32_t)b, low = x * y;\n"
     "  uint64_t X = (uint64_t)a >> 32, Y = (uint64_t)b >> 32;\n"
@@ -93,6 +93,9 @@ static constexpr Row kRows[] = {
     {"isnan", "a != a"},
     {"isinf", "a == a && a - a != 0"},
     {"isfinite", "a - a == 0"},
+    {"isnormal", "a - a == 0 && (a >= $M || a <= -$M)"},
+    {"sincos", "DEVMEM_MATH(sin$f)(a)"},
+    {"sincos_1", "DEVMEM_MATH(cos$f)(a)"},
     {"rsqrt", "1 / DEVMEM_MATH(sqrt$f)(a)"},
     {"roundeven", "DEVMEM_MATH(rint$f)(a)"},
     {"powf", "DEVMEM_MATH(pow$f)(a, b)"},
@@ -176,6 +179,7 @@ static std::string fillIn(StringRef text, StringRef name, Type operand,
                      {"$f", operand.isF32() ? "f" : ""},
                      {"$B", std::to_string(width)},
                      {"$H", getWidth(result) == 64 ? "0x1p63f" : "0x1p31f"},
+                     {"$M", operand.isF32() ? "0x1p-126f" : "0x1p-1022"},
                      {"$N", name.str()},
                      {"$RU", spellWide(result, /*isSigned=*/false)},
                      {"$RS", spellWide(result, /*isSigned=*/true)},
@@ -198,9 +202,13 @@ Value c::applyScalar(Writer &writer, StringRef name, ValueRange operands,
   // A conversion to bool would look at all bits.
   text += result.isInteger(1) ? "return (" + row.result.str() + ") & 1;\n}"
                               : "return ($R)(" + row.result.str() + ");\n}";
-  if (row.result.contains("DEVMEM_MATH"))
+  text = fillIn(text, name, type, result);
+  if (StringRef rest = StringRef(text).split("DEVMEM_MATH(").second;
+      !rest.empty()) {
     writer.define("DEVMEM_MATH", kMathMacro);
-  writer.define(function, fillIn(text, name, type, result));
+    writer.useLibrary(rest.split(')').first);
+  }
+  writer.define(function, text);
   return writer.call(function, operands, result);
 }
 

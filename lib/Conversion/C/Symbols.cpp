@@ -6,6 +6,7 @@
 
 #include "Writer.h"
 
+#include "Conversion/Freestanding.h"
 #include "Dialect/MemoryDeclarations.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,7 +22,11 @@ static constexpr StringLiteral kReserved =
     "enum|extern|false|float|for|goto|if|inline|int|long|register|restrict|"
     "return|short|signed|sizeof|static|struct|switch|true|typedef|typeof|union|"
     "unsigned|void|volatile|while|NULL|offsetof|(size|ptrdiff|wchar|u?int.*)_t|"
-    "(_[A-Z]|devmem_|DEVMEM_).*)$";
+    "(U?INT.*|SIZE|PTRDIFF|SIG_ATOMIC|WCHAR|WINT)_(MIN|MAX|C)|__.*__|"
+    "(_[A-Z]|__builtin_|devmem_|DEVMEM_).*)$";
+/// What a compiler may call of its own accord.
+static constexpr StringLiteral kImplicitCalls[] = {"memcmp", "memcpy",
+                                                   "memmove", "memset"};
 /// What mlir-translate calls variables, which would hide a symbol.
 static constexpr StringLiteral kVariable = "^[i-z][0-9_]*[0-9]$";
 
@@ -76,6 +81,21 @@ LogicalResult c::nameSymbols(Writer &writer, ModuleOp module) {
   return success();
 }
 
+LogicalResult c::verifyLibraryNames(const Writer &writer, ModuleOp module) {
+  for (SymbolOpInterface symbol : module.getOps<SymbolOpInterface>()) {
+    StringRef name = symbol.getName();
+    if (!writer.usesLibrary(name) && !llvm::is_contained(kImplicitCalls, name))
+      continue;
+    bool isExternal = isDefinedElsewhere(symbol);
+    if (isExternal && isa<func::FuncOp>(*symbol)
+            ? writer.hasDefined(name)
+            : isExternal || !symbol.isPrivate())
+      return refuse(symbol) << "the C needs the name '" << name
+                            << "' for a function of the library";
+  }
+  return success();
+}
+
 Value c::getAddress(Writer &writer, memref::GlobalOp global) {
   std::string place = writer.names[global.getSymNameAttr()];
   if (auto address = global->getAttrOfType<IntegerAttr>(kAddressAttrName))
@@ -103,16 +123,24 @@ static DenseElementsAttr getElements(Attribute value) {
   return DenseElementsAttr::get(type, ArrayRef(flags));
 }
 
-/// Gives an initializer. Floats for which C has no constant make `element` an
-/// integer with their bits.
-static std::string formatElements(DenseElementsAttr elements, Type &element) {
-  if (element.isFloat() &&
-      !llvm::all_of(elements.getValues<APFloat>(),
-                    [](const APFloat &value) { return value.isFinite(); })) {
-    element = IntegerType::get(element.getContext(), getWidth(element),
-                               IntegerType::Unsigned);
-    elements = elements.bitcast(element);
-  }
+static bool areFinite(DenseElementsAttr elements) {
+  return !elements.getElementType().isFloat() ||
+         llvm::all_of(elements.getValues<APFloat>(),
+                      [](const APFloat &value) { return value.isFinite(); });
+}
+
+static std::string formatInteger(APInt value, Type type) {
+  value = value.zextOrTrunc(getWidth(type));
+  if (type.isUnsignedInteger() || type.isInteger(1))
+    return std::to_string(value.getZExtValue()) + "u";
+  // The least has no constant, as its magnitude does not fit.
+  return value.isMinSignedValue()
+             ? std::to_string(value.getSExtValue() + 1) + " - 1"
+             : std::to_string(value.getSExtValue());
+}
+
+/// As the initializer of an array of `element`.
+static std::string formatElements(DenseElementsAttr elements, Type element) {
   // C fills in the rest with zeros.
   if (elements.empty() ||
       (elements.isSplat() && llvm::all_of(elements.getRawData(),
@@ -125,10 +153,7 @@ static std::string formatElements(DenseElementsAttr elements, Type &element) {
     if (element.isFloat())
       text += formatFloat(elements.getValues<APFloat>()[index]);
     else
-      text += std::to_string(elements.getValues<APInt>()[index]
-                                 .zextOrTrunc(getWidth(element))
-                                 .getZExtValue()) +
-              "u";
+      text += formatInteger(elements.getValues<APInt>()[index], element);
     text += ',';
   }
   return text + "\n}";
@@ -143,9 +168,12 @@ static void writePlacement(Writer &writer, StringRef name, const Twine &value) {
 
 LogicalResult c::writeGlobal(Writer &writer, memref::GlobalOp global) {
   MemRefType type = global.getType();
-  Type element = writer.getScalarType(type.getElementType());
-  if (!element || !type.getLayout().isIdentity())
+  if (!writer.getScalarType(type.getElementType()) ||
+      !type.getLayout().isIdentity())
     return refuse(global) << "it has the type " << type;
+  if (failed(verifyPlacement(global)))
+    return failure();
+  Type element = writer.getOutsideElementType(type);
   if (global->hasAttr(kAddressAttrName))
     return success();
   Attribute initializer;
@@ -154,6 +182,14 @@ LogicalResult c::writeGlobal(Writer &writer, memref::GlobalOp global) {
     if (!elements)
       return refuse(global) << "its elements are not in the module, or are "
                                "not dense";
+    // C has no constant for these, but does have one for their bits.
+    if (!areFinite(elements)) {
+      if (!global.isPrivate())
+        return refuse(global)
+               << "only a private global may hold an infinity or a NaN";
+      element = writer.getIntegerType(getWidth(element), /*isSigned=*/false);
+      elements = elements.bitcast(element);
+    }
     initializer =
         writer.getAttr<emitc::OpaqueAttr>(formatElements(elements, element));
   }

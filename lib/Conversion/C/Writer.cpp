@@ -87,6 +87,11 @@ Type Writer::getPointerType() {
   return emitc::PointerType::get(getType<emitc::OpaqueType>("unsigned char"));
 }
 
+Type Writer::getOutsideElementType(MemRefType type) {
+  Type element = type.getElementType();
+  return element.isIndex() ? getIntegerType(indexWidth) : element;
+}
+
 SmallVector<Type> Writer::getPartTypes(Type type) {
   if (Type scalar = getScalarType(type))
     return {scalar};
@@ -197,6 +202,12 @@ void Writer::assign(ValueRange variables, ValueRange parts) {
 void Writer::define(StringRef name, StringRef text) {
   if (defined.insert(name).second)
     definitions.push_back(text.trim().str());
+}
+
+void Writer::useLibrary(StringRef name, StringRef prototype) {
+  library.insert(name);
+  if (!prototype.empty())
+    define(name, prototype);
 }
 
 Value Writer::call(StringRef name, ValueRange operands, Type result) {

@@ -54,6 +54,8 @@ public:
   Type getScalarType(Type type);
   Type getIndexCType() { return getIntegerType(indexWidth, false); }
   Type getPointerType();
+  /// What code outside the module takes the scalar elements of `type` for.
+  Type getOutsideElementType(MemRefType type);
   /// The types of a value's parts; none if C cannot express it.
   SmallVector<Type> getPartTypes(Type type);
   SmallVector<Type> getPartTypes(TypeRange types);
@@ -93,6 +95,11 @@ public:
 
   /// Puts `text` at the top of the file, unless `name` has been defined.
   void define(StringRef name, StringRef text);
+  /// Notes that the C calls the library's `name`, and declares that by
+  /// `prototype`, if there is one.
+  void useLibrary(StringRef name, StringRef prototype = "");
+  bool usesLibrary(StringRef name) const { return library.contains(name); }
+  bool hasDefined(StringRef name) const { return defined.contains(name); }
   ArrayRef<std::string> getDefinitions() const { return definitions; }
   /// Calls a function or macro of a definition. One with a `result` must have
   /// no effect that matters without it.
@@ -108,7 +115,7 @@ private:
   DenseMap<Value, Parts> values;
   DenseMap<Value, uint64_t> integers;
   SmallVector<Operation *> droppable;
-  llvm::StringSet<> defined;
+  llvm::StringSet<> defined, library;
   SmallVector<std::string> definitions;
 };
 
@@ -133,6 +140,8 @@ void defineFailure(Writer &writer);
 
 /// Fills `writer.names`.
 LogicalResult nameSymbols(Writer &writer, ModuleOp module);
+/// Refuses a symbol that takes the place of a function that the C calls.
+LogicalResult verifyLibraryNames(const Writer &writer, ModuleOp module);
 LogicalResult writeGlobal(Writer &writer, memref::GlobalOp global);
 /// A pointer to the global's first byte.
 Value getAddress(Writer &writer, memref::GlobalOp global);

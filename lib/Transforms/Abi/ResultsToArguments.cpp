@@ -362,7 +362,7 @@ struct ResultsToArgumentsPass
            llvm::none_of(llvm::seq(function.getNumResults()), isOwnedBuffer)))
         continue;
       if (isa<func::FuncOp>(*function) && function.isPublic() &&
-          !node->isDeviceCode && function.getName() != "main" &&
+          !node->isDeviceCode && (function.getName() != "main" || !allPublic) &&
           !hasCallerWorkspace(function, &symbols) &&
           !isWorkspaceSizeFunction(function, &symbols))
         marked.push_back(function);
@@ -371,7 +371,8 @@ struct ResultsToArgumentsPass
       if (const Calls::Node &node = calls.getNode(function);
           !allPublic && (node.isRecursive || node.isAddressTaken))
         return emitError(function->getLoc())
-               << "the results of '" << SymbolTable::getSymbolName(function).getValue()
+               << "the results of '"
+               << SymbolTable::getSymbolName(function).getValue()
                << "' cannot be passed in by its caller, because "
                << (node.isRecursive ? "it is recursive"
                                     : "its address is taken");

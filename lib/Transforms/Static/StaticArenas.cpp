@@ -24,6 +24,10 @@ namespace mlir::devmem {
 using namespace mlir;
 using namespace mlir::devmem;
 
+/// Marks a module with an arena at its memory's base, which may leave no
+/// symbol.
+static constexpr StringLiteral kBaseTakenAttrName = "memory.base_taken";
+
 static Memory getMemory(const GlobalArena &arena) {
   return Memory::of(arena.placed.front().first);
 }
@@ -40,6 +44,11 @@ static uint64_t findStart(const GlobalArena &arena, uint64_t base) {
 
 static LogicalResult verifyRoom(const GlobalArena &arena) {
   DeclaredMemory declared = getDeclaration(arena);
+  if (declared.base &&
+      arena.highest->getParentOp()->hasAttr(kBaseTakenAttrName))
+    return emitError(arena.highest->getLoc(),
+                     "an earlier run has put an arena at 'base', and this "
+                     "function needs another; plan all buffers in one run");
   uint64_t base = declared.base.value_or(0);
   uint64_t skipped = declared.base ? findStart(arena, base) - base : 0;
   uint64_t bytes = skipped + arena.bytes;
@@ -124,9 +133,23 @@ static void moveIntoGlobals(const GlobalArena &arena,
       symbols.getSymbolTable(table).insert(global = createGlobal(arena),
                                            table->getRegion(0).front().begin());
   }
+  for (auto [table, global] : globals)
+    if (global->hasAttr(kAddressAttrName))
+      table->setAttr(kBaseTakenAttrName, UnitAttr::get(table->getContext()));
   for (auto [alloc, offset] : arena.placed)
     replaceByView(alloc, globals[SymbolTable::getNearestSymbolTable(alloc)],
                   offset);
+}
+
+/// A test that needs no analysis.
+static bool mayUseAllocator(ModuleOp module) {
+  WalkResult walk = module.walk([](Operation *op) {
+    return allocatesOrFrees(op) || (isa<CallOpInterface>(op) &&
+                                    llvm::any_of(op->getResults(), isBuffer))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return walk.wasInterrupted();
 }
 
 namespace {
@@ -137,6 +160,8 @@ struct StaticArenasPass
   LogicalResult runOnModule(ModuleOp module) override {
     if (failed(verifyAlignmentOption(module, alignment)))
       return failure();
+    if (!mayUseAllocator(module))
+      return success();
     RunTimeChecksScope checks(module);
     // Their last uses say more than frees that depend on the path.
     for (const FreeGroup &group : findFreeGroups(ModuleBuffers(module)))

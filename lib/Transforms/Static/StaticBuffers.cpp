@@ -49,22 +49,23 @@ static bool takesForeignBuffer(Operation *op, const BufferFlow &flow) {
          });
 }
 
-bool mlir::devmem::usesAllocator(Operation *op, const BufferFlow &flow) {
+bool mlir::devmem::allocatesOrFrees(Operation *op) {
   return !llvm::is_contained(
              {Provider::None, Provider::Stack, Provider::Global},
              getAllocatingProvider(op)) ||
-         isa<StorageAllocOp, CreatePoolOp>(op) || getFreedBuffer(op) ||
-         takesForeignBuffer(op, flow);
+         isa<StorageAllocOp, CreatePoolOp>(op) || getFreedBuffer(op);
 }
 
-/// The life of a buffer that is itself freed on every path through its region,
-/// as an arena is in a function with several exits. Whatever has kept such a
-/// buffer is then done with it.
+bool mlir::devmem::usesAllocator(Operation *op, const BufferFlow &flow) {
+  return allocatesOrFrees(op) || takesForeignBuffer(op, flow);
+}
+
+/// The life of a buffer that is itself freed on every way out of its region, as
+/// an arena is in a function with several exits or with none. Whatever has kept
+/// such a buffer is then done with it.
 static std::optional<Span> findSpanToFrees(AllocOp alloc,
                                            const FreeGroup &group,
                                            const ProgramOrder &order) {
-  if (group.frees.empty())
-    return std::nullopt;
   Span span = order.getSpan(alloc);
   DenseSet<Block *> covered;
   for (Operation *free : group.frees) {
@@ -92,16 +93,12 @@ static std::variant<Span, Obstacle>
 findLiveSpan(AllocOp alloc, const FreeGroup &group, const BufferFlow &flow) {
   if (!flow.getOrder().isReachable(alloc->getBlock()))
     return flow.getOrder().getSpan(alloc);
-  if (!group.isSimple)
-    if (std::optional<Span> span =
-            findSpanToFrees(alloc, group, flow.getOrder()))
-      return *span;
-  if (group.pinned)
-    return *group.pinned;
-  auto lifetime = findLifetime(alloc, flow);
-  if (auto *obstacle = std::get_if<Obstacle>(&lifetime))
-    return *obstacle;
-  return std::get<Lifetime>(lifetime).live;
+  auto lifetime = group.pinned ? *group.pinned : findLifetime(alloc, flow);
+  if (auto *proved = std::get_if<Lifetime>(&lifetime))
+    return proved->live;
+  if (std::optional<Span> span = findSpanToFrees(alloc, group, flow.getOrder()))
+    return *span;
+  return std::get<Obstacle>(lifetime);
 }
 
 /// The most bytes of `buffer`, if planning would trust that bound.
@@ -171,7 +168,9 @@ static std::optional<Obstacle> findPlaceObstacle(Operation *op,
   auto alloc = dyn_cast<AllocOp>(op);
   if (!alloc)
     return findImportObstacle(group, BackendChoice::Host)
-        .value_or(Obstacle{"it was not imported", ""});
+        .value_or(Obstacle{"it was not imported",
+                           "if a pipeline has run before, remove the module's "
+                           "'memory.placed' attribute"});
   if (alloc.getScope() != Scope::Host)
     return Obstacle{"it is not in the host's own memory", ""};
   if (alloc.getPool())

@@ -36,6 +36,8 @@ inline const Obstacle kUnbounded = {
     "declare a bound on each dynamic extent with devmem.bound"};
 
 /// Whether `op` takes memory from an allocator, or gives some back.
+bool allocatesOrFrees(Operation *op);
+/// The same, or it gives a buffer whose free `--devmem-place` will insert.
 bool usesAllocator(Operation *op, const BufferFlow &flow);
 
 /// Whether `op` may run at the same time as other code of the module, itself

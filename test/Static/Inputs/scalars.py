@@ -75,6 +75,7 @@ def get_float_cases(t):
         yield t, t, f"%r = math.{op} %a : {t}"
     for op in ("isnan", "isfinite"):
         yield t, "i1", f"%r = math.{op} %a : {t}"
+    yield t, t, f"%sin, %cos = math.sincos %a : {t}  %r = arith.subf %sin, %cos : {t}"
     tests = itertools.product("ou", ("eq", "ne", "lt", "le", "gt", "ge"))
     for test in ("ord", "uno", *map("".join, tests)):
         yield t, "i1", f"%r = arith.cmpf {test}, %a, %b : {t}"
@@ -125,7 +126,7 @@ for name in WIDTHS:
     form = "0x{:X}" if name in FLOATS else "{}"
     signed = [x - (1 << 64) if name == "index" and x >> 63 else x for x in get_bits(name)]
     elements = ", ".join(form.format(x) for x in signed)
-    print(f"memref.global @{name}_edges : memref<{COUNT}x{name}> = dense<[{elements}]>")
+    print(f'memref.global "private" @{name}_edges : memref<{COUNT}x{name}> = dense<[{elements}]>')
 cases = list(get_cases())
 print(*(write_case(number, *case) for number, case in enumerate(cases)), sep="\n")
 calls = "".join(f"  call @case{number}() : () -> ()\n" for number in range(len(cases)))

@@ -1,10 +1,10 @@
-//===- Scalars.cpp - Upstream's passes on the way to C --------------------===//
+//===- Upstream.cpp - Upstream's passes on the way to C -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Scalars.h"
+#include "Upstream.h"
 
 #include "devmem/Conversion/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"

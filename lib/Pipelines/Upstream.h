@@ -1,11 +1,11 @@
-//===- Scalars.h - Upstream's passes on the way to C ------------*- C++ -*-===//
+//===- Upstream.h - Upstream's passes on the way to C -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef DEVMEM_LIB_PIPELINES_SCALARS_H
-#define DEVMEM_LIB_PIPELINES_SCALARS_H
+#ifndef DEVMEM_LIB_PIPELINES_UPSTREAM_H
+#define DEVMEM_LIB_PIPELINES_UPSTREAM_H
 
 #include "mlir/Pass/PassManager.h"
 
@@ -19,4 +19,4 @@ void addScalarPasses(OpPassManager &pm);
 
 } // namespace mlir::devmem
 
-#endif // DEVMEM_LIB_PIPELINES_SCALARS_H
+#endif // DEVMEM_LIB_PIPELINES_UPSTREAM_H
