@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common.h"
+#include "Freestanding.h"
 
 #include "devmem/Conversion/Passes.h"
 #include "devmem/Dialect/Devmem.h"
@@ -334,8 +335,16 @@ void outline(cf::AssertOp assertion, SymbolTableCollection &symbols) {
   assertion.getArgMutable().assign(function.getArgument(0));
 }
 
+SetVector<Operation *> findAssertions(ModuleOp module) {
+  SetVector<Operation *> found;
+  module.walk([&](cf::AssertOp assertion) { found.insert(assertion); });
+  return found;
+}
+
 struct ConvertDevmemToMemRef
     : mlir::devmem::impl::ConvertDevmemToMemRefBase<ConvertDevmemToMemRef> {
+  using Base::Base;
+
   void runOnOperation() final {
     MLIRContext *context = &getContext();
     Type i64 = IntegerType::get(context, 64);
@@ -366,14 +375,18 @@ struct ConvertDevmemToMemRef
                  Ignore<ResetPeaksOp>, Ignore<StreamCreateOp>,
                  Ignore<StreamDestroyOp>, Ignore<StreamSynchronizeOp>,
                  Ignore<StreamWaitOp>, Ignore<TrimPoolOp>>(converter, context);
-    SetVector<Operation *> theirs = findAsyncAssertions(getOperation());
+    auto find = trap ? findAssertions : findAsyncAssertions;
+    SetVector<Operation *> theirs = find(getOperation());
     if (failed(convertModule(getOperation(), converter, std::move(patterns),
                              checkExpressible)))
       return signalPassFailure();
+    SetVector<Operation *> ours = find(getOperation());
+    ours.remove_if([&](Operation *op) { return theirs.contains(op); });
+    if (trap)
+      return replaceByTraps(ours.getArrayRef());
     SymbolTableCollection symbols;
-    for (Operation *assertion : findAsyncAssertions(getOperation()))
-      if (!theirs.contains(assertion))
-        outline(llvm::cast<cf::AssertOp>(assertion), symbols);
+    for (Operation *assertion : ours)
+      outline(llvm::cast<cf::AssertOp>(assertion), symbols);
   }
 };
 

@@ -81,8 +81,9 @@ static void markArenasForCallers(PlanContext &context, MemoryPlan &plan) {
         !context.motion.canHoldIdle(
             {findLastUse(arena, context.order) + 1, whole.last}, bytes))
       continue;
-    bool isFree = counts[arena.getMemory()] == 1 &&
-                  !context.motion.isAvoidable(begin, &entry->front());
+    bool isFree = (context.options.isStatic && bytes) ||
+                  (counts[arena.getMemory()] == 1 &&
+                   !context.motion.isAvoidable(begin, &entry->front()));
     if (!isFree && (bytes.value_or(INT64_MAX) > allowance ||
                     !getSpeculativeBytes(arena.getMemory())))
       continue;
@@ -116,7 +117,7 @@ static MemoryPlan makePlan(PlanContext &context, const CalleeNeeds &callees,
   std::vector<PackedArena> whole = !plan.accounts.empty() && !plan.findExcess()
                                        ? plan.arenas
                                        : std::vector<PackedArena>();
-  if (!context.takesWorkspace && lowerPeaks(context, plan, options))
+  if (!context.servesAllPaths() && lowerPeaks(context, plan, options))
     judge();
   if (plan.findExcess() && !whole.empty()) {
     plan.arenas = std::move(whole);

@@ -306,8 +306,17 @@ struct ResultsToArgumentsPass
   using MemoryPass::MemoryPass;
 
   LogicalResult runOnModule(ModuleOp module) override {
-    if (allPublic)
-      markPublicFunctions();
+    SmallVector<Operation *> marked;
+    if ((allPublic || publicResults) && failed(markPublicFunctions(marked)))
+      return failure();
+    LogicalResult result = rewriteMarkedFunctions();
+    if (!allPublic)
+      for (Operation *function : marked)
+        function->removeAttr(kCallerWorkspaceAttrName);
+    return result;
+  }
+
+  LogicalResult rewriteMarkedFunctions() {
     bool isWanted = false;
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
       isWanted |= function->hasAttr(kCallerWorkspaceAttrName);
@@ -338,18 +347,38 @@ struct ResultsToArgumentsPass
     return success();
   }
 
-  void markPublicFunctions() {
+  /// Gives those that had no mark in `marked`.
+  LogicalResult markPublicFunctions(SmallVectorImpl<Operation *> &marked) {
     Calls calls(getOperation());
     SymbolTableCollection symbols;
     for (const Calls::Node *node : calls.getBottomUpOrder()) {
       FunctionOpInterface function = node->function;
+      auto isOwnedBuffer = [&](unsigned index) {
+        return isa<BaseMemRefType>(function.getResultTypes()[index]) &&
+               !isBorrowedResult(function, index);
+      };
+      if (function->hasAttr(kCallerWorkspaceAttrName) ||
+          (!allPublic &&
+           llvm::none_of(llvm::seq(function.getNumResults()), isOwnedBuffer)))
+        continue;
       if (isa<func::FuncOp>(*function) && function.isPublic() &&
-          !node->isDeviceCode && function.getName() != "main" &&
+          !node->isDeviceCode && (function.getName() != "main" || !allPublic) &&
           !hasCallerWorkspace(function, &symbols) &&
           !isWorkspaceSizeFunction(function, &symbols))
-        function->setAttr(kCallerWorkspaceAttrName,
-                          UnitAttr::get(&getContext()));
+        marked.push_back(function);
     }
+    for (Operation *function : marked)
+      if (const Calls::Node &node = calls.getNode(function);
+          !allPublic && (node.isRecursive || node.isAddressTaken))
+        return emitError(function->getLoc())
+               << "the results of '"
+               << SymbolTable::getSymbolName(function).getValue()
+               << "' cannot be passed in by its caller, because "
+               << (node.isRecursive ? "it is recursive"
+                                    : "its address is taken");
+    for (Operation *function : marked)
+      function->setAttr(kCallerWorkspaceAttrName, UnitAttr::get(&getContext()));
+    return success();
   }
 
   /// Outside callers get only the elements of a result that others can reach
