@@ -72,6 +72,8 @@ static void addPlanningPasses(OpPassManager &pm, const PipelineOptions &options,
   import.memrefScope = options.memrefScope == MemRefScope::Auto
                            ? autoScope
                            : options.memrefScope;
+  import.targetBuffers = options.memrefScope == MemRefScope::Auto &&
+                         target == BackendChoice::OpenMP;
   import.copyResults = options.plan && options.copyResults && !options.sanitize;
   if (usesQueue(options, target))
     import.constantPool = options.pool;
@@ -146,6 +148,12 @@ static void addMemoryPasses(OpPassManager &outer,
   addUserPasses(pm, options.launches);
   if (usesQueue(options, target))
     pm.addPass(createQueueWorkPass({options.device}));
+  if (target == BackendChoice::OpenMP)
+    pm.addPass(createLowerMemRefMapsPass());
+  // It needs the runtime, which programs without a pool need not link.
+  if (target == BackendChoice::OpenMP && options.hoistMaps &&
+      pool != PoolChoice::None && !options.sanitize)
+    pm.addPass(createHoistMapsPass({options.hoistPastPeak}));
   // The memref pipeline's output need not go to LLVM.
   if ((options.plan || options.callerWorkspace) && options.separateViews &&
       target != BackendChoice::Host)

@@ -8,6 +8,8 @@ set(sources
   GrowingRange.cpp
   Heap.cpp
   HostBackend.cpp
+  KeptArrays.cpp
+  Maps.cpp
   Memory.cpp
   NaivePool.cpp
   OpenMPBackend.cpp

@@ -120,6 +120,13 @@ static bool resolveAll(void *handle, OpenMPLibrary &library) {
   resolve(handle, "llvm_omp_target_alloc_host", library.allocHost);
   resolve(handle, "llvm_omp_target_free_shared", library.freeShared);
   resolve(handle, "llvm_omp_target_free_host", library.freeHost);
+  library.canMapData =
+      resolve(handle, "__tgt_target_data_begin_mapper", library.beginData) &&
+      resolve(handle, "__tgt_target_data_end_mapper", library.endData) &&
+      resolve(handle, "__tgt_target_data_update_mapper", library.updateData) &&
+      resolve(handle, "omp_target_is_present", library.isPresent) &&
+      resolve(handle, "omp_get_default_device", library.getDefaultDevice) &&
+      resolve(handle, "omp_in_parallel", library.isInParallel);
   return resolve(handle, "omp_get_num_devices", library.getNumDevices) &&
          resolve(handle, "omp_target_alloc", library.targetAlloc) &&
          resolve(handle, "omp_target_free", library.targetFree) &&

@@ -16,6 +16,9 @@ namespace devmem {
 struct OpenMPLibrary {
   using Allocate = void *(*)(size_t bytes, int device);
   using Free = void (*)(void *pointer, int device);
+  using MapData = void (*)(void *location, int64_t device, int32_t count,
+                           void **bases, void **pointers, int64_t *sizes,
+                           int64_t *types, void **names, void **mappers);
 
   void *handle;
   int (*getNumDevices)();
@@ -29,6 +32,13 @@ struct OpenMPLibrary {
   int (*getInitialDevice)();
   Allocate allocShared, allocHost;
   Free freeShared, freeHost;
+
+  /// Whether it has all of those below, as libomptarget does.
+  bool canMapData;
+  /// What compilers call for `enter data`, `exit data` and `update`.
+  MapData beginData, endData, updateData;
+  int (*isPresent)(const void *pointer, int device);
+  int (*getDefaultDevice)(), (*isInParallel)();
 
   /// The host's number follows the devices', so it moves when a library that
   /// is loaded later adds some. libomptarget aborts on -1. The libgomp of GCC

@@ -51,6 +51,18 @@ add_devmem_library(DevmemTransforms
   Import/ImportOpenMP.cpp
   Import/Layouts.cpp
   Import/Ownership.cpp
+  Import/TargetBuffers.cpp
+  Maps/Construct.cpp
+  Maps/Effects.cpp
+  Maps/Footprint.cpp
+  Maps/HoistMaps.cpp
+  Maps/Libraries.cpp
+  Maps/LowerMemRefMaps.cpp
+  Maps/MapCalls.cpp
+  Maps/MapRemarks.cpp
+  Maps/Overwrites.cpp
+  Maps/Pointers.cpp
+  Maps/Steps.cpp
   Materialize/AliasTests.cpp
   Materialize/ApplyPlan.cpp
   Materialize/BudgetChecks.cpp
@@ -67,6 +79,7 @@ add_devmem_library(DevmemTransforms
   Materialize/Tasks.cpp
   Materialize/Temporaries.cpp
   Ordering.cpp
+  ReachingStore.cpp
   Residency/Demands.cpp
   Residency/QueueWork.cpp
   Residency/StageLaunches.cpp

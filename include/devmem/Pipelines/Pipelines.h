@@ -95,6 +95,15 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc("On CUDA, with a naive or caching pool: use one stream a "
                      "call, and keep constants on the device"),
       llvm::cl::init(true)};
+  Option<bool> hoistMaps{
+      *this, "hoist-maps",
+      llvm::cl::desc("On OpenMP, with a pool and without sanitize: keep arrays "
+                     "on the device between target regions"),
+      llvm::cl::init(true)};
+  Option<bool> hoistPastPeak{
+      *this, "hoist-past-peak",
+      llvm::cl::desc("Keep them there however much the device's peak rises"),
+      llvm::cl::init(false)};
   Option<std::string> allocator{
       *this, "allocator",
       llvm::cl::desc("The dialect whose ops allocate and free, in the place of "

@@ -264,14 +264,17 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
   let description = [{
     Rewrites `memref.alloc` and `omp.target_allocmem`, with their frees. Buffers
     that can reach one free change together, and not at all if code outside the
-    module may free them. An `omp.target_allocmem` that a later op of its block
-    frees is marked `devmem.temporary`. Buffers in device code, and in a memory
+    module may free them. An `omp.target_allocmem` that its function is certain to
+    free is marked `devmem.temporary`. Buffers in device code, and in a memory
     space that the `target` cannot lower, stay as they are.
 
     `gpu.alloc`, `dealloc`, `memcpy` and `memset` become devmem ops too, and their
     tokens become streams. Under `memref-scope=auto` a buffer goes to the device
     if only kernels touch it, to managed memory if the host does too, and else to
     the host; kernels get copies of the memory that must stay there.
+
+    With `target-buffers`, a buffer that only `omp.target` regions touch goes to
+    their device, and their clauses pass its device address.
 
     The pass also settles who frees what. Under `ownership=explicit` the input's
     frees stand. Under `infer`, allocations are marked for `--devmem-place` to
@@ -301,10 +304,12 @@ def ImportPass : Pass<"devmem-import", "ModuleOp"> {
     Option<"constantPool", "constant-pool", "PoolChoice", "PoolChoice::None",
       "The naive or caching pool in which --devmem-queue-work will keep the "
       "copies of constants", "getPoolChoiceValues()">,
+    Option<"targetBuffers", "target-buffers", "bool", "false",
+      "Put buffers that only omp.target regions touch on their device">,
   ];
   let dependentDialects = [
     "DevmemDialect", "arith::ArithDialect", "func::FuncDialect",
-    "gpu::GPUDialect", "memref::MemRefDialect", "scf::SCFDialect"
+    "gpu::GPUDialect", "LLVM::LLVMDialect", "memref::MemRefDialect", "scf::SCFDialect"
   ];
 }
 
@@ -395,6 +400,45 @@ def QueueWorkPass : Pass<"devmem-queue-work", "ModuleOp"> {
       "The device of the kernels, unless gpu.set_default_device names one">,
   ];
   let dependentDialects = ["DevmemDialect", "arith::ArithDialect"];
+}
+
+def LowerMemRefMapsPass : Pass<"devmem-lower-memref-maps", "ModuleOp"> {
+  let summary = "Makes OpenMP map clauses name a memref's bytes by a pointer";
+  let description = [{
+    Upstream cannot lower an `omp.map.info` of a memref. This pass gives the
+    clause the address of the first element and, unless it has bounds, the
+    number of elements. A target region then takes a pointer, and each dynamic
+    size by value, and makes its memref from those. The memref must be
+    contiguous and in memory space 0. The pass runs after `--devmem-place`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "LLVM::LLVMDialect", "memref::MemRefDialect"
+  ];
+}
+
+def HoistMapsPass : Pass<"devmem-hoist-maps", "ModuleOp"> {
+  let summary = "Keeps arrays on an OpenMP device between target regions";
+  let description = [{
+    Tells the devmem runtime what each `omp.target` maps, reads and writes, and
+    what the host touches in between. The runtime keeps the arrays mapped from
+    one region to the next, also through loops and calls in the module, and
+    copies bytes only when the other side needs them. Everything comes back in
+    front of code that the pass cannot follow, and a remark says so. No clause
+    and no region changes.
+
+    Arrays stay only as long as the device holds no more than it would without
+    the pass, or than the `device` capacity of `devmem.memories`.
+
+    The pass runs last, and only on a host's module with `omp.target_triples`.
+    Its output needs the devmem runtime.
+  }];
+  let options = [
+    Option<"pastPeak", "past-peak", "bool", "false",
+      "Keep arrays however much the device's peak rises">,
+  ];
+  let dependentDialects = [
+    "arith::ArithDialect", "LLVM::LLVMDialect", "memref::MemRefDialect"
+  ];
 }
 
 defvar TargetOption = Option<"target", "target", "BackendChoice",

@@ -56,8 +56,39 @@ static Operation *findNextWait(Operation *op, bool orChildren,
   return wait;
 }
 
+/// For the clause of a memref that only target regions use: the op of its block
+/// at whose end they are all over, if there is one.
+static Operation *findLastRegion(Operation *op) {
+  auto map = dyn_cast<MapInfoOp>(op);
+  if (!map || !isBuffer(map.getVarPtr()))
+    return nullptr;
+  Operation *last = nullptr;
+  for (Operation *user : map->getUsers()) {
+    if (!isa<TargetOp>(user) || user->hasAttr("nowait"))
+      return nullptr;
+    while (user->getParentRegion() != op->getParentRegion()) {
+      user = user->getParentOp();
+      if (BufferRegionOpInterface(user).getRegionExecution() ==
+          Execution::Concurrent)
+        return nullptr;
+    }
+    if (user->getBlock() != op->getBlock())
+      return nullptr;
+    if (!last || last->isBeforeInBlock(user))
+      last = user;
+  }
+  return last;
+}
+
 namespace {
 struct OpenMPModel : OpModel<OpenMPModel> {
+  /// A clause stands for the work of its regions.
+  BufferEffect getBufferEffect(Operation *op, OpOperand &operand) const {
+    return findLastRegion(op) && operand.getOperandNumber() == 0
+               ? BufferEffect::Read | BufferEffect::Write
+               : defaults::getBufferEffect(op, operand);
+  }
+
   Provider getMemoryProvider(Operation *op) const {
     return isa<omp::TargetAllocMemOp, omp::TargetFreeMemOp>(op)
                ? Provider::Raw
@@ -72,7 +103,8 @@ struct OpenMPModel : OpModel<OpenMPModel> {
   /// Without its barrier, a thread still does its share of a loop at once.
   WorkEnd getWorkEnd(Operation *op) const {
     bool isDeferred =
-        isa<TaskOp>(op) || (isa<OmpTaskloopOp>(op) && op->hasAttr("nogroup")) ||
+        findLastRegion(op) || isa<TaskOp>(op) ||
+        (isa<OmpTaskloopOp>(op) && op->hasAttr("nogroup")) ||
         (isa<TargetOp, TargetEnterDataOp, TargetExitDataOp, TargetUpdateOp>(
              op) &&
          op->hasAttr("nowait"));
@@ -83,6 +115,8 @@ struct OpenMPModel : OpModel<OpenMPModel> {
   /// next barrier, and at the end of a task group or a parallel region around
   /// it.
   Operation *findWorkEnd(Operation *task, WorkEndMemo &memo) const {
+    if (isa<MapInfoOp>(task))
+      return findLastRegion(task);
     bool isChild = true, isInTeam = true;
     for (Operation *op = task; !isa<FunctionOpInterface>(op);) {
       if (Operation *wait =

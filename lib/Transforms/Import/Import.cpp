@@ -7,12 +7,14 @@
 #include "Import.h"
 
 #include "GpuImport.h"
+#include "TargetBuffers.h"
 #include "Transforms/Utils.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -83,6 +85,8 @@ struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
     if (failed(expandBufferizationOps()) ||
         failed(expandReallocs(module, reallocFrees)))
       return failure();
+    if (targetBuffers)
+      mapBuffersByName(module);
     markInferredBuffers(module, inferred, ownership, reallocFrees);
 
     bool isAuto = memrefScope == MemRefScope::Auto;
@@ -113,6 +117,8 @@ struct ImportPass : MemoryPass<devmem::impl::ImportPassBase<ImportPass>> {
     std::optional<KernelFlow> kernels;
     if (memrefScope == MemRefScope::Auto)
       kernels.emplace(buffers, gpuDevice);
+    if (targetBuffers)
+      importTargetBuffers(getOperation(), others, buffers);
     importMemRefs(others, buffers.getCalls(), kernels ? gpuDevice : device,
                   target, [&](const FreeGroup &group) {
                     return kernels ? kernels->chooseScope(group)

@@ -80,6 +80,11 @@ void importMemRefs(ArrayRef<FreeGroup> groups, const Calls &calls,
                    int32_t device, BackendChoice target,
                    function_ref<Scope(const FreeGroup &)> getScope);
 
+/// Rewrites one group that has no obstacle. `getDevice` is given each of its
+/// ops.
+void importMemRefGroup(const FreeGroup &group, Scope scope,
+                       function_ref<Value(Operation *)> getDevice);
+
 /// Rewrites `omp.target_allocmem` and `omp.target_freemem`.
 void importOpenMP(ModuleOp module);
 

@@ -134,6 +134,33 @@ private:
 };
 } // namespace
 
+void mlir::devmem::importMemRefGroup(
+    const FreeGroup &group, Scope scope,
+    function_ref<Value(Operation *)> getDevice) {
+  for (Operation *op : group.allocations) {
+    auto original = cast<memref::AllocOp>(op);
+    if (!op->getParentOp()->hasTrait<OpTrait::AffineScope>())
+      forwardExtents(original);
+    OpBuilder builder(op);
+    auto allocate = [&](MemRefType type, ValueRange extents) {
+      auto alloc = AllocOp::create(builder, op->getLoc(), type, getDevice(op),
+                                   scope, extents, original.getAlignment());
+      alloc.setInferred(isInferred(op));
+      return alloc.getResult();
+    };
+    original.replaceAllUsesWith(createWithBacking(
+        builder, op->getLoc(), original.getType(), original.getDynamicSizes(),
+        original.getSymbolOperands(), allocate));
+    op->erase();
+  }
+  for (Operation *op : group.frees) {
+    OpBuilder builder(op);
+    DeallocOp::create(builder, op->getLoc(), getDevice(op), scope,
+                      getFreedBuffer(op));
+    op->erase();
+  }
+}
+
 void mlir::devmem::importMemRefs(
     ArrayRef<FreeGroup> groups, const Calls &calls, int32_t device,
     BackendChoice target, function_ref<Scope(const FreeGroup &)> getScope) {
@@ -159,28 +186,7 @@ void mlir::devmem::importMemRefs(
   DeviceConstants devices;
   for (auto [group, scope] : imported) {
     int32_t ordinal = scope == Scope::Host ? -1 : device;
-    for (Operation *op : group->allocations) {
-      auto original = cast<memref::AllocOp>(op);
-      if (!op->getParentOp()->hasTrait<OpTrait::AffineScope>())
-        forwardExtents(original);
-      OpBuilder builder(op);
-      auto allocate = [&, scope = scope](MemRefType type, ValueRange extents) {
-        auto alloc = AllocOp::create(builder, op->getLoc(), type,
-                                     devices.get(op, ordinal), scope, extents,
-                                     original.getAlignment());
-        alloc.setInferred(isInferred(op));
-        return alloc.getResult();
-      };
-      original.replaceAllUsesWith(createWithBacking(
-          builder, op->getLoc(), original.getType(), original.getDynamicSizes(),
-          original.getSymbolOperands(), allocate));
-      op->erase();
-    }
-    for (Operation *op : group->frees) {
-      OpBuilder builder(op);
-      DeallocOp::create(builder, op->getLoc(), devices.get(op, ordinal), scope,
-                        getFreedBuffer(op));
-      op->erase();
-    }
+    importMemRefGroup(*group, scope,
+                      [&](Operation *op) { return devices.get(op, ordinal); });
   }
 }

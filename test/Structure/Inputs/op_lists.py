@@ -11,6 +11,12 @@ REWRITERS = {
     "Import/ImportOpenMP.cpp": {"omp"},
     # flang passes the address of an omp allocation through the LLVM dialect.
     "Materialize/Temporaries.cpp": {"omp", "LLVM"},
+    # These read the LLVM dialect as flang writes it, and add to it.
+    "Maps/Construct.cpp": {"omp"},
+    "Maps/Effects.cpp": {"omp", "LLVM"},
+    "Maps/Footprint.cpp": {"omp", "LLVM"},
+    "Maps/HoistMaps.cpp": {"func", "LLVM"},
+    "Maps/Overwrites.cpp": {"omp", "LLVM"},
 }
 TYPE_TEST = re.compile(r"\b(?:isa\w*|IsaPred|Case)<([\w:,\s]*,[\w:,\s]*)>")
 UPSTREAM_OP = re.compile(r"\b(\w+)::\w+Op\b")

@@ -1,0 +1,246 @@
+//===- HoistMaps.cpp - The --devmem-hoist-maps pass -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Footprint.h"
+#include "Interfaces/DeclaredMemory.h"
+#include "MapCalls.h"
+#include "Overwrites.h"
+#include "Steps.h"
+#include "Transforms/Utils.h"
+#include "devmem/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::devmem {
+#define GEN_PASS_DEF_HOISTMAPSPASS
+#include "devmem/Transforms/Passes.h.inc"
+} // namespace mlir::devmem
+
+using namespace mlir;
+using namespace mlir::devmem;
+using namespace mlir::devmem::maps;
+
+/// Calls must be able to go at its start and in front of each way out.
+static bool canTakeSteps(const Calls::Node &node, ModuleOp module) {
+  if (node.isDeviceCode || node.function->getParentOp() != module ||
+      !isa<func::FuncOp, LLVM::LLVMFuncOp>(node.function))
+    return false;
+  WalkResult walk = node.function->walk([](LLVM::CallOp call) {
+    return call.getTailCallKind() == LLVM::TailCallKind::MustTail
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return !walk.wasInterrupted();
+}
+
+/// Adds to `set` all that `edges` lead to from its functions, by way of those
+/// that are `accepted`.
+static void addReachable(DenseSet<Operation *> &set, const Calls &calls,
+                         SmallVector<Calls::Node *> Calls::Node::*edges,
+                         function_ref<bool(const Calls::Node &)> isAccepted) {
+  for (auto pending = llvm::to_vector(set); !pending.empty();)
+    for (Calls::Node *next : calls.getNode(pending.pop_back_val()).*edges)
+      if (next->function && !set.contains(next->function) &&
+          isAccepted(*next)) {
+        set.insert(next->function);
+        pending.push_back(next->function);
+      }
+}
+
+/// Also gives `program` its summaries.
+static Participants findParticipants(ModuleOp module, Program &program) {
+  Participants found;
+  auto takesSteps = [&](const Calls::Node &node) {
+    return canTakeSteps(node, module);
+  };
+  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
+    bool hasConstruct = false;
+    node->function->walk([&](Operation *op) {
+      hasConstruct |= isConstruct(op);
+      found.hasDeferredRegions |= isConstruct(op) && op->hasAttr("nowait");
+    });
+    if (hasConstruct && takesSteps(*node))
+      found.offloading.insert(node->function);
+  }
+  addReachable(found.offloading, program.calls, &Calls::Node::callers,
+               takesSteps);
+  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
+    Effects summary =
+        found.offloading.contains(node->function)
+            ? Effects::unknown("a function may run a region", node->function)
+            : findFootprint(node->function, program);
+    program.summaries.try_emplace(node->function, std::move(summary));
+  }
+  // These tell the runtime which arrays are new, and which are dead.
+  found.all = found.offloading;
+  addReachable(found.all, program.calls, &Calls::Node::callees,
+               [&](const Calls::Node &node) {
+                 return program.summaries.at(node.function).managesMemory &&
+                        takesSteps(node);
+               });
+  return found;
+}
+
+namespace {
+class StepEmitter {
+public:
+  StepEmitter(ModuleOp module, Program &program, int64_t capacity)
+      : calls(module, program.symbols), program(program), capacity(capacity) {}
+
+  /// Callees must come before their callers.
+  void emit(FunctionOpInterface function, FunctionSteps &steps);
+  LogicalResult getStatus() const { return calls.getStatus(); }
+
+private:
+  void emit(const Step &step, FunctionSteps &steps);
+  void emitConstruct(Construct &construct, Operation *at);
+  void emitHandOver(CallOpInterface call, FunctionOpInterface callee);
+  void noteUse(const Touch &touch);
+
+  MapCalls calls;
+  Program &program;
+  int64_t capacity;
+  /// The arguments for which a function looks up what its caller lent.
+  DenseSet<Value> borrowed;
+  /// The clauses of data regions, as they were at the start.
+  DenseMap<Operation *, SmallVector<Extent>> extents;
+};
+} // namespace
+
+void StepEmitter::noteUse(const Touch &touch) {
+  if (touch.base && touch.bytes == Touch::kObject && !isBuffer(touch.base) &&
+      isa<BlockArgument>(touch.base))
+    borrowed.insert(touch.base);
+}
+
+void StepEmitter::emitConstruct(Construct &construct, Operation *at) {
+  SmallVector<Extent> &own = extents[construct.op];
+  if (at == construct.op)
+    for (const Clause &clause : construct.clauses)
+      own.push_back(calls.getExtent(clause.map));
+  for (auto [clause, extent] : llvm::zip(construct.clauses, own))
+    calls.call("AddClause",
+               {extent.address, extent.bytes, calls.getI32(clause.flags)});
+  for (auto [address, bytes] : emitOverwritten(construct, calls, program))
+    calls.call("AddOverwrite", {address, bytes});
+  calls.call("Prepare",
+             {calls.getI32(at == construct.op ? construct.kind
+                                              : DEVMEM_MAPS_OTHER_DATA),
+              construct.device ? calls.toInteger(construct.device, 32)
+                               : calls.getI32(DEVMEM_MAPS_DEFAULT_DEVICE),
+              calls.getCondition(construct.condition), calls.getI64(capacity)});
+}
+
+void StepEmitter::emitHandOver(CallOpInterface call,
+                               FunctionOpInterface callee) {
+  // What a recursive callee looks up is not known yet.
+  bool lends = !program.calls.getNode(callee).isRecursive;
+  for (auto [argument, parameter] :
+       llvm::zip(call.getArgOperands(), callee.getArguments())) {
+    if (!lends || !borrowed.contains(parameter) ||
+        argument.getType() != calls.getPointerType())
+      continue;
+    Effects lent =
+        findObjects(Effects::of({argument, Touch::kObject, DEVMEM_MAPS_READ}),
+                    call, program);
+    // An empty loan says that it is a scalar.
+    if (lent.touches.empty())
+      calls.call("Lend", {argument, argument, calls.getI64(0)});
+    for (const Touch &touch : lent.touches) {
+      noteUse(touch);
+      auto [address, bytes] = calls.getExtent(touch);
+      calls.call("Lend", {argument, address, bytes});
+    }
+  }
+  calls.call("HandOver");
+}
+
+void StepEmitter::emit(const Step &step, FunctionSteps &steps) {
+  calls.moveBefore(step.op);
+  if (step.effects.obstacle) {
+    calls.call("Release");
+  } else {
+    for (const Touch &touch : step.effects.touches) {
+      noteUse(touch);
+      calls.touch(touch);
+    }
+    if (step.construct)
+      emitConstruct(steps.constructs.find(step.construct)->second, step.op);
+  }
+  if (step.callee)
+    emitHandOver(cast<CallOpInterface>(step.op), step.callee);
+  if (!step.made)
+    return;
+  calls.moveAfter(step.op);
+  Touch made = *step.made;
+  if (made.bytes == Touch::kDescribed) {
+    Value hasFailed = calls.isZero(calls.isZero(step.op->getResult(0)));
+    made.base = calls.getNullIf(hasFailed, made.base);
+  }
+  calls.touch(made);
+}
+
+void StepEmitter::emit(FunctionOpInterface function, FunctionSteps &steps) {
+  calls.moveBefore(&function.front().front());
+  Value frame = calls.call("Enter", {}, calls.getI64Type());
+  for (const Step &step : steps.steps) {
+    if (endsProgram(function) && llvm::is_contained(steps.returns, step.op))
+      continue;
+    emit(step, steps);
+  }
+  for (Operation *exit : steps.returns) {
+    calls.moveBefore(exit);
+    if (endsProgram(function))
+      calls.call("Discard");
+    calls.call("Leave", frame);
+  }
+}
+
+/// How many bytes the program's constructs may have on the device, if that is
+/// more than their own peak.
+static int64_t findRoom(ModuleOp module) {
+  // Memory that is not mapped takes a share of it that is not known here.
+  WalkResult walk = module.walk([](Operation *op) {
+    return takesDeviceMemory(op) ? WalkResult::interrupt()
+                                 : WalkResult::advance();
+  });
+  return walk.wasInterrupted()
+             ? 0
+             : findCapacity(module, Memory{Scope::Device, 0}).value_or(0);
+}
+
+namespace {
+struct HoistMapsPass
+    : MemoryPass<devmem::impl::HoistMapsPassBase<HoistMapsPass>> {
+  using MemoryPass::MemoryPass;
+
+  LogicalResult runOnModule(ModuleOp module) override {
+    WalkResult walk =
+        module.walk([](omp::TargetOp) { return WalkResult::interrupt(); });
+    // Where the regions run on the host, there is nothing to keep.
+    if (!walk.wasInterrupted() || !offloadsRegions(module) ||
+        module.lookupSymbol("devmemMapsPrepare")) {
+      markAllAnalysesPreserved();
+      return success();
+    }
+    Program program(module);
+    Participants participants = findParticipants(module, program);
+    ModuleSteps steps;
+    for (const Calls::Node *node : program.calls.getBottomUpOrder())
+      if (participants.all.contains(node->function))
+        steps[node->function] =
+            findSteps(node->function, participants, program);
+
+    int64_t room = pastPeak ? INT64_MAX : findRoom(module);
+    if (getContext().getRemarkEngine())
+      remarkOnMaps(steps, participants, program, /*isHeldToPeak=*/room == 0);
+    StepEmitter emitter(module, program, room);
+    for (auto &[function, own] : steps)
+      emitter.emit(cast<FunctionOpInterface>(function), own);
+    return emitter.getStatus();
+  }
+};
+} // namespace

@@ -1,0 +1,68 @@
+//===- MapCalls.h - Builds calls to the runtime's Maps.h --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEVMEM_LIB_TRANSFORMS_MAPS_MAPCALLS_H
+#define DEVMEM_LIB_TRANSFORMS_MAPS_MAPCALLS_H
+
+#include "Construct.h"
+
+namespace mlir::devmem::maps {
+
+/// Memory as the runtime takes it: an `!llvm.ptr` and an `i64`.
+struct Extent {
+  Value address, bytes;
+};
+
+/// Builds ops of the LLVM dialect only, except to take a memref apart, so that
+/// flang's modules can still go straight to `mlir-translate`.
+class MapCalls : public ImplicitLocOpBuilder {
+public:
+  MapCalls(ModuleOp module, SymbolTableCollection &symbols)
+      : ImplicitLocOpBuilder(module.getLoc(), module.getContext()),
+        module(module), symbols(symbols), layout(module) {}
+
+  /// Fails if a name that a call needed was taken.
+  LogicalResult getStatus() const { return status; }
+
+  void moveBefore(Operation *op);
+  void moveAfter(Operation *op);
+
+  /// Calls `devmemMaps` + `name`.
+  Value call(StringRef name, ValueRange arguments = {}, Type result = {});
+
+  Value getI32(int64_t value);
+  Value getI64(int64_t value);
+  Value toInteger(Value value, unsigned width = 64);
+
+  Extent getExtent(const Touch &touch);
+  /// The bytes that the translation to LLVM will map.
+  Extent getExtent(omp::MapInfoOp map);
+
+  void touch(const Touch &touch);
+
+  /// As an `i32`. A null `condition` holds.
+  Value getCondition(Value condition);
+  /// Null where `flag` is set, and else `pointer`.
+  Value getNullIf(Value flag, Value pointer);
+  Value isZero(Value value);
+
+  Type getPointerType() { return getType<LLVM::LLVMPointerType>(); }
+
+private:
+  Value toPointer(Value value);
+  Value getSize(Type type, Value count);
+  Extent getBufferExtent(Value buffer);
+  Value getGlobalAddress(Operation *global);
+
+  ModuleOp module;
+  SymbolTableCollection &symbols;
+  DataLayout layout;
+  LogicalResult status = success();
+};
+
+} // namespace mlir::devmem::maps
+
+#endif // DEVMEM_LIB_TRANSFORMS_MAPS_MAPCALLS_H
