@@ -19,16 +19,16 @@ EXAMPLE = ROOT / "examples/flang"
 CONTENDERS = {"flang": [], "With devmem": ["--devmem-openmp-pipeline"]}
 
 
-def compile_program(tools: Tools, executable: Path, flags: list[str]) -> None:
+def compile_program(tools: Tools, source: Path, executable: Path, flags: list[str]) -> None:
     folders = [str(tools.build.resolve() / "bin"), str(tools.llvm), os.environ["PATH"]]
     result = subprocess.run(
-        [EXAMPLE / "compile.sh", EXAMPLE / "reverse.f90", executable, *flags],
+        [EXAMPLE / "compile.sh", source, executable, *flags],
         env=os.environ | {"PATH": os.pathsep.join(folders)},
         capture_output=True,
         text=True,
     )
     if result.returncode:
-        sys.exit(f"the example does not compile; is flang installed?\n{result.stderr}")
+        sys.exit(f"{source} does not compile; is flang installed?\n{result.stderr}")
 
 
 def count_calls(command: list[str], profile: Path) -> tuple[str, int]:
@@ -72,7 +72,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         for name, flags in CONTENDERS.items():
-            compile_program(tools, Path(folder, name), flags)
+            compile_program(tools, EXAMPLE / "reverse.f90", Path(folder, name), flags)
         rows = compare(Path(folder), options.cases or [(1000, 10_000), (10_000_000, 10)])
         print_table(["Elements", "Steps", "Compiler", "Vendor calls", "CPU seconds"], rows)
 
