@@ -40,12 +40,34 @@ llvm.func @through_slots(%device: i32, %bytes: i64) {
   llvm.return
 }
 
+// CHECK-LABEL: @freed_in_other_blocks
+// CHECK: %[[A:.*]] = devmem.storage.alloc
+// CHECK-COUNT-2: devmem.storage.free %{{.*}}, %[[A]]
+llvm.func @freed_in_other_blocks(%device: i32, %again: i1, %left: i1) {
+  %one = llvm.mlir.constant(1 : i64) : i64
+  %slot = llvm.alloca %one x i64 : (i64) -> !llvm.ptr
+  %a = omp.target_allocmem %device : i32, i64
+  llvm.store %a, %slot : i64, !llvm.ptr
+  llvm.br ^loop
+^loop:
+  llvm.cond_br %again, ^loop, ^after
+^after:
+  llvm.cond_br %left, ^left, ^right
+^left:
+  %address = llvm.load %slot : !llvm.ptr -> i64
+  omp.target_freemem %device, %address : i32, i64
+  llvm.return
+^right:
+  omp.target_freemem %device, %a : i32, i64
+  llvm.return
+}
+
 // -----
 
 // Nothing below comes from a pool.
 // CHECK-LABEL: @overwritten
 // CHECK-NOT: devmem.storage
-// WHY-COUNT-6: no op of its block is known to free it
+// WHY-COUNT-8: not every path is known to free it
 // WHY-COUNT-2: another op may free it first
 // WHY-NOT: Reason
 func.func @overwritten(%device: i32, %one: i64, %foreign: i64) {
@@ -112,6 +134,26 @@ func.func @slot_is_copied_back(%device: i32, %one: i64) {
 func.func @returned(%device: i32) -> i64 {
   %a = omp.target_allocmem %device : i32, i64
   return %a : i64
+}
+
+llvm.func @returned_on_one_path(%device: i32, %if: i1, %none: i64) -> i64 {
+  %a = omp.target_allocmem %device : i32, i64
+  llvm.cond_br %if, ^free, ^keep
+^free:
+  omp.target_freemem %device, %a : i32, i64
+  llvm.return %none : i64
+^keep:
+  llvm.return %a : i64
+}
+
+llvm.func @only_the_last_is_freed(%device: i32, %again: i1) {
+  llvm.br ^loop
+^loop:
+  %a = omp.target_allocmem %device : i32, i64
+  llvm.cond_br %again, ^loop, ^after
+^after:
+  omp.target_freemem %device, %a : i32, i64
+  llvm.return
 }
 
 func.func private @exit()

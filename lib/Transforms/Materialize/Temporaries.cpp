@@ -11,18 +11,21 @@
 //   omp.target map_entries(to %slot) ...
 //   omp.target_freemem %device, (ptrtoint (llvm.load %slot))
 //
-// Where else the address goes does not matter. If a later op of the block frees
-// it, any other free would be a second one, unless that op is never reached.
+// Where else the address goes does not matter. If each path on from the
+// allocation frees it, any other free would be a second one, unless the program
+// ends first.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Temporaries.h"
 
+#include "Transforms/ReachingStore.h"
 #include "Transforms/Utils.h"
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/IR/Dominance.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -44,12 +47,12 @@ static bool isOnlyRead(omp::MapInfoOp map) {
   });
 }
 
-/// Whether `pointer` is a stack slot that only stores in `block` can change.
-static bool isPrivateSlot(Value pointer, Block *block) {
+/// Whether `pointer` is a stack slot that only stores in `region` can change.
+static bool isPrivateSlot(Value pointer, Region *region) {
   return pointer.getDefiningOp<LLVM::AllocaOp>() &&
          llvm::all_of(pointer.getUsers(), [&](Operation *user) {
            if (auto store = dyn_cast<LLVM::StoreOp>(user))
-             return store.getValue() != pointer && user->getBlock() == block;
+             return store.getValue() != pointer && user->getParentRegion() == region;
            if (auto map = dyn_cast<omp::MapInfoOp>(user))
              return isOnlyRead(map);
            return isa<LLVM::LoadOp>(user);
@@ -61,31 +64,31 @@ static bool canHoldAddress(Type type) {
   return pointer ? pointer.getAddressSpace() == 0 : type.isSignlessInteger(64);
 }
 
-/// For each free, the allocation in its block whose address it is given.
+/// For each free, the allocation in its region whose address it is given.
 using Origins = DenseMap<Operation *, Operation *>;
 
-static void findOrigins(Block *block, Origins &origins) {
-  DenseMap<Value, Operation *> values, slots;
-  for (Operation &op : *block) {
-    Operation *origin = nullptr;
-    if (isa<omp::TargetAllocMemOp>(op)) {
-      origin = &op;
-    } else if (isa<LLVM::IntToPtrOp, LLVM::PtrToIntOp>(op)) {
-      origin = values.lookup(op.getOperand(0));
-    } else if (auto load = dyn_cast<LLVM::LoadOp>(op)) {
-      origin = slots.lookup(load.getAddr());
-    } else if (auto store = dyn_cast<LLVM::StoreOp>(op)) {
-      Operation *stored = values.lookup(store.getValue());
-      if (slots.contains(store.getAddr()) ||
-          (stored && isPrivateSlot(store.getAddr(), block)))
-        slots[store.getAddr()] = stored;
-    } else if (auto free = dyn_cast<omp::TargetFreeMemOp>(op)) {
-      if (Operation *freed = values.lookup(free.getHeapref()))
-        origins[free] = freed;
-    }
-    if (origin && canHoldAddress(op.getResult(0).getType()))
-      values[op.getResult(0)] = origin;
+static Operation *findOrigin(omp::TargetFreeMemOp free) {
+  Region *region = free->getParentRegion();
+  // In a block that is never reached, they may form a cycle.
+  llvm::SmallPtrSet<Operation *, 8> seen;
+  for (Value value = free.getHeapref(); canHoldAddress(value.getType());) {
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getParentRegion() != region || !seen.insert(op).second)
+      break;
+    if (isa<omp::TargetAllocMemOp>(op))
+      return op;
+    auto load = dyn_cast<LLVM::LoadOp>(op);
+    LLVM::StoreOp store = load && isPrivateSlot(load.getAddr(), region)
+                              ? findReachingStore(load)
+                              : nullptr;
+    if (store)
+      value = store.getValue();
+    else if (isa<LLVM::IntToPtrOp, LLVM::PtrToIntOp>(op))
+      value = op->getOperand(0);
+    else
+      break;
   }
+  return nullptr;
 }
 
 /// The ops that may free memory of unknown origin and then end the program, so
@@ -114,46 +117,66 @@ static DenseSet<Operation *> findUnknownFrees(ModuleOp module,
   return ops;
 }
 
-static void markBlock(Block *block, const Origins &origins,
-                      const DenseSet<Operation *> &unknownFrees) {
-  // The last op of the block that may have freed anything.
-  Operation *unknownFree = nullptr;
-  DenseSet<Operation *> freed;
-  for (Operation &op : *block) {
-    if (unknownFrees.contains(&op))
-      unknownFree = &op;
-    Operation *alloc = origins.lookup(&op);
-    if (!alloc)
+/// Why the frees that have `alloc` as their origin may not be all that frees it.
+/// Empty if they are.
+static StringRef findWhyNotPooled(Operation *alloc, const Origins &origins,
+                                  const DenseSet<Operation *> &unknownFrees) {
+  constexpr StringLiteral kNotAlwaysFreed = "not every path is known to free it";
+  bool mayBeFreedFirst = false, isFreed = false;
+  if (!alloc->getNextNode())
+    return kNotAlwaysFreed;
+  DenseSet<Block *> seen;
+  for (SmallVector<Operation *> pending = {alloc->getNextNode()};
+       !pending.empty();) {
+    Operation *op = pending.pop_back_val();
+    for (; op != alloc && origins.lookup(op) != alloc; op = op->getNextNode()) {
+      mayBeFreedFirst |= unknownFrees.contains(op);
+      if (!op->getNextNode())
+        break;
+    }
+    if (origins.lookup(op) == alloc) {
+      isFreed = true;
       continue;
-    cast<omp::TargetFreeMemOp>(op).getHeaprefMutable().assign(
-        alloc->getResult(0));
-    freed.insert(alloc);
-    if (unknownFree && alloc->isBeforeInBlock(unknownFree))
-      remarkMissed(alloc, "NotPooled", {"another op may free it first", ""});
-    else
-      alloc->setAttr(kTemporaryAttrName, UnitAttr::get(op.getContext()));
+    }
+    if (op == alloc || (!op->getNumSuccessors() && !isa<LLVM::UnreachableOp>(op)))
+      return kNotAlwaysFreed;
+    for (Block *next : op->getSuccessors())
+      if (seen.insert(next).second)
+        pending.push_back(&next->front());
   }
-  for (Operation *alloc : block->getOps<omp::TargetAllocMemOp>())
-    if (!freed.contains(alloc))
-      remarkMissed(alloc, "NotPooled",
-                   {"no op of its block is known to free it", ""});
+  if (!isFreed)
+    return kNotAlwaysFreed;
+  return mayBeFreedFirst ? "another op may free it first" : "";
 }
 
 void mlir::devmem::markTemporaries(ModuleOp module) {
-  SetVector<Block *> blocks;
-  module.walk([&](omp::TargetAllocMemOp op) {
-    if (op->getParentOfType<FunctionOpInterface>() &&
-        !op->getParentOfType<omp::TargetOp>())
-      blocks.insert(op->getBlock());
-  });
-  if (blocks.empty())
-    return;
+  SmallVector<Operation *> allocs;
   Origins origins;
-  for (Block *block : blocks)
-    findOrigins(block, origins);
+  DominanceInfo dominance;
+  module.walk([&](Operation *op) {
+    if (!isa<omp::TargetAllocMemOp, omp::TargetFreeMemOp>(op) ||
+        !op->getParentOfType<FunctionOpInterface>() ||
+        op->getParentOfType<omp::TargetOp>())
+      return;
+    auto free = dyn_cast<omp::TargetFreeMemOp>(op);
+    if (!free)
+      return allocs.push_back(op);
+    if (Operation *alloc = findOrigin(free);
+        alloc && dominance.properlyDominates(alloc, op)) {
+      origins[free] = alloc;
+      free.getHeaprefMutable().assign(alloc->getResult(0));
+    }
+  });
+  if (allocs.empty())
+    return;
   DenseSet<Operation *> unknownFrees = findUnknownFrees(module, origins);
-  for (Block *block : blocks)
-    markBlock(block, origins, unknownFrees);
+  for (Operation *alloc : allocs) {
+    StringRef reason = findWhyNotPooled(alloc, origins, unknownFrees);
+    if (reason.empty())
+      alloc->setAttr(kTemporaryAttrName, UnitAttr::get(module.getContext()));
+    else
+      remarkMissed(alloc, "NotPooled", {reason, ""});
+  }
 }
 
 /// Whether `arith.index_cast` keeps the value that a count of `type` has.
@@ -166,11 +189,11 @@ static bool fitsIndex(Type type) {
 static void moveToPool(TargetAllocMemOp op, PoolKind kind, uint64_t alignment) {
   SmallVector<Operation *> frees =
       llvm::filter_to_vector(op->getUsers(), llvm::IsaPred<TargetFreeMemOp>);
-  if (frees.size() != 1 || op.getMayFail() || op.getStream() ||
+  if (frees.empty() || op.getMayFail() || op.getStream() ||
       !op.getDevice().getType().isSignlessInteger(32) ||
       !llvm::all_of(op.getCounts().getTypes(), fitsIndex))
     return remarkMissed(op, "NotPooled",
-                        {"a pool needs one free, an i32 device and counts of "
+                        {"a pool needs a free, an i32 device and counts of "
                          "up to 64 bits",
                          ""});
   ImplicitLocOpBuilder builder(op.getLoc(), op);
@@ -192,10 +215,12 @@ static void moveToPool(TargetAllocMemOp op, PoolKind kind, uint64_t alignment) {
   op.replaceAllUsesWith(StorageAddressOp::create(builder, storage).getResult());
   op.erase();
 
-  builder.setInsertionPoint(frees[0]);
-  StorageFreeOp::create(builder, frees[0]->getLoc(), pool, storage,
-                        /*stream=*/Value());
-  frees[0]->erase();
+  for (Operation *free : frees) {
+    builder.setInsertionPoint(free);
+    StorageFreeOp::create(builder, free->getLoc(), pool, storage,
+                          /*stream=*/Value());
+    free->erase();
+  }
 }
 
 void mlir::devmem::placeTemporaries(ModuleOp module, PoolChoice pool,

@@ -11,12 +11,12 @@
 
 namespace mlir::devmem {
 
-/// Marks a `devmem.target_allocmem` that need not be a vendor call: the one
-/// `devmem.target_freemem` of its result is all that ever frees it.
+/// Marks a `devmem.target_allocmem` that need not be a vendor call: the
+/// `devmem.target_freemem` ops of its result are all that ever free it.
 inline constexpr StringLiteral kTemporaryAttrName = "devmem.temporary";
 
-/// Marks each `omp.target_allocmem` that a later op of its block frees, and
-/// gives that op the allocation's result, whichever way it got the address.
+/// Marks each `omp.target_allocmem` that each path through its region frees,
+/// and gives those frees its result, whichever way they got the address.
 void markTemporaries(ModuleOp module);
 
 /// Makes the marked allocations storage from the default pool, or only removes
