@@ -121,14 +121,20 @@ def describe_pipelines(usage: str) -> Iterator[str]:
     yield 'All take the same options, as in `--devmem-openmp-pipeline="pool=none plan=false"`.'
 
     header = (HEADERS / "Pipelines/Pipelines.h").read_text()
-    definitions = dict(re.findall(r'\*this,\s*"([\w-]+)"(.*?)};', header, re.S))
-    rows, choices = [], []
-    for name, meaning, rest in OPTION.findall(pipelines[0][2]):
-        default = "".join(re.findall(r"cl::init\((.*?)\)", definitions[name]))
-        rows.append([f"`{name}`", format_default(default), meaning])
-        choices += [[f"`{name}={v}`", text] for v, text in re.findall(r"=(\S+) +- +(.*)", rest)]
-    yield format_table(["Option", "Default", "Meaning"], rows)
-    yield format_table(["Choice", "Meaning"], choices)
+    described = {name: (meaning, rest) for name, meaning, rest in OPTION.findall(pipelines[0][2])}
+    _, *sections = re.split(r"(?m)^  // (.*):$", header)
+    for title, section in zip(sections[::2], sections[1::2], strict=True):
+        rows, choices = [], []
+        for name, definition in re.findall(r'\*this,\s*"([\w-]+)"(.*?)};', section, re.S):
+            meaning, rest = described.pop(name)
+            default = "".join(re.findall(r"cl::init\((.*?)\)", definition))
+            rows.append([f"`{name}`", format_default(default), meaning])
+            choices += [[f"`{name}={v}`", t] for v, t in re.findall(r"=(\S+) +- +(.*)", rest)]
+        yield f"### {title}"
+        yield format_table(["Option", "Default", "Meaning"], rows)
+        yield format_table(["Choice", "Meaning"], choices)
+    if described:
+        raise ValueError(f"no heading in Pipelines.h has the options {', '.join(described)}")
 
 
 def main() -> None:

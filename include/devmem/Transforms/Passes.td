@@ -45,8 +45,8 @@ def DeclareMemoriesPass : Pass<"devmem-declare-memories", "ModuleOp"> {
     number, `workgroup`, or `device` for the default space of any device. What
     an entry says replaces what the attribute says of the same thing.
 
-    In host code, a `memref.alloca` in a declared space other than 0 then
-    becomes a `memref.alloc` for devmem to plan and free.
+    In host code, a `memref.alloca` in a numbered space that has a capacity,
+    other than 0, then becomes a `memref.alloc` for devmem to plan and free.
   }];
   let options = [
     Option<"capacity", "capacity", "std::string", "\"\"",
@@ -204,7 +204,7 @@ def ReorderPass : Pass<"devmem-reorder", "ModuleOp"> {
 }
 
 def FitPass : Pass<"devmem-fit", "ModuleOp"> {
-  let summary = "Repeats and chunks work until each call's peak fits a budget";
+  let summary = "Recomputes and chunks ops until each call's peak fits a budget";
   let description = [{
     A function's peak counts its temporaries, its results and its callees, in
     each memory, as `--devmem-plan` packs them. While that is above the budget,
