@@ -5,9 +5,7 @@
 // Of three buffers of 8 words, two are live at once.
 // RUN: %{cuda-run} %t/sized.mlir --pipeline-options=capacity=workgroup:64 | grep -x 14
 // RUN: not %{cuda-run} %t/sized.mlir --pipeline-options=capacity=workgroup:63 2>&1 | FileCheck %s --check-prefix=LIMIT
-// RUN: not %{cuda-run} %t/sized.mlir --max-buffer-bytes=31 2>&1 | FileCheck %s --check-prefix=BUFFER
 // LIMIT: error: {{.*}}need 64, but capacity is 63; for the workgroup memory of a launch in @reverse
-// BUFFER: error: {{.*}}need 32, but max-buffer-bytes is 31; for one buffer of @reverse
 
 // An allocation that does not run takes nothing, however large it would be.
 // RUN: %{cuda-run} %t/guarded.mlir --pipeline-options=capacity=workgroup:64 2>&1 | xargs | grep -x '5 0'
@@ -21,7 +19,7 @@
 // LARGE: %[[BYTES:.*]] = arith.constant 65664 : i32
 // LARGE: dynamic_shared_memory_size %[[BYTES]]
 
-// RUN: devmem-opt %t/unknown.mlir --devmem-plan='report=%t.json max-workspace-bytes=1KiB' | FileCheck %s --check-prefix=OWN
+// RUN: devmem-opt %t/unknown.mlir --devmem-declare-memories=capacity=workgroup:1KiB --devmem-plan=report=%t.json | FileCheck %s --check-prefix=OWN
 // RUN: %{arenas} %t.json | FileCheck %s --check-prefix=UNKNOWN
 
 //--- sized.mlir
@@ -159,7 +157,7 @@ gpu.module @kernels {
 
 // UNKNOWN-DAG: own_size: its size has no bound, and cannot be left to the launch
 // OWN-LABEL: func @own_size
-// OWN: devmem.bound %{{.*}} max 1024 limit "max-workspace-bytes"
+// OWN: devmem.bound %{{.*}} max 1024 limit "capacity"
 // OWN-NEXT: gpu.launch {{.*}} dynamic_shared_memory_size %arg1
 func.func @own_size(%n: index, %bytes: i32) {
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)

@@ -6,14 +6,13 @@
 // RUN: grep 'The kernel needs 1120 bytes of this memory, but capacity is 1119' %t.json
 // RUN: not devmem-opt %s --devmem-memref-pipeline=capacity=3:1KiB 2>&1 \
 // RUN:   | FileCheck %s -DNEED=1120 -DLIMIT='capacity is 1024'
-// RUN: not devmem-opt %s --devmem-openmp-pipeline='max-workspace-bytes=1KiB capacity=workgroup:2KiB' 2>&1 \
-// RUN:   | FileCheck %s -DNEED=1120 -DLIMIT='max-workspace-bytes is 1024'
 // RUN: not devmem-opt %s --devmem-cuda-pipeline='capacity=workgroup:2KiB plan-workgroup=false' 2>&1 \
 // RUN:   | FileCheck %s -DNEED=2144 -DLIMIT='capacity is 2048'
-// RUN: not devmem-opt %s --devmem-cuda-pipeline=max-buffer-bytes=1000 2>&1 | FileCheck %s --check-prefix=BUFFER
-// RUN: devmem-opt %s --devmem-cuda-pipeline='max-buffer-bytes=1000 plan-workgroup=false' -o /dev/null
 // RUN: sed 's|// REDUCE||' %s | not devmem-opt --devmem-cuda-pipeline=capacity=workgroup:1120 2>&1 | grep 'need 1248,'
 // RUN: devmem-opt %s --devmem-cuda-pipeline=capacity=workgroup:2KiB:alignment=256 | grep 'llvm.align = 256'
+
+// The host's budgets do not hold for it.
+// RUN: devmem-opt %s --devmem-cuda-pipeline='max-buffer-bytes=0 max-workspace-bytes=0' -o /dev/null
 
 // The limit is met, so no barrier is needed.
 // RUN: grep -v 'gpu[.]barrier$' %s > %t.mlir
@@ -31,9 +30,8 @@ module attributes {gpu.container_module} {
     memref.global "private" @table : memref<16xf32, 3> = uninitialized
     func.func private @unknown()
 
-    // CHECK: limits.mlir:[[@LINE+3]]:5: error: need [[NEED]], but [[LIMIT]]; for the workgroup memory of @k
-    // CHECK: limits.mlir:[[@LINE+2]]:{{[0-9]+}}: note: this buffer holds 1024 of those bytes
-    // BUFFER: limits.mlir:[[@LINE+1]]:{{[0-9]+}}: error: need 1024, but max-buffer-bytes is 1000; for one buffer of @k
+    // CHECK: limits.mlir:[[@LINE+2]]:5: error: need [[NEED]], but [[LIMIT]]; for the workgroup memory of @k
+    // CHECK: limits.mlir:[[@LINE+1]]:{{[0-9]+}}: note: this buffer holds 1024 of those bytes
     gpu.func @k(%v: f32) workgroup(%a: !s, %b: !s) kernel {
       %t = gpu.thread_id x
       %table = memref.get_global @table : memref<16xf32, 3>

@@ -214,13 +214,9 @@ private:
 
 WorkgroupPlan
 mlir::devmem::computeWorkgroupPlan(const WorkgroupKernel &kernel,
-                                   BufferSizes &sizes, const Limits &limits,
+                                   BufferSizes &sizes,
                                    const WorkgroupOptions &options) {
   WorkgroupPlan plan(kernel);
-  if (options.arenas) {
-    plan.limit = limits.getWorkspaceLimit(kernel.flow.getFunction());
-    plan.bufferLimit = limits.getBufferLimit(kernel.flow.getFunction());
-  }
   for (const DeclaredMemory &declared : findDeclarations(kernel.op)) {
     plan.declaredAlignment =
         std::max<int64_t>(plan.declaredAlignment, declared.alignment);
@@ -302,16 +298,8 @@ LogicalResult WorkgroupPlan::judge() const {
   for (const WorkgroupBuffer &buffer : unplanned)
     if (isWanted && buffer.getAllocation())
       warnOfAllocation(buffer);
-  LogicalResult result = success();
-  for (const WorkgroupBuffer &buffer :
-       llvm::concat<const WorkgroupBuffer>(buffers, unplanned))
-    if (bufferLimit && !buffer.isSizedAtLaunch &&
-        buffer.bytes > bufferLimit->bytes)
-      result =
-          bufferLimit->emitExcess(buffer.value.getLoc(), buffer.bytes,
-                                  describeBuffer(kernel.flow.getFunction()));
   if (!limit || need <= limit->bytes)
-    return result;
+    return success();
   InFlightDiagnostic error =
       limit->emitExcess(kernel.op->getLoc(), need, describe());
   noteLargest(*this, error);

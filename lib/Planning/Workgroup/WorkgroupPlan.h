@@ -48,7 +48,8 @@ struct WorkgroupPlan {
   int64_t otherBytes = 0;
   /// The memory's own, or 0.
   int64_t declaredAlignment = 0;
-  std::optional<Limit> limit, bufferLimit;
+  /// The memory's capacity.
+  std::optional<Limit> limit;
   /// What it needs at the least, whatever the run-time sizes are.
   int64_t need = 0;
   /// The same with added barriers, if that alone is within the limit.
@@ -66,14 +67,14 @@ struct WorkgroupPlan {
   bool isWorthApplying() const;
   /// Such as "for the workgroup memory of @k".
   std::string describe() const;
-  /// Reports each limit that is exceeded, and warns of each allocation that was
+  /// Reports a need above the limit, and warns of each allocation that was
   /// to get a place and has none.
   LogicalResult judge() const;
 };
 
 /// Changes no IR. `sizes` are of the kernel's function.
 WorkgroupPlan computeWorkgroupPlan(const WorkgroupKernel &kernel,
-                                   BufferSizes &sizes, const Limits &limits,
+                                   BufferSizes &sizes,
                                    const WorkgroupOptions &options);
 
 } // namespace mlir::devmem

@@ -379,7 +379,7 @@ struct PlanPass : MemoryPass<mlir::devmem::impl::PlanPassBase<PlanPass>> {
     if (failed(planWorkgroups(module,
                               {effort, planWorkgroup, arenas, addBarriers,
                                maxStaticWorkgroupBytes},
-                              maxBufferBytes, maxWorkspaceBytes, planReport))) {
+                              planReport))) {
       (void)planReport.write(module.getLoc());
       return failure();
     }

@@ -139,16 +139,14 @@ static void updateLaunch(const WorkgroupPlan &plan, Operation *launch) {
   auto createNumber = [&](int64_t number) -> Value {
     return arith::ConstantIntOp::create(builder, number, 64);
   };
-  auto check = [&](Value bytes, std::optional<Limit> limit, StringRef detail) {
-    if (limit)
-      BoundOp::create(builder,
-                      builder.createOrFold<arith::IndexCastOp>(
-                          builder.getIndexType(), bytes),
-                      limit->bytes, limit->name, detail);
-  };
   auto checkSum = [&](Value bytes, int64_t fixed) {
-    check(builder.createOrFold<arith::AddIOp>(bytes, createNumber(fixed)),
-          plan.limit, plan.describe());
+    if (!plan.limit)
+      return;
+    Value sum = builder.createOrFold<arith::AddIOp>(bytes, createNumber(fixed));
+    BoundOp::create(
+        builder,
+        builder.createOrFold<arith::IndexCastOp>(builder.getIndexType(), sum),
+        plan.limit->bytes, plan.limit->name, plan.describe());
   };
   MutableOperandRange operand = getDynamicWorkgroupBytes(launch);
   if (!plan.isDynamic) {
@@ -160,10 +158,6 @@ static void updateLaunch(const WorkgroupPlan &plan, Operation *launch) {
   }
   ArenaSizes sizes =
       emitArenaSizes(builder, plan, LaunchValues(plan.kernel.op, launch));
-  for (auto [buffer, bytes] : llvm::zip(plan.buffers, sizes.bytes))
-    if (buffer.isSizedAtLaunch)
-      check(bytes, plan.bufferLimit,
-            describeBuffer(plan.kernel.flow.getFunction()));
   if (plan.isSizedAtLaunch())
     checkSum(sizes.end, plan.otherBytes);
   operand.assign(builder.createOrFold<arith::TruncIOp>(

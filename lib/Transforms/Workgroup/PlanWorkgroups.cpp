@@ -61,8 +61,6 @@ static LogicalResult verifyLayout(const WorkgroupPlan &plan) {
 
 LogicalResult mlir::devmem::planWorkgroups(ModuleOp module,
                                            const WorkgroupOptions &options,
-                                           StringRef maxBufferBytes,
-                                           StringRef maxWorkspaceBytes,
                                            PlanReport &report) {
   // A trial measures only the host's arenas.
   if (isInTrial(module))
@@ -72,10 +70,6 @@ LogicalResult mlir::devmem::planWorkgroups(ModuleOp module,
   if (launches.empty())
     return success();
   ModuleBuffers buffers(module);
-  FailureOr<Limits> limits = Limits::read(module, buffers.getCalls(),
-                                          maxBufferBytes, maxWorkspaceBytes);
-  if (failed(limits))
-    return failure();
 
   std::deque<WorkgroupKernel> kernels;
   std::deque<WorkgroupPlan> plans;
@@ -88,8 +82,7 @@ LogicalResult mlir::devmem::planWorkgroups(ModuleOp module,
     if (kernels.empty() || &kernels.back().flow != &flow)
       sizes.emplace(flow);
     kernels.emplace_back(op, flow, std::move(ownLaunches));
-    plans.push_back(
-        computeWorkgroupPlan(kernels.back(), *sizes, *limits, options));
+    plans.push_back(computeWorkgroupPlan(kernels.back(), *sizes, options));
     if (failed(verifyLayout(plans.back())))
       return failure();
     report.add(plans.back());

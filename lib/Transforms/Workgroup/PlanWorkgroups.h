@@ -13,11 +13,10 @@ namespace mlir::devmem {
 
 class PlanReport;
 
-/// Gives each kernel one arena of workgroup memory. If one of them is above a
-/// limit, none is changed. The texts are those of the limits' options.
+/// Gives each kernel one arena of workgroup memory. If one of them is above the
+/// capacity, none is changed.
 LogicalResult planWorkgroups(ModuleOp module, const WorkgroupOptions &options,
-                             StringRef maxBufferBytes,
-                             StringRef maxWorkspaceBytes, PlanReport &report);
+                             PlanReport &report);
 
 /// Carries out a plan, and has the launches check what only they know.
 void applyWorkgroupPlan(const WorkgroupPlan &plan,
