@@ -49,7 +49,9 @@ def declare_bounds(text, form):
         bounds = "".join(f"{name} = devmem.bound {extent} max {most}\n" for name, extent in names)
         return f"{bounds}{match[1]}({', '.join(name for name, _ in names)})"
 
-    return text if form == "oracle" else re.sub(r"(%\w+ = memref\.alloc)\((%[^)]+)\)", rewrite, text)
+    return (
+        text if form == "oracle" else re.sub(r"(%\w+ = memref\.alloc)\((%[^)]+)\)", rewrite, text)
+    )
 
 
 def write_graphs(seeds, form):
@@ -71,15 +73,22 @@ def write_buffers(seeds, form):
     text = write_programs(seeds, form, FOREIGN)
     # The prelude's ops that are not C's.
     text = text.replace(
-        "llvm.mlir.global internal @zero(0 : i64) : i64", "memref.global @zero : memref<i64> = dense<0>"
+        "llvm.mlir.global internal @zero(0 : i64) : i64",
+        "memref.global @zero : memref<i64> = dense<0>",
     )
-    text = text.replace("llvm.mlir.addressof @zero : !llvm.ptr", "memref.get_global @zero : memref<i64>")
-    text = text.replace("llvm.load volatile %address : !llvm.ptr -> i64", "memref.load %address[] : memref<i64>")
+    text = text.replace(
+        "llvm.mlir.addressof @zero : !llvm.ptr", "memref.get_global @zero : memref<i64>"
+    )
+    text = text.replace(
+        "llvm.load volatile %address : !llvm.ptr -> i64", "memref.load %address[] : memref<i64>"
+    )
     return re.sub(
         r"(%\d) = memref.atomic_rmw (addi|assign) (%\w+), %checksum\[\] : .*",
-        lambda m: f"{m[1]} = memref.load %checksum[] : memref<i32>\n"
-        f"%new = arith.addi {m[3]}, {m[1] if m[2] == 'addi' else '%zero'} : i32\n"
-        "memref.store %new, %checksum[] : memref<i32>",
+        lambda m: (
+            f"{m[1]} = memref.load %checksum[] : memref<i32>\n"
+            f"%new = arith.addi {m[3]}, {m[1] if m[2] == 'addi' else '%zero'} : i32\n"
+            "memref.store %new, %checksum[] : memref<i32>"
+        ),
         text,
     )
 
@@ -131,7 +140,9 @@ def run_batch(seeds, number, tally):
     choices = random.Random(f"static {number}")
     mode = list(MODES)[number % len(MODES)]
     has_graphs = number // len(MODES) % 2 == 0
-    write = write_graphs if has_graphs else write_with_threads if mode == "global" else write_buffers
+    write = (
+        write_graphs if has_graphs else write_with_threads if mode == "global" else write_buffers
+    )
     options = [option for option in OPTIONS if choices.random() < 0.15]
     setting = (mode, write, choices.choice(["no-frees", "frees"]), options)
     flags = ["-O2"] if choices.random() < 0.2 else SANITIZE

@@ -68,7 +68,9 @@ def main() -> None:
     home.mkdir(exist_ok=True)
     program, forward = home / f"{MODEL}.mlir", home / f"{MODEL}.elided.mlir"
     if not forward.exists():
-        capture(python, ROOT / "examples/export_torch.py", MODEL, "-o", program, "--elided", forward)
+        capture(
+            python, ROOT / "examples/export_torch.py", MODEL, "-o", program, "--elided", forward
+        )
     planned = capture(python, ROOT / "tools/bench/peers/executorch_plan.py", MODEL).stdout
     peer = int(planned.split()[-1])
     rows: list[list[object]] = [["ExecuTorch", peer, "1.000", ""]]

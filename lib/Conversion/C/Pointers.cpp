@@ -124,8 +124,9 @@ bool c::outlivesIteration(memref::AllocaOp op, const SymbolTable &symbols) {
       if (isa<MemRefType>(value.getType()))
         aliases.insert(value);
   };
-  for (size_t next = 0; next < aliases.size(); ++next) {
-    for (OpOperand &use : aliases[next].getUses()) {
+  size_t next = 0;
+  while (next < aliases.size()) {
+    for (OpOperand &use : aliases[next++].getUses()) {
       Operation *user = use.getOwner();
       auto store = dyn_cast<memref::StoreOp>(user);
       if ((store && store.getValue() == use.get()) ||

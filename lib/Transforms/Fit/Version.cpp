@@ -50,6 +50,10 @@ ModuleCopy::ModuleCopy(ModuleOp original, ModuleOp host,
                        function_ref<bool(Operation *)> wanted)
     : copy(original.cloneWithoutRegions()) {
   copy->removeSymNameAttr();
+  // It inherits the host's. Upstream crashes on two nested widths of `index`.
+  for (NamedAttribute attribute : original->getDiscardableAttrs())
+    if (isa<DataLayoutSpecInterface>(attribute.getValue()))
+      (*copy)->removeAttr(attribute.getName());
   auto builder = OpBuilder::atBlockEnd(&copy->getBodyRegion().emplaceBlock());
   IRMapping copies;
   for (Operation &op : *original.getBody())

@@ -29,7 +29,18 @@ def get_bits(type):
 def get_cases():
     """Each has its operands' type, its result's, and ops that make %r, and perhaps %ok."""
     for t in INTEGERS:
-        for op in ("addi", "subi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui"):
+        for op in (
+            "addi",
+            "subi",
+            "muli",
+            "andi",
+            "ori",
+            "xori",
+            "maxsi",
+            "minsi",
+            "maxui",
+            "minui",
+        ):
             yield t, t, f"%r = arith.{op} %a, %b : {t}"
         for op in ("shli", "shrui", "shrsi"):
             limit = f"%w = arith.constant {WIDTHS[t]} : {t}  %ok = arith.cmpi ult, %b, %w : {t}"
