@@ -7,6 +7,7 @@
 #include "Trials.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -15,6 +16,10 @@ ModuleCopy::ModuleCopy(ModuleOp original, ModuleOp host,
                        function_ref<bool(Operation *)> wanted)
     : copy(original.cloneWithoutRegions()) {
   copy->removeSymNameAttr();
+  // It inherits the host's. Upstream crashes on two nested widths of `index`.
+  for (NamedAttribute attribute : original->getDiscardableAttrs())
+    if (isa<DataLayoutSpecInterface>(attribute.getValue()))
+      (*copy)->removeAttr(attribute.getName());
   auto builder = OpBuilder::atBlockEnd(&copy->getBodyRegion().emplaceBlock());
   IRMapping copies;
   for (Operation &op : *original.getBody())

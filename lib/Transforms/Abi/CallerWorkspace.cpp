@@ -70,6 +70,27 @@ bool mlir::devmem::isWorkspaceSizeFunction(FunctionOpInterface function,
                       });
 }
 
+SmallVector<WorkspaceArgument, 1>
+mlir::devmem::findWorkspaces(FunctionOpInterface function,
+                             SymbolTableCollection &symbols) {
+  SmallVector<WorkspaceKind, 1> kinds = getWorkspaceKinds(function);
+  if (function.getNumArguments() < kinds.size())
+    return {};
+  SmallVector<WorkspaceArgument, 1> found;
+  for (auto [kind, argument] :
+       llvm::zip(kinds, function.getArguments().take_back(kinds.size()))) {
+    auto size = dyn_cast_if_present<func::FuncOp>(
+        findSibling(function, function.getName() + kind.suffix, &symbols));
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!size || size.getNumResults() != 2 || !size.getBody().hasOneBlock() ||
+        !type || type.getShape() != ArrayRef(ShapedType::kDynamic) ||
+        !type.getElementType().isInteger(8))
+      return {};
+    found.push_back({argument, size, kind.suffix.substr(kSizeSuffix.size())});
+  }
+  return found;
+}
+
 LogicalResult
 mlir::devmem::verifyCallerWorkspace(const Calls::Node &node,
                                     SymbolTableCollection *symbols) {

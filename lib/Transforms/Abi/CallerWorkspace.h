@@ -19,6 +19,16 @@ bool hasCallerWorkspace(FunctionOpInterface function,
 bool isWorkspaceSizeFunction(FunctionOpInterface function,
                              SymbolTableCollection *symbols = nullptr);
 
+struct WorkspaceArgument {
+  BlockArgument argument;
+  func::FuncOp sizeFunction;
+  /// What that has after `NAME_workspace_size`, such as "_1".
+  std::string suffix;
+};
+/// Those that an earlier pass has given `function`, in order.
+SmallVector<WorkspaceArgument, 1>
+findWorkspaces(FunctionOpInterface function, SymbolTableCollection &symbols);
+
 /// Refuses a function whose signature cannot be changed.
 LogicalResult verifyCallerWorkspace(const Calls::Node &node,
                                     SymbolTableCollection *symbols = nullptr);

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/MemoryDeclarations.h"
 #include "StaticBuffers.h"
+#include "Transforms/Abi/CallerWorkspace.h"
 #include "Transforms/Utils.h"
 #include "devmem/Packing/Files.h"
 #include "devmem/Transforms/Passes.h"
@@ -27,57 +27,27 @@ using namespace mlir::devmem;
 static constexpr StringLiteral kOption = "static-workspace";
 
 namespace {
-struct WorkspaceArgument {
+struct SizedWorkspace : WorkspaceArgument {
   const Calls::Node *node;
-  BlockArgument argument;
-  /// What follows the name of the default's size function, such as "_1".
-  std::string suffix;
   /// None unless they are constants.
   std::optional<int64_t> bytes, alignment;
 };
 } // namespace
 
-/// What the name of its size function ends with, unless it is the default.
-static std::string getSuffix(MemRefType type) {
-  auto number = dyn_cast_if_present<IntegerAttr>(type.getMemorySpace());
-  return "_" + (number ? llvm::toString(number.getValue(), 10, /*Signed=*/false)
-                       : kDeviceSpaceName.str());
-}
-
-/// The workspaces are the last arguments, and the default is the first of them.
-static SmallVector<WorkspaceArgument, 1>
-findWorkspaces(const Calls::Node &node, SymbolTableCollection &symbols) {
-  auto function = dyn_cast<func::FuncOp>(*node.function);
-  if (!function || node.isAddressTaken)
+static SmallVector<SizedWorkspace, 1>
+findSizedWorkspaces(const Calls::Node &node, SymbolTableCollection &symbols) {
+  if (!isa<func::FuncOp>(*node.function) || node.isAddressTaken)
     return {};
-  auto findSizeFunction = [&](StringRef suffix) {
-    return symbols.getSymbolTable(function->getParentOp())
-        .lookup<func::FuncOp>(
-            (function.getName() + "_workspace_size" + suffix).str());
-  };
-  SmallVector<WorkspaceArgument, 1> found;
-  llvm::StringSet<> taken;
-  for (BlockArgument argument : llvm::reverse(function.getArguments())) {
-    auto type = dyn_cast<MemRefType>(argument.getType());
-    if (!type || type.getShape() != ArrayRef(ShapedType::kDynamic) ||
-        !type.getElementType().isInteger(8) || taken.contains(""))
-      break;
-    std::string suffix = getSuffix(type);
-    if (!findSizeFunction(suffix) || taken.contains(suffix))
-      suffix.clear();
-    func::FuncOp size = findSizeFunction(suffix);
-    if (!size || size.getNumResults() != 2 || !size.getBody().hasOneBlock())
-      break;
-    taken.insert(suffix);
-    Operation *exit = size.front().getTerminator();
-    found.insert(found.begin(), {&node, argument, suffix,
-                                 getConstantIntValue(exit->getOperand(0)),
-                                 getConstantIntValue(exit->getOperand(1))});
-  }
-  return found;
+  return llvm::map_to_vector<1>(
+      findWorkspaces(node.function, symbols), [&](WorkspaceArgument workspace) {
+        Operation *exit = workspace.sizeFunction.front().getTerminator();
+        return SizedWorkspace{workspace, &node,
+                              getConstantIntValue(exit->getOperand(0)),
+                              getConstantIntValue(exit->getOperand(1))};
+      });
 }
 
-static LogicalResult verifyConstant(const WorkspaceArgument &workspace,
+static LogicalResult verifyConstant(const SizedWorkspace &workspace,
                                     const ModuleBuffers &buffers) {
   if (workspace.bytes && workspace.alignment)
     return success();
@@ -92,10 +62,10 @@ static LogicalResult verifyConstant(const WorkspaceArgument &workspace,
 
 /// Refuses each op that allocates in a function with a workspace, or in one
 /// that it calls.
-static LogicalResult verifyNoAllocator(ArrayRef<WorkspaceArgument> workspaces,
+static LogicalResult verifyNoAllocator(ArrayRef<SizedWorkspace> workspaces,
                                        const ModuleBuffers &buffers) {
   llvm::SetVector<const Calls::Node *> reached;
-  for (const WorkspaceArgument &workspace : workspaces)
+  for (const SizedWorkspace &workspace : workspaces)
     reached.insert(workspace.node);
   LogicalResult result = success();
   for (size_t next = 0; next < reached.size(); ++next) {
@@ -136,7 +106,7 @@ static void eraseLengthCheck(Value workspace) {
   }
 }
 
-static void makeStatic(const WorkspaceArgument &workspace) {
+static void makeStatic(const SizedWorkspace &workspace) {
   auto function = cast<func::FuncOp>(*workspace.node->function);
   BlockArgument argument = workspace.argument;
   auto dynamic = cast<MemRefType>(argument.getType());
@@ -158,14 +128,14 @@ static void makeStatic(const WorkspaceArgument &workspace) {
 }
 
 /// Writes macros for C, or symbols for a linker script.
-static LogicalResult writeSizes(ArrayRef<WorkspaceArgument> workspaces,
+static LogicalResult writeSizes(ArrayRef<SizedWorkspace> workspaces,
                                 const std::string &fileName, Location loc) {
   bool isHeader = StringRef(fileName).ends_with(".h");
   std::string text =
       "/* The workspaces that devmem has planned, in bytes. */\n";
   llvm::raw_string_ostream out(text);
   llvm::StringSet<> names;
-  for (const WorkspaceArgument &workspace : workspaces) {
+  for (const SizedWorkspace &workspace : workspaces) {
     FunctionOpInterface function = workspace.node->function;
     auto write = [&](StringRef what, int64_t value) {
       std::string name =
@@ -206,11 +176,11 @@ struct StaticWorkspacesPass
              << fileName << "'";
     ModuleBuffers buffers(module);
     SymbolTableCollection symbols;
-    SmallVector<WorkspaceArgument> workspaces;
+    SmallVector<SizedWorkspace> workspaces;
     for (const Calls::Node *node : buffers.getCalls().getBottomUpOrder())
-      workspaces.append(findWorkspaces(*node, symbols));
+      workspaces.append(findSizedWorkspaces(*node, symbols));
     bool areConstant = true;
-    for (const WorkspaceArgument &workspace : workspaces)
+    for (const SizedWorkspace &workspace : workspaces)
       areConstant &= succeeded(verifyConstant(workspace, buffers));
     if (!areConstant || failed(verifyNoAllocator(workspaces, buffers)) ||
         (!fileName.empty() &&
