@@ -44,7 +44,12 @@ def check(seeds, ignores_barriers):
     try:
         expected = run(RUN, unplanned).splitlines()
     except Failure as failure:
-        raise Failure("without a plan, " + str(failure)) from None
+        if "race in shared memory" not in str(failure):
+            raise Failure("without a plan, " + str(failure)) from None
+        # LLVM may move a load out of its branch, to where it races and is not used.
+        if len(seeds) == 1:
+            return collections.Counter({"are skipped, since they race without a plan": 1})
+        return sum((check([seed], ignores_barriers) for seed in seeds), collections.Counter())
     if len(expected) != len(seeds) or run(RUN, text).splitlines() != expected:
         raise Failure("the results differ")
     tally = collections.Counter()
