@@ -92,6 +92,25 @@ void KeptArrays::touch(Range range, uint32_t access) {
     releaseIf([&](const Array &array) { return array.range.overlaps(range); });
 }
 
+Range KeptArrays::findQuiet(Range range, uint32_t access) const {
+  Range quiet = {0, ~Address(0)};
+  auto avoid = [&](Range busy) {
+    if (busy.end <= range.begin)
+      quiet.begin = std::max(quiet.begin, busy.end);
+    else
+      quiet.end = std::min(quiet.end, busy.begin);
+  };
+  bool writes = access & DEVMEM_MAPS_WRITE;
+  for (const Array &array : arrays) {
+    std::for_each(array.staleOnHost.begin(), array.staleOnHost.end(), avoid);
+    if (writes && array.staleOnDevice.countBytes() < array.range.size())
+      avoid(array.range);
+  }
+  if (writes)
+    std::for_each(unwritten.begin(), unwritten.end(), avoid);
+  return quiet.contains(range) ? quiet : Range();
+}
+
 /// Returns whether arrays can be kept there.
 bool KeptArrays::selectDevice(int wanted) {
   if (!library && getOpenMPLibrary(library) != DEVMEM_SUCCESS)

@@ -36,8 +36,9 @@ public:
   void prepare(DevmemMapsConstruct construct, int device, size_t capacity,
                std::vector<MapClause> &clauses);
   void releaseAll();
-  /// For when the host may write without saying so.
-  void forgetNewMemory() { unwritten.clear(); }
+  /// The largest range around `range` in which a touch changes nothing. May be
+  /// empty.
+  Range findQuiet(Range range, uint32_t access) const;
 
 private:
   struct Array {

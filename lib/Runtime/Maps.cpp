@@ -43,7 +43,7 @@ struct Loan {
 };
 
 struct Frame {
-  bool isHandedOver = false, hasPrepared = false;
+  bool isHandedOver = false;
   std::vector<Loan> loans;
 };
 
@@ -118,14 +118,9 @@ size_t devmemMapsEnter() {
 void devmemMapsLeave(size_t index) {
   // An exception may have skipped the frames above.
   std::vector<Frame> &frames = current->frames;
-  Frame frame = std::move(frames[index]);
-  frames.resize(index);
-  if (frame.isHandedOver)
-    frames.back().hasPrepared |= frame.hasPrepared;
-  else if (frame.hasPrepared)
+  if (!frames[index].isHandedOver)
     current->arrays.releaseAll();
-  else
-    current->arrays.forgetNewMemory();
+  frames.resize(index);
   if (frames.empty())
     delete std::exchange(current, nullptr);
 }
@@ -152,6 +147,14 @@ void devmemMapsTouch(const void *address, int64_t bytes, uint32_t access) {
     current->arrays.touch(range, access);
 }
 
+void devmemMapsFindQuiet(const void *address, int64_t bytes, uint32_t access,
+                         uint64_t found[2]) {
+  Range range = findExtent(address, bytes).range;
+  Range quiet = address ? current->arrays.findQuiet(range, access) : Range();
+  found[0] = quiet.begin;
+  found[1] = quiet.empty() ? 0 : quiet.size() - range.size() + 1;
+}
+
 void devmemMapsRelease() { current->arrays.releaseAll(); }
 
 void devmemMapsDiscard() {
@@ -174,7 +177,6 @@ void devmemMapsAddOverwrite(const void *address, int64_t bytes) {
 
 void devmemMapsPrepare(int32_t construct, int32_t device, int32_t condition,
                        int64_t capacity) {
-  current->frames.back().hasPrepared = true;
   // A region that runs on the host is not held to its clauses.
   if (std::exchange(current->hasEmptyClause, false) ||
       (!condition && construct == DEVMEM_MAPS_REGION))

@@ -84,6 +84,12 @@ DEVMEM_API void devmemMapsLend(const void *argument, const void *address,
 DEVMEM_API void devmemMapsTouch(const void *address, int64_t bytes,
                                 uint32_t access);
 
+/// Finds addresses around this one at which such a touch has nothing to do:
+/// `found[1]` of them, from `found[0]` on. That holds until the next
+/// devmemMapsPrepare or DEVMEM_MAPS_NEW.
+DEVMEM_API void devmemMapsFindQuiet(const void *address, int64_t bytes,
+                                    uint32_t access, uint64_t found[2]);
+
 /// Unmaps all that is kept: in front of unknown code, after copying it back,
 /// and at the end of the program, without.
 DEVMEM_API void devmemMapsRelease(void);

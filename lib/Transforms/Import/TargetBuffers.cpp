@@ -59,6 +59,7 @@ namespace {
 /// Memref values that may hold the same buffer, anywhere in the module.
 struct Family {
   SmallVector<omp::MapInfoOp> clauses;
+  llvm::SmallSetVector<Operation *, 1> functions;
   bool mustStay = false;
 };
 
@@ -155,6 +156,9 @@ Families::Families(const ModuleBuffers &buffers, ArrayRef<FreeGroup> groups)
   }
   classes.compress();
   families.resize(classes.getNumClasses());
+  for (const Calls::Node *node : nodes)
+    for (Value value : buffers.getFlow(node).getValues())
+      of(value).functions.insert(node->function);
   for (Value value : staying)
     of(value).mustStay = true;
   for (omp::MapInfoOp map : clauses)
@@ -165,7 +169,7 @@ namespace {
 /// Decides for each family, and makes the values of the devices.
 class Mover {
 public:
-  explicit Mover(ModuleOp module) : module(module), program(module) {}
+  explicit Mover(ModuleOp module);
 
   /// Why the regions cannot share one buffer on a device, if they cannot.
   std::optional<Obstacle> findObstacle(const Family &family);
@@ -178,6 +182,8 @@ private:
   ModuleOp module;
   maps::Program program;
   DenseMap<Operation *, maps::Effects> footprints;
+  /// The functions in which the default device may change before a region.
+  DenseSet<Operation *> unsteady;
   DenseMap<std::pair<Operation *, int64_t>, Value> devices;
 };
 } // namespace
@@ -195,6 +201,40 @@ static OpFoldResult getDeviceOf(Operation *region) {
 
 static OpFoldResult getDeviceOf(const Family &family) {
   return getDeviceOf(*family.clauses[0]->user_begin());
+}
+
+Mover::Mover(ModuleOp module) : module(module), program(module) {
+  DenseSet<Operation *> callingOut, offloading;
+  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
+    FunctionOpInterface function = node->function;
+    // The first op of the body that may call out, and the last to run a region.
+    Operation *first = nullptr, *last = nullptr;
+    for (Operation &outer : function.getFunctionBody().getOps()) {
+      outer.walk([&](Operation *op) {
+        Operation *callee = maps::findFollowedCallee(op, program.calls);
+        bool isUnknown =
+            isa<CallOpInterface>(op) &&
+            (!callee || node->isRecursive || callingOut.contains(callee));
+        if (isUnknown && !first)
+          first = &outer;
+        if (isa<omp::TargetOp>(op) || offloading.contains(callee))
+          last = &outer;
+      });
+    }
+    if (first)
+      callingOut.insert(function);
+    if (last)
+      offloading.insert(function);
+    // A buffer that it returns goes on to its callers' regions.
+    if (first && (llvm::any_of(function.getResultTypes(),
+                               llvm::IsaPred<BaseMemRefType>) &&
+                  node->isInternal))
+      unsteady.insert(function);
+    if (first && last &&
+        (!function.getFunctionBody().hasOneBlock() ||
+         !last->isBeforeInBlock(first)))
+      unsteady.insert(function);
+  }
 }
 
 bool Mover::mayWrite(omp::TargetOp region, omp::MapInfoOp map) {
@@ -243,8 +283,10 @@ bool Mover::knowsDeviceAt(const Family &family, Operation *op) {
            program.dominance.properlyDominates(value, op);
   if (device)
     return llvm::isUInt<31>(*getConstantIntValue(device));
-  return !program.symbols.getSymbolTable(module).lookup(
-             "omp_set_default_device") &&
+  return llvm::none_of(family.functions,
+                       [&](Operation *function) {
+                         return unsteady.contains(function);
+                       }) &&
          succeeded(
              maps::declareFunction(module, program.symbols, kGetDefaultDevice,
                                    IntegerType::get(op->getContext(), 32), {}));
@@ -277,7 +319,7 @@ void mlir::devmem::importTargetBuffers(ModuleOp module,
     return isBuffer(map.getVarPtr()) ? WalkResult::interrupt()
                                      : WalkResult::advance();
   });
-  if (!walk.wasInterrupted() || maps::runsRegionsOnHost(module))
+  if (!walk.wasInterrupted() || !maps::offloadsRegions(module))
     return;
   Families families(buffers, groups);
   Mover mover(module);

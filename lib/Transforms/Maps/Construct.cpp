@@ -20,18 +20,10 @@ bool maps::isConstruct(Operation *op) {
              omp::TargetOp, omp::TargetUpdateOp>(op);
 }
 
-static ArrayAttr getTriples(ModuleOp module) {
-  return module->getAttrOfType<ArrayAttr>("omp.target_triples");
-}
-
 bool maps::offloadsRegions(ModuleOp module) {
+  auto triples = module->getAttrOfType<ArrayAttr>("omp.target_triples");
   auto isDevice = module->getAttrOfType<BoolAttr>("omp.is_target_device");
-  return getTriples(module) && !getTriples(module).empty() &&
-         !(isDevice && isDevice.getValue());
-}
-
-bool maps::runsRegionsOnHost(ModuleOp module) {
-  return getTriples(module) && getTriples(module).empty();
+  return triples && !triples.empty() && !(isDevice && isDevice.getValue());
 }
 
 /// MLIR 22 has the last of these, and 23 the others.
@@ -210,7 +202,8 @@ static void addAccesses(Construct &construct, Program &program,
     uint32_t access = touch.access & DEVMEM_MAPS_FREE
                           ? kReadWrite
                           : touch.access & kReadWrite;
-    if (touch.bytes == Touch::kAnywhere)
+    // A global descriptor may be attached to any clause's array.
+    if (!touch.base && (!touch.global || touch.bytes == Touch::kDescribed))
       toAll |= access;
     if (!touch.base)
       continue;

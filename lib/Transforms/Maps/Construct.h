@@ -42,8 +42,6 @@ Construct describeConstruct(Operation *op, Program &program, bool sharesDevice);
 
 /// Whether the module names devices to offload to, and is the host's.
 bool offloadsRegions(ModuleOp module);
-/// Whether it says that there are none.
-bool runsRegionsOnHost(ModuleOp module);
 
 /// Why --devmem-lower-memref-maps leaves the clause of a memref. May be empty.
 StringRef findWhyNotLowered(omp::MapInfoOp map);

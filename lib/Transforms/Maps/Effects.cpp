@@ -72,7 +72,9 @@ struct Accesses {
     std::optional<int64_t> bytes = getLength(op.getLen());
     add(from, bytes, kRead);
     add(to, bytes, kWrite | kWhole);
-    if (!holdsNoPointers(from) && !holdsNoPointers(to))
+    // flang moves characters so, and copies descriptors with a known length.
+    bool isText = isa<LLVM::MemmoveOp>(op) && bytes <= DEVMEM_MAPS_SCALAR_BYTES;
+    if (!isText && !holdsNoPointers(from) && !holdsNoPointers(to))
       effects.stored.push_back({{}, Touch::kAnywhere, 0, nullptr, {}, op});
   }
 

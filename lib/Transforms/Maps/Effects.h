@@ -88,7 +88,7 @@ bool callsMalloc(Operation *op);
 bool allocatesDescriptor(Operation *op);
 
 /// Whether nothing of the program runs after `function` returns.
-bool endsProgram(FunctionOpInterface function);
+bool endsProgram(FunctionOpInterface function, SymbolTableCollection &symbols);
 
 /// Finds or adds the `llvm.func`. Fails if another op has its name. A null
 /// `result` is void.

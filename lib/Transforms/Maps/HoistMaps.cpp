@@ -23,67 +23,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::maps;
 
-/// Calls must be able to go at its start and in front of each way out.
-static bool canTakeSteps(const Calls::Node &node, ModuleOp module) {
-  if (node.isDeviceCode || node.function->getParentOp() != module ||
-      !isa<func::FuncOp, LLVM::LLVMFuncOp>(node.function))
-    return false;
-  WalkResult walk = node.function->walk([](LLVM::CallOp call) {
-    return call.getTailCallKind() == LLVM::TailCallKind::MustTail
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  });
-  return !walk.wasInterrupted();
-}
-
-/// Adds to `set` all that `edges` lead to from its functions, by way of those
-/// that are `accepted`.
-static void addReachable(DenseSet<Operation *> &set, const Calls &calls,
-                         SmallVector<Calls::Node *> Calls::Node::*edges,
-                         function_ref<bool(const Calls::Node &)> isAccepted) {
-  for (auto pending = llvm::to_vector(set); !pending.empty();)
-    for (Calls::Node *next : calls.getNode(pending.pop_back_val()).*edges)
-      if (next->function && !set.contains(next->function) &&
-          isAccepted(*next)) {
-        set.insert(next->function);
-        pending.push_back(next->function);
-      }
-}
-
-/// Also gives `program` its summaries.
-static Participants findParticipants(ModuleOp module, Program &program) {
-  Participants found;
-  auto takesSteps = [&](const Calls::Node &node) {
-    return canTakeSteps(node, module);
-  };
-  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
-    bool hasConstruct = false;
-    node->function->walk([&](Operation *op) {
-      hasConstruct |= isConstruct(op);
-      found.hasDeferredRegions |= isConstruct(op) && op->hasAttr("nowait");
-    });
-    if (hasConstruct && takesSteps(*node))
-      found.offloading.insert(node->function);
-  }
-  addReachable(found.offloading, program.calls, &Calls::Node::callers,
-               takesSteps);
-  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
-    Effects summary =
-        found.offloading.contains(node->function)
-            ? Effects::unknown("a function may run a region", node->function)
-            : findFootprint(node->function, program);
-    program.summaries.try_emplace(node->function, std::move(summary));
-  }
-  // These tell the runtime which arrays are new, and which are dead.
-  found.all = found.offloading;
-  addReachable(found.all, program.calls, &Calls::Node::callees,
-               [&](const Calls::Node &node) {
-                 return program.summaries.at(node.function).managesMemory &&
-                        takesSteps(node);
-               });
-  return found;
-}
-
 namespace {
 class StepEmitter {
 public:
@@ -103,6 +42,10 @@ private:
   MapCalls calls;
   Program &program;
   int64_t capacity;
+  DenseSet<Operation *> emitted;
+  /// Advances wherever the current function may give the runtime more to do.
+  /// Null if no loop touches single elements.
+  Value epoch;
   /// The arguments for which a function looks up what its caller lent.
   DenseSet<Value> borrowed;
   /// The clauses of data regions, as they were at the start.
@@ -137,7 +80,8 @@ void StepEmitter::emitConstruct(Construct &construct, Operation *at) {
 void StepEmitter::emitHandOver(CallOpInterface call,
                                FunctionOpInterface callee) {
   // What a recursive callee looks up is not known yet.
-  bool lends = !program.calls.getNode(callee).isRecursive;
+  bool lends = emitted.contains(callee);
+  call.setCalleeFromCallable(SymbolRefAttr::get(callee));
   for (auto [argument, parameter] :
        llvm::zip(call.getArgOperands(), callee.getArguments())) {
     if (!lends || !borrowed.contains(parameter) ||
@@ -158,6 +102,11 @@ void StepEmitter::emitHandOver(CallOpInterface call,
   calls.call("HandOver");
 }
 
+static bool isCached(const Step &step, const Touch &touch) {
+  return step.isRepeated && touch.bytes > 0 &&
+         !(touch.access & DEVMEM_MAPS_FREE);
+}
+
 void StepEmitter::emit(const Step &step, FunctionSteps &steps) {
   calls.moveBefore(step.op);
   if (step.effects.obstacle) {
@@ -165,11 +114,16 @@ void StepEmitter::emit(const Step &step, FunctionSteps &steps) {
   } else {
     for (const Touch &touch : step.effects.touches) {
       noteUse(touch);
-      calls.touch(touch);
+      if (isCached(step, touch))
+        calls.touchUnlessQuiet(touch, epoch);
+      else
+        calls.touch(touch);
     }
     if (step.construct)
       emitConstruct(steps.constructs.find(step.construct)->second, step.op);
   }
+  if (epoch && (step.construct || step.callee || step.made))
+    calls.advance(epoch);
   if (step.callee)
     emitHandOver(cast<CallOpInterface>(step.op), step.callee);
   if (!step.made)
@@ -186,14 +140,20 @@ void StepEmitter::emit(const Step &step, FunctionSteps &steps) {
 void StepEmitter::emit(FunctionOpInterface function, FunctionSteps &steps) {
   calls.moveBefore(&function.front().front());
   Value frame = calls.call("Enter", {}, calls.getI64Type());
-  for (const Step &step : steps.steps) {
-    if (endsProgram(function) && llvm::is_contained(steps.returns, step.op))
-      continue;
-    emit(step, steps);
-  }
+  bool caches = llvm::any_of(steps.steps, [](const Step &step) {
+    return llvm::any_of(step.effects.touches, [&](const Touch &touch) {
+      return isCached(step, touch);
+    });
+  });
+  epoch = caches ? calls.createVariable(calls.getI64Type()) : Value();
+  bool isLast = endsProgram(function, program.symbols);
+  for (const Step &step : steps.steps)
+    if (!isLast || !llvm::is_contained(steps.returns, step.op))
+      emit(step, steps);
+  emitted.insert(function);
   for (Operation *exit : steps.returns) {
     calls.moveBefore(exit);
-    if (endsProgram(function))
+    if (isLast)
       calls.call("Discard");
     calls.call("Leave", frame);
   }
@@ -218,25 +178,28 @@ struct HoistMapsPass
   using MemoryPass::MemoryPass;
 
   LogicalResult runOnModule(ModuleOp module) override {
-    WalkResult walk =
-        module.walk([](omp::TargetOp) { return WalkResult::interrupt(); });
+    Operation *first = nullptr;
+    module.walk([&](omp::TargetOp region) {
+      first = region;
+      return WalkResult::interrupt();
+    });
+    if (first && !module->hasAttr("omp.target_triples") &&
+        first->getParentOfType<FunctionOpInterface>())
+      remarkMissed(
+          first, "MapNotHoisted",
+          {"the module names no device, so its regions run on the host",
+           "give it omp.target_triples"});
     // Where the regions run on the host, there is nothing to keep.
-    if (!walk.wasInterrupted() || !offloadsRegions(module) ||
+    if (!first || !offloadsRegions(module) ||
         module.lookupSymbol("devmemMapsPrepare")) {
       markAllAnalysesPreserved();
       return success();
     }
     Program program(module);
-    Participants participants = findParticipants(module, program);
-    ModuleSteps steps;
-    for (const Calls::Node *node : program.calls.getBottomUpOrder())
-      if (participants.all.contains(node->function))
-        steps[node->function] =
-            findSteps(node->function, participants, program);
-
+    ModuleSteps steps = findSteps(module, program);
     int64_t room = pastPeak ? INT64_MAX : findRoom(module);
     if (getContext().getRemarkEngine())
-      remarkOnMaps(steps, participants, program, /*isHeldToPeak=*/room == 0);
+      remarkOnMaps(steps, program, /*isHeldToPeak=*/room == 0);
     StepEmitter emitter(module, program, room);
     for (auto &[function, own] : steps)
       emitter.emit(cast<FunctionOpInterface>(function), own);

@@ -6,6 +6,8 @@
 
 #include "Effects.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::maps;
@@ -32,8 +34,14 @@ bool maps::allocatesDescriptor(Operation *op) {
          op->getNumOperands() && op->getNumResults() == 1;
 }
 
-bool maps::endsProgram(FunctionOpInterface function) {
-  return function.getName() == "_QQmain";
+static bool hasExitHandlers(Operation *op, SymbolTableCollection &symbols) {
+  SymbolTable &table = symbols.getSymbolTable(op->getParentOfType<ModuleOp>());
+  return table.lookup("atexit") || table.lookup("on_exit");
+}
+
+bool maps::endsProgram(FunctionOpInterface function,
+                       SymbolTableCollection &symbols) {
+  return function.getName() == "_QQmain" && !hasExitHandlers(function, symbols);
 }
 
 FailureOr<LLVM::LLVMFuncOp>
@@ -70,11 +78,15 @@ struct Signature {
 } // namespace
 
 /// `name` is what follows `_FortranA`. A result's descriptor has no array yet.
-static Signature getSignature(StringRef name) {
+static Signature getSignature(StringRef name, OperandRange arguments) {
   if (name == "Assign")
     return {kWrite | kWhole | kFree, kRead, false, 2};
   if (name == "RandomNumber")
     return {kWrite | kWhole, kRead, false, 1};
+  // With `stat`, a pointer to what is no allocation stays as it is.
+  if (name == "PointerDeallocate" &&
+      (arguments.size() < 2 || !isZeroInteger(arguments[1])))
+    return {kFree, kRead | kWrite, false, 1};
   if (name == "AllocatableDeallocate" || name == "PointerDeallocate")
     return {kFree | kWhole, kRead | kWrite, false, 1};
   if (name == "AllocatableAllocate" || name == "PointerAllocate")
@@ -84,9 +96,10 @@ static Signature getSignature(StringRef name) {
   if (name == "MoveAlloc")
     return {kFree, 0, true, 2};
   if (!name.contains("Direct") &&
-      startsWithAny(name, {"All", "Any", "Count", "DotProduct", "Findloc",
-                           "Matmul", "Maxloc", "Maxval", "Minloc", "Minval",
-                           "Norm2", "Product", "Sum", "Transpose"}) &&
+      startsWithAny(name,
+                    {"Adjust", "All", "Any", "Count", "DotProduct", "Findloc",
+                     "Matmul", "Maxloc", "Maxval", "Minloc", "Minval", "Norm2",
+                     "Product", "Sum", "Transpose", "Trim"}) &&
       !name.starts_with("Alloc"))
     return {kRead, kRead, false, 1};
   if (name == "Size" || name == "SizeDim" || name == "IsContiguous")
@@ -122,12 +135,25 @@ static Effects describeInputOutput(CallOpInterface call, StringRef name,
   return effects;
 }
 
+static Effects describeStop(CallOpInterface call,
+                            SymbolTableCollection &symbols) {
+  if (hasExitHandlers(call, symbols))
+    return Effects::unknown("an exit handler may read it", call);
+  Effects effects;
+  for (Value message : call.getArgOperands())
+    if (isPointer(message))
+      effects.touches.push_back({message, Touch::kObject, kRead});
+  return effects;
+}
+
 static Effects describeFortranCall(CallOpInterface call, StringRef name,
                                    SymbolTableCollection &symbols) {
   if (name.consume_front("io"))
     return describeInputOutput(call, name, symbols);
-  if (startsWithAny(name, {"Stop", "ReportFatal", "ProgramStart"}))
+  if (name == "ProgramStart")
     return {};
+  if (startsWithAny(name, {"Stop", "ReportFatal"}))
+    return describeStop(call, symbols);
   Effects unknown =
       Effects::unknown("a call to flang's runtime may touch any memory", call);
   // These call the program's own functions.
@@ -135,7 +161,7 @@ static Effects describeFortranCall(CallOpInterface call, StringRef name,
       name.contains("Free") || name.contains("Stack"))
     return unknown;
 
-  Signature signature = getSignature(name);
+  Signature signature = getSignature(name, call.getArgOperands());
   Effects effects;
   // Backwards, since the first is written after the others are read.
   for (size_t index = call.getArgOperands().size(); index-- > 0;) {

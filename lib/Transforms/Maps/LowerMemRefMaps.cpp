@@ -72,7 +72,7 @@ static Value passByValue(omp::TargetOp region, omp::MapInfoOp like,
   while (body->getParentOp() != scope)
     body = body->getParentRegion();
   auto builder =
-      ImplicitLocOpBuilder::atBlockBegin(region.getLoc(), &body->front());
+      ImplicitLocOpBuilder::atBlockBegin(like.getLoc(), &body->front());
   Value variable = LLVM::AllocaOp::create(builder, like.getType(),
                                           value.getType(), getI64(builder, 1));
   builder.setInsertionPoint(region);

@@ -10,6 +10,7 @@
 #include "devmem/Dialect/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Parser/Parser.h"
 
 using namespace mlir;
 using namespace mlir::devmem;
@@ -17,7 +18,13 @@ using namespace mlir::devmem::maps;
 
 void MapCalls::moveBefore(Operation *op) {
   setInsertionPoint(op);
-  setLoc(op->getLoc());
+  // With debug information, a region's location has its kernel's scope.
+  if (!isa<omp::TargetOp>(op))
+    setLoc(op->getLoc());
+  else if (auto file = op->getLoc()->findInstanceOf<FileLineColLoc>())
+    setLoc(file);
+  else
+    setLoc(getUnknownLoc());
 }
 
 void MapCalls::moveAfter(Operation *op) {
@@ -25,18 +32,23 @@ void MapCalls::moveAfter(Operation *op) {
   setLoc(op->getLoc());
 }
 
+LLVM::LLVMFuncOp MapCalls::declare(StringRef name, Type result,
+                                   TypeRange arguments) {
+  FailureOr<LLVM::LLVMFuncOp> function =
+      declareFunction(module, symbols, name, result, arguments);
+  if (failed(function) && succeeded(status))
+    status = mlir::emitError(module.lookupSymbol(name)->getLoc())
+             << "hoisting maps needs the symbol '" << name
+             << "', but that name is taken";
+  return function.value_or(nullptr);
+}
+
 Value MapCalls::call(StringRef name, ValueRange arguments, Type result) {
-  std::string symbol = ("devmemMaps" + name).str();
-  FailureOr<LLVM::LLVMFuncOp> callee =
-      declareFunction(module, symbols, symbol, result, arguments.getTypes());
-  if (failed(callee)) {
-    if (succeeded(status))
-      status = mlir::emitError(module.lookupSymbol(symbol)->getLoc())
-               << "hoisting maps needs the symbol '" << symbol
-               << "', but that name is taken";
+  LLVM::LLVMFuncOp callee =
+      declare(("devmemMaps" + name).str(), result, arguments.getTypes());
+  if (!callee)
     return result ? LLVM::PoisonOp::create(*this, result) : Value();
-  }
-  auto op = LLVM::CallOp::create(*this, *callee, arguments);
+  auto op = LLVM::CallOp::create(*this, callee, arguments);
   return result ? op.getResult() : Value();
 }
 
@@ -175,6 +187,78 @@ Extent MapCalls::getExtent(omp::MapInfoOp map) {
   Value address =
       LLVM::GEPOp::create(*this, base.getType(), type, base, indices);
   return {toPointer(getNullIf(isZero(base), address)), bytes};
+}
+
+/// A site is the quiet range's start and length, and the epoch that it is for.
+static constexpr StringLiteral kCachedTouch = R"mlir(
+llvm.func @devmemMapsFindQuiet(!llvm.ptr, i64, i32, !llvm.ptr)
+llvm.func @devmemMapsTouch(!llvm.ptr, i64, i32)
+llvm.func internal @__devmem_maps_touch(%site: !llvm.ptr, %now: i64,
+    %address: !llvm.ptr, %bytes: i64, %access: i32) attributes {always_inline} {
+  %one = llvm.mlir.constant(1 : i64) : i64
+  %found = llvm.alloca %one x !llvm.array<2 x i64> : (i64) -> !llvm.ptr
+  %known = llvm.load %site : !llvm.ptr -> !llvm.struct<(array<2 x i64>, i64)>
+  %start = llvm.extractvalue %known[0, 0] : !llvm.struct<(array<2 x i64>, i64)>
+  %count = llvm.extractvalue %known[0, 1] : !llvm.struct<(array<2 x i64>, i64)>
+  %then = llvm.extractvalue %known[1] : !llvm.struct<(array<2 x i64>, i64)>
+  %number = llvm.ptrtoint %address : !llvm.ptr to i64
+  %offset = llvm.sub %number, %start : i64
+  %isInside = llvm.icmp "ult" %offset, %count : i64
+  %isCurrent = llvm.icmp "eq" %then, %now : i64
+  %isQuiet = llvm.and %isInside, %isCurrent : i1
+  llvm.cond_br %isQuiet weights([1000, 1]), ^end, ^ask
+^ask:
+  llvm.call @devmemMapsTouch(%address, %bytes, %access) : (!llvm.ptr, i64, i32) -> ()
+  llvm.call @devmemMapsFindQuiet(%address, %bytes, %access, %found)
+      : (!llvm.ptr, i64, i32, !llvm.ptr) -> ()
+  %range = llvm.load %found : !llvm.ptr -> !llvm.array<2 x i64>
+  %half = llvm.insertvalue %range, %known[0] : !llvm.struct<(array<2 x i64>, i64)>
+  %new = llvm.insertvalue %now, %half[1] : !llvm.struct<(array<2 x i64>, i64)>
+  llvm.store %new, %site : !llvm.struct<(array<2 x i64>, i64)>, !llvm.ptr
+  llvm.br ^end
+^end:
+  llvm.return
+}
+)mlir";
+
+Value MapCalls::createVariable(Type type) {
+  InsertionGuard guard(*this);
+  Operation *function = getInsertionBlock()->getParentOp();
+  while (!isa<FunctionOpInterface>(function))
+    function = function->getParentOp();
+  setInsertionPointToStart(&function->getRegion(0).front());
+  Value variable =
+      LLVM::AllocaOp::create(*this, getPointerType(), type, getI64(1));
+  LLVM::StoreOp::create(*this, LLVM::ZeroOp::create(*this, type), variable);
+  return variable;
+}
+
+void MapCalls::advance(Value epoch) {
+  Value now = LLVM::LoadOp::create(*this, getI64Type(), epoch);
+  LLVM::StoreOp::create(*this, LLVM::AddOp::create(*this, now, getI64(1)),
+                        epoch);
+}
+
+void MapCalls::touchUnlessQuiet(const Touch &touch, Value epoch) {
+  if (!cachedTouch) {
+    auto helpers = parseSourceString<ModuleOp>(kCachedTouch, getContext());
+    for (auto helper : helpers->getOps<LLVM::LLVMFuncOp>()) {
+      if (helper.isExternal()) {
+        declare(helper.getName(), {}, helper.getArgumentTypes());
+        continue;
+      }
+      cachedTouch = helper.clone();
+      symbols.getSymbolTable(module).insert(cachedTouch);
+    }
+  }
+  Type site = LLVM::LLVMStructType::getLiteral(
+      getContext(), {LLVM::LLVMArrayType::get(getI64Type(), 2), getI64Type()});
+  auto [address, bytes] = getExtent(touch);
+  LLVM::CallOp::create(
+      *this, cachedTouch,
+      ValueRange{createVariable(site),
+                 LLVM::LoadOp::create(*this, getI64Type(), epoch), address,
+                 bytes, getI32(touch.access)});
 }
 
 void MapCalls::touch(const Touch &touch) {

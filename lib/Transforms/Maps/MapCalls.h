@@ -42,6 +42,12 @@ public:
   Extent getExtent(omp::MapInfoOp map);
 
   void touch(const Touch &touch);
+  /// For a few bytes in a loop. It makes no call while they are in a range that
+  /// needed nothing done, and the `epoch` variable has not advanced since.
+  void touchUnlessQuiet(const Touch &touch, Value epoch);
+  void advance(Value epoch);
+  /// A stack variable that is zero at the function's start.
+  Value createVariable(Type type);
 
   /// As an `i32`. A null `condition` holds.
   Value getCondition(Value condition);
@@ -52,6 +58,7 @@ public:
   Type getPointerType() { return getType<LLVM::LLVMPointerType>(); }
 
 private:
+  LLVM::LLVMFuncOp declare(StringRef name, Type result, TypeRange arguments);
   Value toPointer(Value value);
   Value getSize(Type type, Value count);
   Extent getBufferExtent(Value buffer);
@@ -60,6 +67,7 @@ private:
   ModuleOp module;
   SymbolTableCollection &symbols;
   DataLayout layout;
+  LLVM::LLVMFuncOp cachedTouch;
   LogicalResult status = success();
 };
 

@@ -77,15 +77,20 @@ static std::optional<Obstacle> findObstacle(const Step &step) {
 namespace {
 class Explainer {
 public:
-  Explainer(const ModuleSteps &steps, const Participants &participants,
-            Program &program)
-      : steps(steps), participants(participants), program(program) {}
+  Explainer(const ModuleSteps &steps, Program &program)
+      : steps(steps), program(program) {}
 
   void explain(bool isHeldToPeak);
 
 private:
   bool offloads(const Step &step) const {
-    return step.construct || participants.offloading.contains(step.callee);
+    return step.construct ||
+           (step.callee && !steps.find(step.callee)->second.isCopy);
+  }
+  bool repeats(const FunctionSteps &function) const {
+    return llvm::any_of(function.steps, [&](const Step &step) {
+      return step.isRepeated && offloads(step);
+    });
   }
   std::optional<Obstacle> findObstacleAt(const Step &step) const {
     auto inner = anywhereIn.find(step.callee);
@@ -96,7 +101,6 @@ private:
                bool mayMakeRoom);
 
   const ModuleSteps &steps;
-  const Participants &participants;
   Program &program;
   /// For each function, an obstacle in it or in its callees.
   DenseMap<Operation *, Obstacle> anywhereIn;
@@ -109,11 +113,9 @@ Explainer::findObstacleBetween(const FunctionSteps &function) {
   auto isOffloading = [&](const Step &step) { return offloads(step); };
   auto first = llvm::find_if(function.steps, isOffloading);
   auto last = llvm::find_if(llvm::reverse(function.steps), isOffloading).base();
-  bool repeats = llvm::any_of(function.steps, [&](const Step &step) {
-    return step.isRepeated && offloads(step);
-  });
+  bool isInLoop = repeats(function);
   for (auto step = function.steps.begin(); step != function.steps.end(); ++step)
-    if ((step > first && step + 1 < last) || (repeats && step->isRepeated))
+    if ((step > first && step + 1 < last) || (isInLoop && step->isRepeated))
       if (std::optional<Obstacle> obstacle = findObstacleAt(*step))
         return obstacle;
   return std::nullopt;
@@ -172,20 +174,28 @@ void Explainer::explain(bool isHeldToPeak) {
         anywhereIn.try_emplace(function, *obstacle);
   bool mayMakeRoom = isHeldToPeak && mayNotAllFit(steps);
   DenseMap<Operation *, Obstacle> inCallers;
+  DenseSet<Operation *> called;
   for (const auto &[function, own] : llvm::reverse(steps)) {
     std::optional<Obstacle> between = findObstacleBetween(own);
     if (auto outer = inCallers.find(function);
         !between && outer != inCallers.end())
       between = outer->second;
-    for (const Step &step : own.steps)
+    StringRef name = cast<FunctionOpInterface>(function).getName();
+    if (!between && !called.contains(function) && name != "main" &&
+        !repeats(own))
+      between = {"everything comes back when its function returns to a caller "
+                 "outside the module",
+                 "compile the loop that calls it in the same file"};
+    for (const Step &step : own.steps) {
+      called.insert(step.callee);
       if (between && step.callee)
         inCallers.try_emplace(step.callee, *between);
+    }
     explain(own, between, mayMakeRoom);
   }
 }
 
-void maps::remarkOnMaps(const ModuleSteps &steps,
-                        const Participants &participants, Program &program,
+void maps::remarkOnMaps(const ModuleSteps &steps, Program &program,
                         bool isHeldToPeak) {
-  Explainer(steps, participants, program).explain(isHeldToPeak);
+  Explainer(steps, program).explain(isHeldToPeak);
 }

@@ -38,7 +38,7 @@ using Nest = SmallVector<Level, 3>;
 /// Repeats a region's arithmetic on the host.
 class Evaluator {
 public:
-  Evaluator(omp::TargetOp region, OpBuilder &builder, Program &program)
+  Evaluator(omp::TargetOp region, MapCalls &builder, Program &program)
       : region(region), builder(builder), program(program) {}
 
   void setCounter(Value counter, Value value) {
@@ -54,9 +54,14 @@ private:
   Value evaluateDescriptor(Value descriptor, LLVM::LoadOp load) const;
   Value evaluateLoad(LLVM::LoadOp load, unsigned depth);
   bool isLinear(Operation *op) const;
+  Operation *clone(Operation *op) {
+    Operation *copy = builder.clone(*op, values);
+    copy->setLoc(builder.getLoc());
+    return copy;
+  }
 
   omp::TargetOp region;
-  OpBuilder &builder;
+  MapCalls &builder;
   Program &program;
   IRMapping values;
   DenseSet<Value> varying;
@@ -137,7 +142,7 @@ Value Evaluator::evaluateLoad(LLVM::LoadOp load, unsigned depth) {
           return getConstantIntValue(i) && evaluate(i, depth + 1);
         }))
       return {};
-    Operation *copy = builder.clone(*field, values);
+    Operation *copy = clone(field);
     copy->setOperand(0, descriptor);
     address = copy->getResult(0);
     values.erase(field.getResult());
@@ -149,8 +154,7 @@ Value Evaluator::evaluateLoad(LLVM::LoadOp load, unsigned depth) {
         llvm::none_of(load.getAddr().getUsers(), llvm::IsaPred<LLVM::StoreOp>))
       address = map.getVarPtr();
   }
-  return address ? LLVM::LoadOp::create(builder, load.getLoc(), load.getType(),
-                                        address)
+  return address ? LLVM::LoadOp::create(builder, load.getType(), address)
                  : Value();
 }
 
@@ -184,7 +188,7 @@ Value Evaluator::evaluate(Value value, unsigned depth) {
   } else if (llvm::all_of(op->getOperands(),
                           [&](Value in) { return evaluate(in, depth + 1); }) &&
              isLinear(op)) {
-    result = builder.clone(*op, values)->getResult(0);
+    result = clone(op)->getResult(0);
     if (llvm::any_of(op->getOperands(),
                      [&](Value in) { return varying.contains(in); }))
       varying.insert(value);

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Code that may run a construct is taken op by op. Any other loop, region or
-// callee gets one step in front of it for all that it may touch, so the host's
+// Code that may run a construct is taken op by op. Any other loop or parallel
+// region gets one step in front of it for all that it may touch, so the host's
 // own loops stay as they are.
 //
 //===----------------------------------------------------------------------===//
@@ -15,6 +15,7 @@
 #include "Footprint.h"
 #include "Interfaces/Queries.h"
 #include "devmem/Interfaces/Memory.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
 
@@ -22,19 +23,55 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::maps;
 
+/// Calls must be able to go at its start and in front of each way out.
+static bool canTakeSteps(const Calls::Node &node, ModuleOp module) {
+  if (node.isDeviceCode || node.function->getParentOp() != module ||
+      !isa<func::FuncOp, LLVM::LLVMFuncOp>(node.function))
+    return false;
+  WalkResult walk = node.function->walk([](LLVM::CallOp call) {
+    return call.getTailCallKind() == LLVM::TailCallKind::MustTail
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return !walk.wasInterrupted();
+}
+
 namespace {
+class ModuleFinder {
+public:
+  ModuleFinder(ModuleOp module, Program &program)
+      : module(module), program(program) {}
+
+  ModuleSteps find();
+  /// The function with steps that can take the place of `callee`, or null.
+  FunctionOpInterface findStepped(FunctionOpInterface callee);
+
+  /// The functions that may run a construct.
+  DenseSet<Operation *> offloading;
+  /// Whether a region may run at the same time as the next.
+  bool hasDeferredRegions = false;
+
+private:
+  void findOffloading();
+
+  ModuleOp module;
+  Program &program;
+  ModuleSteps steps;
+  DenseMap<Operation *, FunctionOpInterface> copies;
+  unsigned depth = 0;
+};
+
 class StepFinder {
 public:
-  StepFinder(FunctionOpInterface function, const Participants &participants,
+  StepFinder(FunctionOpInterface function, ModuleFinder &finder,
              Program &program)
-      : function(function), participants(participants), program(program) {}
+      : function(function), finder(finder), program(program) {}
 
   FunctionSteps find();
 
 private:
   bool isOffloadingCall(Operation *op) const {
-    return participants.offloading.contains(
-        findFollowedCallee(op, program.calls));
+    return finder.offloading.contains(findFollowedCallee(op, program.calls));
   }
   bool hoist(const CFGLoop &loop, bool isRepeated);
   void visit(Region &region, bool isRepeated);
@@ -49,7 +86,7 @@ private:
   }
 
   FunctionOpInterface function;
-  const Participants &participants;
+  ModuleFinder &finder;
   Program &program;
   FunctionSteps result;
   /// The ops and blocks that are, or hold, a construct or a call that runs one.
@@ -87,7 +124,7 @@ std::optional<Touch> StepFinder::findNewMemory(Operation *op) {
     return Touch{op->getOperand(0), Touch::kDescribed,
                  DEVMEM_MAPS_NEW | DEVMEM_MAPS_DEEP};
   Provider provider = getAllocatingProvider(op);
-  bool isNew = callsMalloc(op) || isOnStack(op) ||
+  bool isNew = callsMalloc(op) || (isOnStack(op) && !result.isCopy) ||
                provider == Provider::MemRef ||
                (isa<AllocOp>(op) && !takesDeviceMemory(op));
   if (!isNew || !hasExtent(op->getResult(0)) ||
@@ -128,7 +165,7 @@ Effects StepFinder::endStackVariables(Operation *op) {
 
 void StepFinder::visitConstruct(Operation *op, bool isRepeated) {
   Construct construct =
-      describeConstruct(op, program, participants.hasDeferredRegions);
+      describeConstruct(op, program, finder.hasDeferredRegions);
   Effects start = findObjects(construct.start, op, program);
   add({op, start, op, {}, {}, isRepeated});
   result.constructs.insert({op, std::move(construct)});
@@ -151,13 +188,12 @@ void StepFinder::visit(Operation *op, bool isRepeated) {
     return visitConstruct(op, isRepeated);
   Step step{op};
   step.isRepeated = isRepeated;
-  FunctionOpInterface callee = findFollowedCallee(op, program.calls);
-  if (participants.all.contains(callee)) {
-    step.callee = callee;
+  step.callee = finder.findStepped(findFollowedCallee(op, program.calls));
+  if (step.callee)
     return add(step);
-  }
-  if (offloadingOps.contains(op)) {
-    Execution execution = BufferRegionOpInterface(op).getRegionExecution();
+  Execution execution = BufferRegionOpInterface(op).getRegionExecution();
+  if (offloadingOps.contains(op) ||
+      (op->getNumRegions() && execution == Execution::Conditional)) {
     step.effects = findObjects(describeOp(op, program), op, program);
     if (execution == Execution::Concurrent) {
       step.effects = Effects::unknown(
@@ -228,8 +264,10 @@ void StepFinder::visit(Region &region, bool isRepeated) {
 }
 
 FunctionSteps StepFinder::find() {
+  result.isCopy = !finder.offloading.contains(function);
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isOnStack(op) && !needsNoGuard(op->getResult(0), program.symbols))
+    if (!result.isCopy && isOnStack(op) &&
+        !needsNoGuard(op->getResult(0), program.symbols))
       stackVariables.push_back(op->getResult(0));
     if (isConstruct(op) || isOffloadingCall(op))
       for (Operation *around = op;
@@ -242,8 +280,97 @@ FunctionSteps StepFinder::find() {
   return std::move(result);
 }
 
-FunctionSteps maps::findSteps(FunctionOpInterface function,
-                              const Participants &participants,
-                              Program &program) {
-  return StepFinder(function, participants, program).find();
+static FunctionOpInterface copyFunction(FunctionOpInterface function,
+                                        SymbolTable &table) {
+  auto copy = cast<FunctionOpInterface>(function->clone());
+  copy.setName((function.getName() + ".maps").str());
+  copy.setPrivate();
+  if (auto own = dyn_cast<LLVM::LLVMFuncOp>(*copy)) {
+    own.setLinkage(LLVM::Linkage::Internal);
+    own.setVisibility_(LLVM::Visibility::Default);
+    own.removeComdatAttr();
+  }
+  // No two functions may have one subprogram in the debug information.
+  if (auto scope =
+          copy.getLoc()
+              ->findInstanceOf<FusedLocWith<LLVM::DISubprogramAttr>>()) {
+    DenseMap<Attribute, Attribute> fresh;
+    for (DistinctAttr id :
+         {scope.getMetadata().getId(), scope.getMetadata().getRecId()})
+      if (id)
+        fresh[id] = DistinctAttr::create(UnitAttr::get(copy.getContext()));
+    AttrTypeReplacer replacer;
+    replacer.addReplacement(
+        [&](DistinctAttr id) { return fresh.lookup_or(id, id); });
+    replacer.recursivelyReplaceElementsIn(copy, /*replaceAttrs=*/true,
+                                          /*replaceLocs=*/true);
+  }
+  table.insert(copy, std::next(function->getIterator()));
+  return copy;
+}
+
+FunctionOpInterface ModuleFinder::findStepped(FunctionOpInterface callee) {
+  if (!callee || offloading.contains(callee))
+    return callee;
+  if (FunctionOpInterface copy = copies.lookup(callee))
+    return copy;
+  // A summary serves where it names each byte that the callee may touch.
+  const Effects &summary = program.summaries.at(callee);
+  const Calls::Node &node = program.calls.getNode(callee);
+  constexpr unsigned kMaxDepth = 8;
+  if ((!summary.obstacle && !summary.managesMemory &&
+       llvm::all_of(summary.touches,
+                    [](const Touch &touch) { return touch.bytes >= 0; })) ||
+      depth == kMaxDepth || node.isRecursive || !canTakeSteps(node, module))
+    return nullptr;
+  FunctionOpInterface copy =
+      copyFunction(callee, program.symbols.getSymbolTable(module));
+  ++depth;
+  FunctionSteps own = StepFinder(copy, *this, program).find();
+  --depth;
+  steps[copy] = std::move(own);
+  return copies[callee] = copy;
+}
+
+void ModuleFinder::findOffloading() {
+  SmallVector<const Calls::Node *> pending;
+  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
+    bool hasConstruct = false;
+    node->function->walk([&](Operation *op) {
+      hasConstruct |= isConstruct(op);
+      hasDeferredRegions |= isConstruct(op) && op->hasAttr("nowait");
+    });
+    if (hasConstruct)
+      pending.push_back(node);
+  }
+  while (!pending.empty()) {
+    const Calls::Node *node = pending.pop_back_val();
+    if (node->function && !offloading.contains(node->function) &&
+        canTakeSteps(*node, module)) {
+      offloading.insert(node->function);
+      llvm::append_range(pending, node->callers);
+    }
+  }
+}
+
+ModuleSteps ModuleFinder::find() {
+  findOffloading();
+  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
+    Effects summary =
+        offloading.contains(node->function)
+            ? Effects::unknown("a function may run a region", node->function)
+            : findFootprint(node->function, program);
+    program.summaries.try_emplace(node->function, std::move(summary));
+  }
+  for (const Calls::Node *node : program.calls.getBottomUpOrder()) {
+    if (!offloading.contains(node->function))
+      continue;
+    FunctionSteps own = StepFinder(node->function, *this, program).find();
+    steps[node->function] = std::move(own);
+  }
+  return std::move(steps);
+}
+
+ModuleSteps maps::findSteps(ModuleOp module, Program &program) {
+  return ModuleFinder(module, program).find();
 }

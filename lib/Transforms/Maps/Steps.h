@@ -18,7 +18,8 @@ struct Step {
   Effects effects = {};
   /// Set for a construct, and for the end of a data region.
   Operation *construct = nullptr;
-  /// Set for a call to a function that has steps too.
+  /// Set for a call to a function that has steps too, or to be sent to its
+  /// copy.
   FunctionOpInterface callee = {};
   /// Memory that the op allocates.
   std::optional<Touch> made = std::nullopt;
@@ -33,27 +34,21 @@ struct FunctionSteps {
   /// Its target regions that other threads or tasks may run.
   SmallVector<Operation *> concurrentRegions;
   SmallVector<Operation *> returns;
+  bool isCopy = false;
 };
 
-/// Which functions get steps.
-struct Participants {
-  /// Those that may run a construct.
-  DenseSet<Operation *> offloading;
-  /// Those and the ones that allocate or free for them.
-  DenseSet<Operation *> all;
-  /// Whether a region may run at the same time as the next.
-  bool hasDeferredRegions = false;
-};
-
-FunctionSteps findSteps(FunctionOpInterface function,
-                        const Participants &participants, Program &program);
-
+/// Has callees before their callers, as far as recursion allows.
 using ModuleSteps = llvm::MapVector<Operation *, FunctionSteps>;
 
+/// Finds the steps of each function that may run a construct. Where one calls
+/// another function between its constructs, that gets a copy with steps, so
+/// that its other callers pay nothing. Also gives `program` its summaries.
+ModuleSteps findSteps(ModuleOp module, Program &program);
+
 /// Says of each array that is not kept from one region to the next what stops
-/// that, and how many bytes it moves. `steps` has callees first.
-void remarkOnMaps(const ModuleSteps &steps, const Participants &participants,
-                  Program &program, bool isHeldToPeak);
+/// that, and how many bytes it moves.
+void remarkOnMaps(const ModuleSteps &steps, Program &program,
+                  bool isHeldToPeak);
 
 } // namespace mlir::devmem::maps
 

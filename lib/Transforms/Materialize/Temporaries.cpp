@@ -52,7 +52,8 @@ static bool isPrivateSlot(Value pointer, Region *region) {
   return pointer.getDefiningOp<LLVM::AllocaOp>() &&
          llvm::all_of(pointer.getUsers(), [&](Operation *user) {
            if (auto store = dyn_cast<LLVM::StoreOp>(user))
-             return store.getValue() != pointer && user->getParentRegion() == region;
+             return store.getValue() != pointer &&
+                    user->getParentRegion() == region;
            if (auto map = dyn_cast<omp::MapInfoOp>(user))
              return isOnlyRead(map);
            return isa<LLVM::LoadOp>(user);
@@ -117,11 +118,12 @@ static DenseSet<Operation *> findUnknownFrees(ModuleOp module,
   return ops;
 }
 
-/// Why the frees that have `alloc` as their origin may not be all that frees it.
-/// Empty if they are.
+/// Why the frees that have `alloc` as their origin may not be all that frees
+/// it. Empty if they are.
 static StringRef findWhyNotPooled(Operation *alloc, const Origins &origins,
                                   const DenseSet<Operation *> &unknownFrees) {
-  constexpr StringLiteral kNotAlwaysFreed = "not every path is known to free it";
+  constexpr StringLiteral kNotAlwaysFreed =
+      "not every path is known to free it";
   bool mayBeFreedFirst = false, isFreed = false;
   if (!alloc->getNextNode())
     return kNotAlwaysFreed;
@@ -138,7 +140,8 @@ static StringRef findWhyNotPooled(Operation *alloc, const Origins &origins,
       isFreed = true;
       continue;
     }
-    if (op == alloc || (!op->getNumSuccessors() && !isa<LLVM::UnreachableOp>(op)))
+    if (op == alloc ||
+        (!op->getNumSuccessors() && !isa<LLVM::UnreachableOp>(op)))
       return kNotAlwaysFreed;
     for (Block *next : op->getSuccessors())
       if (seen.insert(next).second)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 HEADERS = [
+    "devmem/Runtime/Maps.h",
     "devmem/Runtime/Queue.h",
     "devmem/Runtime/Runtime.h",
     "omp.h",

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # Passes that emit calls to the runtime take its enums from these, and do not link it.
-RUNTIME_NAMES = ["include/devmem/Runtime/Runtime.h", "include/devmem/Runtime/Sanitizer.h"]
+RUNTIME_NAMES = [f"include/devmem/Runtime/{name}.h" for name in ("Maps", "Runtime", "Sanitizer")]
 # What else a cell of the table may name. "mlir" and "llvm" are upstream's headers.
 PHRASES = {"MLIR": ["mlir", "llvm"], "the runtime's names": RUNTIME_NAMES}
 PAGE = Path(__file__).parents[3] / "docs/architecture.md"

@@ -15,8 +15,8 @@ REWRITERS = {
     "Maps/Construct.cpp": {"omp"},
     "Maps/Effects.cpp": {"omp", "LLVM"},
     "Maps/Footprint.cpp": {"omp", "LLVM"},
-    "Maps/HoistMaps.cpp": {"func", "LLVM"},
     "Maps/Overwrites.cpp": {"omp", "LLVM"},
+    "Maps/Steps.cpp": {"func", "LLVM"},
 }
 TYPE_TEST = re.compile(r"\b(?:isa\w*|IsaPred|Case)<([\w:,\s]*,[\w:,\s]*)>")
 UPSTREAM_OP = re.compile(r"\b(\w+)::\w+Op\b")
