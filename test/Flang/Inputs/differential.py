@@ -6,15 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[3]
-sys.path.insert(0, str(ROOT / "tools/bench"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "tools/bench"))
 from generator import EXTERNALS, generate
 from maps import REPORTING, Traffic, count_traffic
 
-COMPILE = ROOT / "examples/flang/compile.sh"
+COMPILE = Path(__file__).resolve().parents[3] / "examples/flang/compile.sh"
 CAPACITY = 3000
 # Each batch takes the next: its options, and how far the device's peak may rise.
-SETTINGS = [("", 0), ("hoist-past-peak=true", sys.maxsize), (f"capacity=device:{CAPACITY}", CAPACITY)]
+SETTINGS = [
+    ("", 0),
+    ("hoist-past-peak=true", sys.maxsize),
+    (f"capacity=device:{CAPACITY}", CAPACITY),
+]
 MARK = """
 subroutine mark()
   write (0, '(A)') 'next program'
@@ -38,13 +41,17 @@ def compile_both(setting: str, flags: list[str]) -> None:
     fc1 += ["-fopenmp", "-fopenmp-version=60", *flags]
     printing = ["--mlir-print-op-generic", "--mlir-print-debuginfo"]
     saving = ["-save-temps=cwd", *(word for flag in printing for word in ("-mmlir", flag))]
-    call(*fc1, f"--offload-targets={triple}", "-emit-llvm-bc", *saving, "batch.f90", "-o", "stock.bc")
+    call(
+        *fc1, f"--offload-targets={triple}", "-emit-llvm-bc", *saving, "batch.f90", "-o", "stock.bc"
+    )
     for_device = ["-fopenmp-is-target-device", "-fopenmp-host-ir-file-path", "stock.bc"]
     call(*fc1, "-emit-obj", *for_device, "batch.f90", "-o", "device.o")
     image = f"--image=file=device.o,triple={triple},arch=generic,kind=openmp"
     call("llvm-offload-binary", image, "-o", "image")
     lenient, pipeline = "--allow-unregistered-dialect", f"--devmem-openmp-pipeline={setting}"
-    call("devmem-opt", "batch-llvmir.mlir", lenient, pipeline, "--emit-bytecode", "-o", "out.mlirbc")
+    call(
+        "devmem-opt", "batch-llvmir.mlir", lenient, pipeline, "--emit-bytecode", "-o", "out.mlirbc"
+    )
     call("mlir-translate", lenient, "--mlir-to-llvmir", "out.mlirbc", "-o", "hoisted.ll")
     for module in ("stock.bc", "hoisted.ll"):
         output = Path(module).with_suffix(".o").name

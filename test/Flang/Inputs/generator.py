@@ -111,7 +111,13 @@ class Generator:
         (name,) = self.pick(scope, 1)
         clause = self.rng.choice(["", f"map(to: {name})", f"map(tofrom: {name}(1:{LEAST}))"])
         start = ["total = 0", f"!$omp target map(tofrom: total) {clause}", f"do i = 1, {LEAST}"]
-        return [*start, f"total = total + {name}(i)", "end do", "!$omp end target", "print *, total"]
+        return [
+            *start,
+            f"total = total + {name}(i)",
+            "end do",
+            "!$omp end target",
+            "print *, total",
+        ]
 
     def grid(self, scope: Scope) -> list[str]:
         rng = self.rng

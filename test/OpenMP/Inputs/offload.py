@@ -8,10 +8,14 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
-LOWERING = (
-    "--convert-linalg-to-loops --expand-strided-metadata --lower-affine --convert-scf-to-cf"
-    " --convert-to-llvm --reconcile-unrealized-casts"
-).split()
+LOWERING = [
+    "--convert-linalg-to-loops",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+]
 
 
 def call(*command, text=None):

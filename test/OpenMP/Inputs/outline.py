@@ -7,7 +7,9 @@ import re
 import sys
 
 lines = sys.stdin.read().splitlines()
-start = next(i for i, line in enumerate(lines) if f"@{sys.argv[1]}(" in line and "func.func" in line)
+start = next(
+    i for i, line in enumerate(lines) if f"@{sys.argv[1]}(" in line and "func.func" in line
+)
 end = lines.index("  }", start)
 constants = {line.split()[0]: line for line in lines[start:end] if "arith.constant" in line}
 
@@ -16,7 +18,9 @@ def outline(op, number):
     """`op` is the text of one op."""
     buffers = {}
     for names, types in re.findall(r"\b(?:ins|outs)\(([^:]*) : (.*?)\)(?= |$)", op, re.M):
-        buffers |= zip(names.split(", "), re.findall(r"memref<.*?>(?=, |$)|\w+", types), strict=True)
+        buffers |= zip(
+            names.split(", "), re.findall(r"memref<.*?>(?=, |$)|\w+", types), strict=True
+        )
     buffers = {name: kind for name, kind in buffers.items() if kind.startswith("memref")}
     scalars = [line for name, line in constants.items() if re.search(rf"{name}\b", op)]
     body = "\n".join([*scalars, op])
