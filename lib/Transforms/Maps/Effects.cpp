@@ -17,9 +17,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::maps;
 
-static constexpr uint32_t kRead = DEVMEM_MAPS_READ, kWrite = DEVMEM_MAPS_WRITE,
-                          kWhole = DEVMEM_MAPS_WHOLE;
-
 static Effects describeUnknownOp(Operation *op) {
   return Effects::unknown("an op has effects that are not known", op);
 }
@@ -72,7 +69,9 @@ struct Accesses {
     std::optional<int64_t> bytes = getLength(op.getLen());
     add(from, bytes, kRead);
     add(to, bytes, kWrite | kWhole);
-    if (!holdsNoPointers(from) && !holdsNoPointers(to))
+    // flang moves characters so, and copies descriptors with a known length.
+    bool isText = isa<LLVM::MemmoveOp>(op) && bytes <= DEVMEM_MAPS_SCALAR_BYTES;
+    if (!isText && !holdsNoPointers(from) && !holdsNoPointers(to))
       effects.stored.push_back({{}, Touch::kAnywhere, 0, nullptr, {}, op});
   }
 
