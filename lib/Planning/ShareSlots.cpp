@@ -87,7 +87,7 @@ private:
   /// Where one slot for both is needed. Null if it would have to be allocated
   /// where the program may need neither, or only a much smaller one.
   Operation *findSharedNeed(const Slot &a, const Slot &b) const {
-    auto [first, second] = std::minmax(&a, &b, [&](auto *x, auto *y) {
+    auto [first, second] = std::minmax({&a, &b}, [&](auto *x, auto *y) {
       return order.getSpan(x->need).first < order.getSpan(y->need).first;
     });
     if (isSmall(a) && isSmall(b))
