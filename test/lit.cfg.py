@@ -1,9 +1,8 @@
 import os
 import shutil
+import site
 import subprocess
 from pathlib import Path
-
-import lit.formats
 
 source = Path(config.devmem_source_dir)
 build = Path(config.devmem_binary_dir)
@@ -17,8 +16,12 @@ def find_lib(name):
 
 llvm_lib = find_lib("libomptarget.so")
 
+# lit's workers must be able to import the format.
+site.addsitedir(str(source / "test/Inputs"))
+from lit_format import ShTest  # noqa: E402
+
 config.name = "devmem"
-config.test_format = lit.formats.ShTest()
+config.test_format = ShTest()
 config.suffixes = [".mlir", ".test"] if config.mlir else [".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(source / "test")
@@ -46,6 +49,8 @@ if config.mlir:
     # Tests are written as MLIR 22 spells upstream's ops.
     respell = "sed 's/omp.target /&kernel_type(generic) /'"
     config.substitutions.append(("%{respell}", respell if int(config.mlir_version) > 22 else "cat"))
+if llvm_lib.parent == next((p for p in prefixes if (p / "bin/llvm-config").exists()), None):
+    config.available_features.add("own-openmp")
 if config.static_mlir:
     config.available_features.add("static-mlir")
 if config.sanitize:

@@ -9,10 +9,11 @@
 // RUN: devmem-run %s --pool=none --sanitize | FileCheck %s --check-prefixes=CHECK,DEVICES
 
 // libomptarget cannot start in mlir-runner unless offloading is disabled.
-// RUN: devmem-opt %s --convert-devmem-to-openmp | mlir-opt --convert-to-llvm --reconcile-unrealized-casts \
+// RUN: %if own-openmp %{ devmem-opt %s --convert-devmem-to-openmp \
+// RUN:   | mlir-opt --convert-to-llvm --reconcile-unrealized-casts \
 // RUN:   | env OMP_TARGET_OFFLOAD=disabled mlir-runner --entry-point-result=i32 \
 // RUN:   --shared-libs=%{mlir-lib}/libmlir_c_runner_utils.so,%{llvm-lib}/libomp.so,%{llvm-lib}/libomptarget.so \
-// RUN:   | FileCheck %s
+// RUN:   | FileCheck %s %}
 
 func.func private @omp_get_num_devices() -> i32
 

@@ -106,7 +106,7 @@ def misaligned():
         (np.zeros(4, np.int32), TypeError, "has the dtype int32"),
         (np.zeros(4, ">f4"), ValueError, "byte order"),
         (floats(4, 1), ValueError, "has the shape (4, 1)"),
-        (np.float32(1), TypeError, "no __dlpack__"),
+        (object(), TypeError, "no __dlpack__"),
         (floats(8)[::2], ValueError, "is not contiguous: it has the strides (2,)"),
         (floats(4)[::-1], ValueError, "has the strides (-1,)"),
         (misaligned(), ValueError, "must be aligned to 4 bytes"),
