@@ -1,4 +1,4 @@
-"""Measures the traffic that `promote` leaves in slow memory, beside a greedy and an exact choice."""
+"""Measures the traffic that `promote` leaves in space 0, beside a greedy and an exact choice."""
 
 import argparse
 import re
@@ -135,10 +135,14 @@ def main() -> None:
         return [*row, f"{seconds:.1f}"]
 
     print("The share of traffic left in space 0, and in brackets that divided by the greedy one's.")
-    print("After the comma: how far it is above the least that the solver allows.\n" * options.small)
+    print(
+        "After the comma: how far it is above the least that the solver allows.\n" * options.small
+    )
     header = ["Scratchpad", *(f"{share:.0%} of the peak" for share in SHARES), "Seconds"]
     print_table(header, map(measure, options.names or WORKLOADS))
-    print(f"Of the greedy choice: {statistics.mean(ratios):.3f} on average, {max(ratios):.3f} at most")
+    print(
+        f"Of the greedy choice: {statistics.mean(ratios):.3f} on average, {max(ratios):.3f} at most"
+    )
     if gaps:
         print(f"Above the solver: {statistics.mean(gaps):.2%} on average, {max(gaps):.2%} at most")
 

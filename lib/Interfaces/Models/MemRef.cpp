@@ -78,10 +78,11 @@ struct MemRefModel : OpModel<MemRefModel> {
 
   ElementIndex getAccessedElement(Operation *op) const {
     return TypeSwitch<Operation *, ElementIndex>(op)
-        .Case<LoadOp, StoreOp, AtomicRMWOp, GenericAtomicRMWOp>([](auto
-                                                                       access) {
-          return ElementIndex{&access.getMemrefMutable(), access.getIndices()};
-        })
+        .Case<LoadOp, StoreOp, AtomicRMWOp, GenericAtomicRMWOp>(
+            [](auto access) {
+              return ElementIndex{&access.getMemrefMutable(),
+                                  access.getIndices()};
+            })
         .Case<DmaStartOp, DmaWaitOp>([](auto dma) {
           return ElementIndex{&dma.getTagMemRefMutable(), dma.getTagIndices()};
         })
