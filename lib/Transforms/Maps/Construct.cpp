@@ -168,7 +168,7 @@ findClauses(Construct &construct, const Touch &touch, Program &program) {
   auto region = cast<omp::BlockArgOpenMPOpInterface>(construct.op);
   SmallVector<std::pair<Value, BlockArgument>> pairs;
   region.getBlockArgsPairs(pairs);
-  auto pair = llvm::find_if(
+  auto *pair = llvm::find_if(
       pairs, [&](const auto &pair) { return pair.second == touch.base; });
   auto map = pair == pairs.end() ? nullptr
                                  : pair->first.getDefiningOp<omp::MapInfoOp>();

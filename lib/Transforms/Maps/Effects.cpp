@@ -17,9 +17,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::maps;
 
-static constexpr uint32_t kRead = DEVMEM_MAPS_READ, kWrite = DEVMEM_MAPS_WRITE,
-                          kWhole = DEVMEM_MAPS_WHOLE;
-
 static Effects describeUnknownOp(Operation *op) {
   return Effects::unknown("an op has effects that are not known", op);
 }

@@ -15,6 +15,9 @@
 
 namespace mlir::devmem::maps {
 
+inline constexpr uint32_t kRead = DEVMEM_MAPS_READ, kWrite = DEVMEM_MAPS_WRITE,
+                          kWhole = DEVMEM_MAPS_WHOLE, kFree = DEVMEM_MAPS_FREE;
+
 /// Memory that code may touch, in terms that the program can evaluate.
 struct Touch {
   /// In place of `bytes`: the whole of the object that the address points into,

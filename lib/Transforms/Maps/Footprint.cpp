@@ -29,7 +29,7 @@ static bool isBody(Operation *op) {
 
 namespace {
 /// The code whose footprint is wanted: an op's regions, or a loop.
-struct Scope {
+struct Code {
   /// The op, or the first one of the loop.
   Operation *start;
   const CFGLoop *loop = nullptr;
@@ -64,7 +64,7 @@ struct Item {
 
 class Collector {
 public:
-  Collector(Scope scope, Program &program) : scope(scope), program(program) {}
+  Collector(Code scope, Program &program) : scope(scope), program(program) {}
 
   void add(const Effects &effects, Operation *op);
   void addAllIn(Block &block) {
@@ -98,7 +98,7 @@ private:
   void liftLoad(Item item, LLVM::LoadOp load);
   bool liftBlockArgument(Item item, BlockArgument argument);
 
-  Scope scope;
+  Code scope;
   Program &program;
   Effects result;
   Touches touches, stored;

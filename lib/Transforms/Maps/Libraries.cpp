@@ -12,10 +12,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 using namespace mlir::devmem::maps;
 
-static constexpr uint32_t kRead = DEVMEM_MAPS_READ, kWrite = DEVMEM_MAPS_WRITE,
-                          kWhole = DEVMEM_MAPS_WHOLE, kFree = DEVMEM_MAPS_FREE,
-                          kAnything = kRead | kWrite | kFree;
-
 static StringRef getCalleeName(Operation *op) {
   auto call = dyn_cast_if_present<LLVM::CallOp>(op);
   return call ? call.getCallee().value_or("") : "";
@@ -104,7 +100,7 @@ static Signature getSignature(StringRef name, OperandRange arguments) {
     return {kRead, kRead, false, 1};
   if (name == "Size" || name == "SizeDim" || name == "IsContiguous")
     return {0, 0, false, 1};
-  return {kAnything, kAnything, true};
+  return {kRead | kWrite | kFree, kRead | kWrite | kFree, true};
 }
 
 static bool isPointer(Value value) {

@@ -66,7 +66,9 @@ def write_batch(seeds: range, path: Path) -> None:
 
 def run(name: str) -> list[tuple[str, Traffic]]:
     call(COMPILE, f"{name}.o", "outside.o", "-o", name)
-    result = subprocess.run(f"./{name}", env=os.environ | REPORTING, capture_output=True, text=True)
+    result = subprocess.run(
+        f"./{name}", env=os.environ | REPORTING, capture_output=True, text=True, timeout=60
+    )
     outputs, reports = (text.split("next program\n")[1:] for text in (result.stdout, result.stderr))
     if result.returncode:
         sys.exit(f"program {len(reports)} of {Path(name).resolve()} fails")

@@ -160,8 +160,13 @@ class Generator:
 
     def update(self, scope: Scope) -> list[str]:
         low, high = self.section()
-        item = self.pick(scope, 1)[0] + self.rng.choice(["", f"({low}:{high})"])
-        return [f"!$omp target update {self.rng.choice(['to', 'from'])}({item})"]
+        (name,) = self.pick(scope, 1)
+        item = name + self.rng.choice(["", f"({low}:{high})"])
+        direction = self.rng.choice(["to", "from"])
+        # While it reports copies, libomptarget 22 may hang in an update of a device's descriptor.
+        if name not in ("statics", "long", "shared"):
+            direction = "from"
+        return [f"!$omp target update {direction}({item})"]
 
     def data(self, scope: Scope) -> list[str]:
         (name,) = self.pick(scope, 1)
