@@ -40,10 +40,10 @@ public:
   bool has(unsigned item) const { return chosen[item]; }
   double getTraffic() const { return traffic; }
   auto getHolds(unsigned item) const {
-    return llvm::map_range(
-        holdsOf[item], [this](unsigned index) -> auto & {
-          return demand.holds[index];
-        });
+    auto getHold = [this](unsigned index) -> const Demand::Hold & {
+      return demand.holds[index];
+    };
+    return llvm::map_range(holdsOf[item], getHold);
   }
 
   void flip(unsigned item) {
