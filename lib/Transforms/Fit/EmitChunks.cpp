@@ -153,7 +153,10 @@ private:
       cast<memref::AllocOp>(op).getDynamicSizesMutable().clear();
     setInferred(op, true);
     allocation = op->getResult(0);
-    allocation.setType(cast<MemRefType>(root.getType()).clone(shape));
+    // Even an identity layout has a rank, which the slice need not share.
+    auto type = cast<MemRefType>(root.getType());
+    allocation.setType(MemRefType::get(shape, type.getElementType(),
+                                       AffineMap(), type.getMemorySpace()));
     return allocation;
   }
 
