@@ -124,7 +124,8 @@ def run_devmem(command, text, form):
             raise Failure(re.sub(r"0x\w+|\d+", "N", head[0])[:80], diagnostic[:1500])
     if status:
         how = f"dies of signal {-status}" if status < 0 else "fails"
-        raise Failure(f"{command[0]} {how}", errors[:1500])
+        start = max(errors.find("Assertion `"), 0)
+        raise Failure(f"{command[0]} {how}", errors[start : start + 1500])
     return output, errors
 
 
