@@ -119,7 +119,8 @@ class Check:
             kind = re.sub(r"0x\w+|\d+", "N", head[0])[:80]
             raise Failure(kind, errors[head.start() :][:1500])
         if status and not head:
-            raise Failure(f"devmem-run ends with status {status}", errors[-1500:])
+            start = errors.find("Assertion `") if "Assertion `" in errors else -1500
+            raise Failure(f"devmem-run ends with status {status}", errors[start:][:1500])
         return output, errors
 
     def write(self, graphs, budgets):
