@@ -211,7 +211,9 @@ class Counter:
         if op.name != "linalg.generic":
             self.work.iterations += max(map(math.prod, memrefs))
             return
-        maps = re.findall(r"affine_map<\((.*?)\) -> \((.*?)\)>", op.text)
+        # MLIR 23 may repeat the maps in a later attribute.
+        own = op.text.partition("iterator_types")[0]
+        maps = re.findall(r"affine_map<\((.*?)\) -> \((.*?)\)>", own)
         extents: dict[str, int] = {}
         for (_, results), shape in zip(maps, shapes, strict=True):
             for result, extent in zip(results.split(", "), shape or [], strict=False):
