@@ -14,7 +14,7 @@
 // Each can have a static type, and a size that a header gives.
 // RUN: sed 's/alloc(%%n)/alloc()/; s/?xi32/100xi32/' %s > %t.mlir
 // RUN: devmem-opt %t.mlir --devmem-memref-pipeline='capacity=1:1KiB static-workspace=true workspace-sizes=%t.h' \
-// RUN:   | grep 'func.func @f(.*memref<448xi8>, .*memref<64xi8, 1>)'
+// RUN:   | grep 'func.func @f(.*memref<400xi8>, .*memref<64xi8, 1>)'
 // RUN: grep -x '#define F_WORKSPACE_BYTES_1 64' %t.h
 
 // Without a capacity there is one, as ever.

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp  # type: ignore
-from scipy.sparse import lil_array  # type: ignore
+from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.sparse import lil_array
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import capture, find_llvm, print_table

@@ -250,10 +250,10 @@ def ResultsToArgumentsPass : Pass<"devmem-results-to-arguments", "ModuleOp"> {
   let options = [
     Option<"allPublic", "all-public", "bool", "false",
       "First mark every public function of the host but @main">,
-    Option<"publicResults", "public-results", "bool", "false",
-      "Treat the results of those functions alike, but mark none for a workspace">,
     Option<"ownership", "ownership", "Ownership", "Ownership::Auto",
       "Who frees buffers", "getOwnershipValues()">,
+    Option<"publicResults", "public-results", "bool", "false",
+      "Treat the results of those functions alike, but mark none for a workspace">,
   ];
   let dependentDialects = [
     "DevmemDialect", "arith::ArithDialect", "memref::MemRefDialect",
@@ -343,8 +343,6 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
     Option<"arenas", "arenas", "bool", "true",
       "Make arenas; false overrides across-calls, across-iterations, "
       "dynamic-shapes, in-place and reuse-results, and leaves limits and reports">,
-    Option<"isStatic", "static", "bool", "false",
-      "Plan for --devmem-static-arenas, whose memory is held at all times">,
     Option<"maxBufferBytes", "max-buffer-bytes", "std::string", "\"\"",
       "The most bytes of one buffer, such as 512MiB">,
     Option<"maxWorkspaceBytes", "max-workspace-bytes", "std::string", "\"\"",
@@ -361,6 +359,10 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
       "Let an elementwise op's output take the place of an input that dies there">,
     Option<"reuseResults", "reuse-results", "bool", "true",
       "Keep early temporaries in a buffer that the function will return">,
+    Option<"report", "report", "std::string", "\"\"",
+      "Write the plan to this .json, .csv or .html file">,
+    Option<"isStatic", "static", "bool", "false",
+      "Plan for --devmem-static-arenas, whose memory is held at all times">,
     Option<"planWorkgroup", "plan-workgroup", "bool", "true",
       "Give each kernel one arena of workgroup memory">,
     Option<"addBarriers", "add-barriers", "bool", "false",
@@ -368,8 +370,6 @@ def PlanPass : Pass<"devmem-plan", "ModuleOp"> {
     Option<"maxStaticWorkgroupBytes", "max-static-workgroup-bytes", "uint64_t",
       "0", "A kernel that needs more gets its arena from its launches; 0 means "
       "no limit">,
-    Option<"report", "report", "std::string", "\"\"",
-      "Write the plan to this .json, .csv or .html file">,
   ];
   let dependentDialects = [
     "DevmemDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
