@@ -36,10 +36,12 @@ def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None
     print()
 
 
-def find_llvm(build: Path) -> Path:
-    """Gives the prefix of the LLVM that a build folder was configured with."""
+def find_llvm(build: Path, package: str = "MLIR") -> Path:
+    """Gives the prefix of a build folder's MLIR, or of its "LLVM", which may lie elsewhere."""
     cache = build / "CMakeCache.txt"
-    match = re.search(r"^MLIR_DIR:\w+=(.*)", cache.read_text() if cache.exists() else "", re.M)
+    match = re.search(
+        rf"^{package}_DIR:\w+=(.*)", cache.read_text() if cache.exists() else "", re.M
+    )
     if not match:
         sys.exit(f"{build} is not a build folder with MLIR")
     return Path(match[1]).parents[2]

@@ -22,8 +22,9 @@ Record = dict[str, Any]
 class Ods:
     """The records of a TableGen file."""
 
-    def __init__(self, llvm: Path, path: str) -> None:
-        includes = [f"-I{llvm / 'include'}", f"-I{ROOT / 'include'}"]
+    def __init__(self, build: Path, path: str) -> None:
+        llvm = find_llvm(build, "LLVM")
+        includes = [f"-I{prefix / 'include'}" for prefix in (find_llvm(build), llvm, ROOT)]
         command = [str(llvm / "bin/llvm-tblgen"), "--dump-json", *includes, str(HEADERS / path)]
         self.records: dict[str, Record] = json.loads(capture(*command).stdout)
 
@@ -143,12 +144,11 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=ROOT / "docs/reference")
     options = parser.parse_args()
 
-    llvm = find_llvm(options.build)
     usage = capture(options.build / "bin/devmem-opt", "--help").stdout
     pages = {
-        "ops.md": describe_ops(Ods(llvm, "Dialect/DevmemOps.td")),
+        "ops.md": describe_ops(Ods(options.build, "Dialect/DevmemOps.td")),
         "passes.md": describe_passes(
-            [Ods(llvm, "Transforms/Passes.td"), Ods(llvm, "Conversion/Passes.td")]
+            [Ods(options.build, "Transforms/Passes.td"), Ods(options.build, "Conversion/Passes.td")]
         ),
         "pipelines.md": describe_pipelines(usage),
     }
