@@ -168,3 +168,6 @@ func.func @main() -> i32 {
 // touches it, and one comes back at the end. Otherwise each of nine calls moves both, both ways.
 // FEW-NEXT: moved=20128,
 // MANY-NEXT: moved=146{{...}},
+
+// The programs crash in their first region with Debian's 23, as those of flang do.
+// UNSUPPORTED: mlir-23
