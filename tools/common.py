@@ -36,6 +36,18 @@ def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None
     print()
 
 
+def find_environment(
+    given: Path | None, folder: Path, packages: list[str], install: bool
+) -> Path | None:
+    """Gives the `given` interpreter, or else that of the venv in `folder`, if it exists."""
+    python = given or folder / "bin/python"
+    if install:
+        if not given:
+            capture(sys.executable, "-m", "venv", folder)
+        capture(python, "-m", "pip", "install", *packages)
+    return python if python.exists() else None
+
+
 def find_llvm(build: Path, package: str = "MLIR") -> Path:
     """Gives the prefix of a build folder's MLIR, or of its "LLVM", which may lie elsewhere."""
     cache = build / "CMakeCache.txt"

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from common import ROOT, capture, find_llvm, print_table
+from common import ROOT, capture, find_environment, find_llvm, print_table
 
 PACKAGES = ["executorch==1.6.0", "torch==2.15.0", "torchvision==0.29.2", "torch-mlir==20261001"]
 MODEL = "mobilenet_v2"
@@ -52,14 +52,10 @@ def main() -> None:
     options = parser.parse_args()
 
     home = options.build / "firmware"
-    python = options.python or home / "venv/bin/python"
-    if options.python and not python.is_file():
-        parser.error(f"there is no file '{python}'")
-    if options.install:
-        if not options.python:
-            capture(sys.executable, "-m", "venv", home / "venv")
-        capture(python, "-m", "pip", "install", *PACKAGES)
-    elif not python.exists():
+    if options.python and not options.python.is_file():
+        parser.error(f"there is no file '{options.python}'")
+    python = find_environment(options.python, home / "venv", PACKAGES, options.install)
+    if not python:
         print("Firmware is skipped, as it downloads several GB: give --install or --python.\n")
         return
 

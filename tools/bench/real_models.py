@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from common import ROOT, capture, print_table
+from common import ROOT, capture, find_environment, print_table
 
 PACKAGES = [
     "torch==2.16.0",
@@ -145,14 +145,10 @@ def main() -> None:
     # The exporters import the examples.
     os.environ["PYTHONPATH"] = str(ROOT / "examples")
     home = options.build / "real-models"
-    python = options.python or home / "venv/bin/python"
-    if options.python and not python.is_file():
-        parser.error(f"there is no file '{python}'")
-    if options.install:
-        if not options.python:
-            capture(sys.executable, "-m", "venv", home / "venv")
-        capture(python, "-m", "pip", "install", *PACKAGES)
-    elif not python.exists():
+    if options.python and not options.python.is_file():
+        parser.error(f"there is no file '{options.python}'")
+    python = find_environment(options.python, home / "venv", PACKAGES, options.install)
+    if not python:
         print("Real models are skipped, as they download several GB: give --install or --python.\n")
         return
     bench = Bench(options.build / "bin", python, options.exports or home)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from common import ROOT, capture, find_llvm, print_table
+from common import ROOT, capture, find_environment, find_llvm, print_table
 from inputs.forward import Forward
 from real_models import FUSION, PACKAGES, count_bytes, get_bytes
 
@@ -168,13 +168,8 @@ def find_python(options: argparse.Namespace) -> Path | None:
     """Gives an interpreter with the front ends and the peers, by --python and --install."""
     # XLA's script imports the examples.
     os.environ["PYTHONPATH"] = str(ROOT / "examples")
-    environment = options.build / "workloads/venv"
-    python: Path = options.python or environment / "bin/python"
-    if options.install:
-        if not options.python:
-            capture(sys.executable, "-m", "venv", environment)
-        capture(python, "-m", "pip", "install", *PACKAGES, "jax==0.10.2")
-    return python if python.exists() else None
+    folder = options.build / "workloads/venv"
+    return find_environment(options.python, folder, [*PACKAGES, "jax==0.10.2"], options.install)
 
 
 def main() -> None:
