@@ -119,6 +119,9 @@ static ArrayAttr writeList(MLIRContext *context, const Range &entries,
 }
 
 void mlir::devmem::requestPeaks(Operation *function) {
+  // A trial only measures. The real plan says so if these budgets fail.
+  function->removeAttr(kMaxBufferBytesAttrName);
+  function->removeAttr(kMaxWorkspaceBytesAttrName);
   function->setAttr(kPeaksAttrName, UnitAttr::get(function->getContext()));
 }
 

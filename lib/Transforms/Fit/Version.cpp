@@ -154,9 +154,6 @@ LogicalResult fit::judge(Version &version, LowerFn lower) {
   };
   DenseMap<FunctionId, Before> pending;
   forEachFunction(trial.get(), [&](FunctionOpInterface function) {
-    // The real plan says so if these fail.
-    function->removeAttr(kMaxBufferBytesAttrName);
-    function->removeAttr(kMaxWorkspaceBytesAttrName);
     requestPeaks(function);
     pending[getId(function)] = {function.getNumArguments(),
                                 getOverlapCheckBytes(function)};

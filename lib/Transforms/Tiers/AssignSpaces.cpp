@@ -210,12 +210,8 @@ private:
       return !function || function.isExternal() || members.contains(op);
     });
     context.families.pin(copy.get());
-    copy.get().walk([](FunctionOpInterface function) {
-      // The real plan says so if these fail.
-      function->removeAttr(kMaxBufferBytesAttrName);
-      function->removeAttr(kMaxWorkspaceBytesAttrName);
-      requestPeaks(function);
-    });
+    copy.get().walk(
+        [](FunctionOpInterface function) { requestPeaks(function); });
     if (failed(verifyMoves(copy.get())) || failed(context.lower(copy.get())))
       return std::nullopt;
     int64_t excess = 0;
