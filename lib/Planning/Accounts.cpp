@@ -16,9 +16,6 @@ using namespace mlir;
 using namespace mlir::devmem;
 namespace packing = ::devmem::packing;
 
-/// 64 times the steps of search.
-static constexpr unsigned kExtraEffort = 3;
-
 using Holding = Workspace::Holding;
 
 bool Account::covers(const Memory &other) const {
@@ -82,8 +79,7 @@ static std::optional<Excess> tighten(Workspace::Holdings &holdings, Limit limit,
     packing::Options options;
     options.capacity = std::max(layout.plan.provedBound,
                                 layout.plan.height - (need - limit.bytes));
-    options.effort = std::max(
-        effort, std::min(effort + kExtraEffort, packing::kMaxEffort - 1));
+    options.effort = raiseEffort(effort);
     FailureOr<Layout> tighter = layOut(loose->arena->arena, options);
     if (succeeded(tighter) && tighter->plan.height < layout.plan.height)
       layout = std::move(*tighter);

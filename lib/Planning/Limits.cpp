@@ -7,6 +7,7 @@
 #include "Limits.h"
 
 #include "devmem/Analysis/BufferSizes.h"
+#include "devmem/Packing/Packer.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <map>
@@ -92,6 +93,13 @@ FailureOr<Limits> Limits::read(ModuleOp module, const Calls &calls,
     }
   }
   return limits;
+}
+
+unsigned mlir::devmem::raiseEffort(unsigned effort) {
+  // 64 times the steps of search.
+  constexpr unsigned kExtraEffort = 3;
+  return std::max(effort, std::min(effort + kExtraEffort,
+                                   ::devmem::packing::kMaxEffort - 1));
 }
 
 std::string mlir::devmem::describeBuffer(FunctionOpInterface function) {

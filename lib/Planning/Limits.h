@@ -52,6 +52,9 @@ private:
   SmallVector<Operation *, 0> globals;
 };
 
+/// How hard the packer searches before a limit is declared exceeded.
+unsigned raiseEffort(unsigned effort);
+
 /// Such as "for one buffer of @f".
 std::string describeBuffer(FunctionOpInterface function);
 

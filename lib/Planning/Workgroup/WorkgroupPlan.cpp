@@ -19,9 +19,6 @@ namespace packing = ::devmem::packing;
 
 using NodeSet = BarrierGraph::NodeSet;
 
-/// How much harder the packer searches before a limit is declared exceeded.
-static constexpr unsigned kExtraEffort = 3;
-
 /// Workgroup memory may be declared by its name or by its number.
 static SmallVector<DeclaredMemory, 2> findDeclarations(Operation *kernel) {
   Builder builder(kernel);
@@ -87,8 +84,7 @@ public:
     if (options.addsBarriers && !coordinator)
       addBarriers();
     if (plan.limit && getNeed(barriers) > plan.limit->bytes)
-      effort = std::max(
-          effort, std::min(effort + kExtraEffort, packing::kMaxEffort - 1));
+      effort = raiseEffort(effort);
     plan.problem = makeProblem(barriers);
     plan.layout = pack(plan.problem);
     plan.isDynamic = isDynamic(plan.layout.height);
